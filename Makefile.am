@@ -1,0 +1,47 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/tests $(CRYPTO_CFLAGS) \
+	$(SECP256K1_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS) $(EVENT_CFLAGS) $(CURL_CFLAGS) \
+	$(INIH_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wconversion -Wvla -Wformat=2 \
+	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+AM_LDFLAGS = -Wl,--as-needed
+ARFLAGS = cr
+
+# Each layer links with those before it and no others, and so do its tests.
+BASE = libbase.a $(CRYPTO_LIBS) -lm
+BITCOIN = libbitcoin.a $(BASE)
+WALLET = libwallet.a $(BITCOIN) $(SECP256K1_LIBS) $(JANSSON_LIBS) $(CSV_LIBS)
+STORE = libstore.a $(WALLET) $(SQLITE_LIBS)
+CHAIN = libchain.a $(STORE)
+WATCH = libwatch.a $(CHAIN)
+P2P = libp2p.a $(WATCH)
+SCAN = libscan.a $(P2P)
+ENGINE = libengine.a $(SCAN)
+SERVICE = libservice.a $(ENGINE) $(EVENT_LIBS) $(CURL_LIBS)
+DAEMON = libdaemon.a $(SERVICE) $(INIH_LIBS)
+
+bin_PROGRAMS =
+noinst_LIBRARIES =
+check_LIBRARIES =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = include
+
+include src/base/local.mk
+include src/bitcoin/local.mk
+include src/wallet/local.mk
+include src/store/local.mk
+include src/chain/local.mk
+include src/watch/local.mk
+include src/p2p/local.mk
+include src/scan/local.mk
+include src/engine/local.mk
+include src/service/local.mk
+include src/daemon/local.mk
+include src/cli/local.mk
+include tests/unit/local.mk
+include tests/sim/local.mk
+include tests/fuzz/local.mk
+include tests/bench/local.mk
+include contrib/local.mk

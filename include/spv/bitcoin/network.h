@@ -1,0 +1,55 @@
+/* The constants of each Bitcoin network. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { RETARGET_INTERVAL = 2016 };
+
+/* A block that is known to be on the best chain. Its height is a multiple of RETARGET_INTERVAL. */
+struct checkpoint {
+    uint32_t height;
+    uint32_t time;
+    const char *hash; /* display order */
+    const char *work; /* hex: the chain's work up to and including this block */
+};
+
+struct dns_seed {
+    const char *name;
+    bool filters_bloom;   /* answers the prefix "xd." */
+    bool filters_compact; /* answers the prefix "x49." */
+};
+
+struct network {
+    const char *name;
+    uint8_t magic[4];
+    uint16_t port;
+
+    const char *pow_limit; /* hex */
+    bool fixed_difficulty; /* regtest */
+    bool easy_after_gap;   /* the testnets' 20-minute rule */
+    bool bip94;
+    uint32_t bip34_height, bip66_height, bip65_height, segwit_height;
+
+    const struct checkpoint *checkpoints; /* ascending; the first is the genesis block */
+    size_t checkpoint_count;
+    uint32_t pinned_height; /* a later known block at any height, or 0 */
+    const char *pinned_hash;
+    const char *minimum_work; /* hex */
+
+    uint8_t p2pkh_prefix, p2sh_prefix;
+    const char *bech32_prefix;
+    bool test_keys;     /* tpub, not xpub */
+    bool private_peers; /* loopback and private addresses may be learnt from peers */
+
+    const struct dns_seed *seeds;
+    size_t seed_count;
+};
+
+/* NULL for an unknown name. */
+const struct network *network_named(const char *name);
+/* main, testnet3, testnet4, signet, regtest, then NULL. */
+const struct network *network_at(size_t index);
+/* A rough size of the whole blocks from `first` to `last`, both included. */
+uint64_t network_block_bytes(const struct network *network, uint32_t first, uint32_t last);

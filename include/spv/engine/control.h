@@ -1,0 +1,19 @@
+/* Commands that change what an engine watches. Each is committed before it returns true, and
+ * changes nothing if it returns false, unless the store failed. */
+#pragma once
+
+#include "spv/engine/engine.h"
+#include "spv/wallet/item.h"
+#include "spv/wallet/since.h"
+
+/* Makes `items` the configured part of the watch set: at start, and when the files are reread. */
+bool engine_configure(struct engine *engine, const struct item_list *items, struct since since,
+                      struct error *error);
+/* Adds items that stay across restarts, until the Unix time `until` if that is not 0. */
+bool engine_watch(struct engine *engine, const struct item_list *items, struct since since,
+                  int64_t until, struct error *error);
+/* Takes items off. A configured one comes back with the next engine_configure() that lists it. */
+bool engine_unwatch(struct engine *engine, const struct item_list *items, struct error *error);
+/* Scans again from `since`, for one item or, given NULL, for all. Known matches give no event. */
+bool engine_rescan(struct engine *engine, const struct item *item, struct since since,
+                   struct error *error);

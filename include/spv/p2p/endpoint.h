@@ -1,0 +1,41 @@
+/* Where a peer can be dialled. */
+#pragma once
+
+#include "spv/base/bytes.h"
+#include "spv/base/error.h"
+
+enum { HOST_TEXT_SIZE = 256 };
+
+enum service {
+    SERVICE_NETWORK = 1,
+    SERVICE_BLOOM = 4,
+    SERVICE_WITNESS = 8,
+    SERVICE_FILTERS = 0x40,
+    SERVICE_LIMITED = 0x400,
+};
+
+enum endpoint_kind { ENDPOINT_IPV4, ENDPOINT_IPV6, ENDPOINT_ONION, ENDPOINT_NAME };
+
+struct endpoint {
+    enum endpoint_kind kind;
+    char host[HOST_TEXT_SIZE]; /* canonical text, without brackets */
+    uint16_t port;
+};
+
+/* HOST, HOST:PORT, [IPV6]:PORT or a bare IPv6 address. With no default (0), a port is required. */
+bool endpoint_parse(const char *text, uint16_t default_port, struct endpoint *endpoint,
+                    struct error *error);
+bool endpoint_equal(const struct endpoint *a, const struct endpoint *b);
+
+struct endpoint_text {
+    char text[HOST_TEXT_SIZE + 8];
+};
+struct endpoint_text endpoint_show(const struct endpoint *endpoint);
+
+/* Names the host and port. Never 0, and the same in every run, so it can be stored. */
+uint64_t endpoint_id(const struct endpoint *endpoint);
+/* The same for its network group: an IPv4 /16, an IPv6 /32, all onions together, one name, or
+ * one loopback port. */
+uint64_t endpoint_group(const struct endpoint *endpoint);
+/* The same for what a ban covers: the host on every port, or one loopback port. */
+uint64_t endpoint_ban_id(const struct endpoint *endpoint);

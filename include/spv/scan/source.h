@@ -1,0 +1,9 @@
+/* The ways of learning what a block holds. */
+#pragma once
+
+#include <stdbool.h>
+
+enum source { SOURCE_AUTO, SOURCE_BLOOM, SOURCE_FILTERS, SOURCE_BLOCKS };
+
+const char *source_name(enum source source);
+bool source_parse(const char *name, enum source *source);

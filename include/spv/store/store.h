@@ -1,0 +1,30 @@
+/* The database: one SQLite file. Writes gather in one open transaction until store_commit().
+ * After any error the store stays failed: reads find nothing, and nothing more is committed. */
+#pragma once
+
+#include "spv/base/bytes.h"
+#include "spv/base/error.h"
+
+struct store;
+
+/* Opens or creates the database; ":memory:" makes a temporary one. One from a newer version or
+ * another network is refused untouched. NULL on error. */
+struct store *store_open(const char *path, const char *network, struct error *error);
+/* Uncommitted writes are lost. */
+void store_close(struct store *store);
+
+/* Durable when it returns true. While an engine uses the store, call engine_commit() instead. */
+bool store_commit(struct store *store);
+/* Drops uncommitted writes, as a crash would. */
+void store_rollback(struct store *store);
+bool store_has_writes(const struct store *store);
+/* NULL while all is well. */
+const char *store_failure(const struct store *store);
+
+/* Named values. A missing one leaves `out` as it is and gives false. */
+bool store_get_number(struct store *store, const char *name, int64_t *out);
+void store_put_number(struct store *store, const char *name, int64_t value);
+/* Appends to `out`. */
+bool store_get_bytes(struct store *store, const char *name, struct buf *out);
+void store_put_bytes(struct store *store, const char *name, struct span value);
+void store_forget(struct store *store, const char *name);

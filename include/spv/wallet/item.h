@@ -1,0 +1,43 @@
+/* The things a user can watch, as parsed from text. */
+#pragma once
+
+#include "spv/base/bytes.h"
+#include "spv/base/error.h"
+#include "spv/bitcoin/network.h"
+
+enum { MAX_ITEMS = 2000000, MAX_LABEL_BYTES = 4096 };
+
+/* The numbers are stored. */
+enum item_kind {
+    ITEM_SCRIPT = 1,     /* key: the script; an address or URI is this too */
+    ITEM_DESCRIPTOR = 2, /* key: normalised text, with no NUL, that descriptor_parse() takes */
+    ITEM_TXID = 3,       /* key: wire order */
+    ITEM_OUTPOINT = 4,   /* key: 36 wire bytes */
+    ITEM_DATA = 5,       /* key: the push; text: is this too */
+    ITEM_PREFIX = 6,
+    ITEM_SIG = 7,
+};
+
+/* Two items are the same if their kind and key are. The pointers belong to the item's list. */
+struct item {
+    const char *text;  /* as given; valid UTF-8 */
+    const char *label; /* valid UTF-8, or NULL */
+    const uint8_t *key;
+    uint32_t key_size;  /* above zero */
+    uint32_t born;      /* Unix time before which its file says it is unused, or 0 */
+    uint32_t min_count; /* addresses of each branch that its file says to watch, or 0 */
+    enum item_kind kind;
+};
+
+/* Distinct items in the order first given. Zeroed is empty. */
+struct item_list {
+    struct item *at;
+    size_t count;
+    struct item_storage *storage;
+};
+
+void item_list_clear(struct item_list *list);
+/* Parses one item and adds it, unless it is there. `label` may be NULL. The error names the item
+ * and the cause, but never repeats a secret. */
+bool item_list_add(struct item_list *list, const char *text, const char *label,
+                   const struct network *network, struct error *error);

@@ -1,0 +1,3 @@
+noinst_LIBRARIES += libbase.a
+libbase_a_SOURCES = %D%/alloc.c %D%/bytes.c %D%/error.c %D%/hash.c %D%/hex.c %D%/map.c \
+	%D%/rng.c %D%/siphash.c

@@ -1,0 +1,30 @@
+#include "spv/base/rng.h"
+
+uint64_t rng_next(struct rng *rng)
+{
+    uint8_t counter[8];
+    save_u32(counter, (uint32_t)rng->counter);
+    save_u32(counter + 4, (uint32_t)(rng->counter >> 32));
+    rng->counter++;
+    return siphash(rng->key, span_of(counter, sizeof counter));
+}
+
+uint64_t rng_below(struct rng *rng, uint64_t bound)
+{
+    return rng_next(rng) % bound;
+}
+
+void rng_fill(struct rng *rng, void *out, size_t size)
+{
+    uint64_t word = 0;
+    for (size_t i = 0; i < size; i++) {
+        word = i % 8 ? word >> 8 : rng_next(rng);
+        ((uint8_t *)out)[i] = (uint8_t)word;
+    }
+}
+
+struct sip_key rng_key(struct rng *rng)
+{
+    uint64_t first = rng_next(rng);
+    return (struct sip_key){first, rng_next(rng)};
+}

@@ -1,0 +1,2 @@
+noinst_LIBRARIES += libbitcoin.a
+libbitcoin_a_SOURCES =

@@ -1,0 +1,2 @@
+noinst_LIBRARIES += libchain.a
+libchain_a_SOURCES =

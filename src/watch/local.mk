@@ -1,0 +1,2 @@
+noinst_LIBRARIES += libwatch.a
+libwatch_a_SOURCES =
