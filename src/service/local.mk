@@ -1,2 +1,2 @@
 noinst_LIBRARIES += libservice.a
-libservice_a_SOURCES =
+libservice_a_SOURCES = %D%/paths.c
