@@ -26,7 +26,13 @@ check_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = include
+EXTRA_DIST = contrib doc include src tests
+
+# Those folders are copied whole, with whatever a build or a test has left in them.
+dist-hook:
+	chmod -R u+w '$(distdir)'
+	find '$(distdir)' \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \) \
+		-prune -exec rm -rf {} +
 
 include src/base/local.mk
 include src/bitcoin/local.mk

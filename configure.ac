@@ -5,6 +5,10 @@ AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+dnl A packager's own flags replace these. Ubuntu's compiler defines _FORTIFY_SOURCE by itself.
+: "${CFLAGS=-g -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection}"
+: "${LDFLAGS=-Wl,-z,relro,-z,now}"
+
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
@@ -16,8 +20,10 @@ PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.37])
 PKG_CHECK_MODULES([EVENT], [libevent >= 2.1])
 PKG_CHECK_MODULES([CURL], [libcurl])
 PKG_CHECK_MODULES([INIH], [inih])
-PKG_CHECK_MODULES([CHECK], [check >= 0.15])
 AC_CHECK_LIB([csv], [csv_init], [AC_SUBST([CSV_LIBS], [-lcsv])], [AC_MSG_ERROR([libcsv is missing])])
+
+dnl Only the tests need Check, so it is looked for when they are linked.
+AC_SUBST([CHECK_LIBS], ['$(shell $(PKG_CONFIG) --libs "check >= 0.15")'])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
