@@ -39,3 +39,20 @@ uint64_t endpoint_id(const struct endpoint *endpoint);
 uint64_t endpoint_group(const struct endpoint *endpoint);
 /* The same for what a ban covers: the host on every port, or one loopback port. */
 uint64_t endpoint_ban_id(const struct endpoint *endpoint);
+
+/* The binary form: 4 bytes for IPv4, 16 for IPv6, an onion's 32-byte key, nothing for a name. */
+struct raw_address {
+    uint8_t size;
+    uint8_t b[32];
+};
+struct raw_address endpoint_raw(const struct endpoint *endpoint);
+/* False for any other size. An IPv4 address mapped into IPv6 becomes IPv4. */
+bool endpoint_from_raw(struct span address, uint16_t port, struct endpoint *endpoint);
+
+enum endpoint_scope {
+    SCOPE_PUBLIC,  /* onions and names too, except localhost */
+    SCOPE_PRIVATE, /* not routed on the internet */
+    SCOPE_LOOPBACK,
+    SCOPE_NONE, /* never a peer: unspecified, link-local, multicast or reserved */
+};
+enum endpoint_scope endpoint_scope(const struct endpoint *endpoint);
