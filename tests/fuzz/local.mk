@@ -11,7 +11,8 @@ fuzz: fuzz/Makefile
 
 fuzz/Makefile:
 	$(MKDIR_P) fuzz
-	cd fuzz && '$(abs_srcdir)/configure' -q --enable-werror CC=clang CFLAGS='$(FUZZ_CFLAGS)'
+	cd fuzz && $(if $(filter /%,$(srcdir)),,../)$(srcdir)/configure -q --enable-werror \
+		CC=clang CFLAGS='$(FUZZ_CFLAGS)'
 
 .PRECIOUS: fuzz-%
 fuzz-%: %D%/%_fuzz.c $(filter %.a,$(ENGINE))
