@@ -1,0 +1,74 @@
+"""A relay in front of a node, and rewrites for its `up` and `down` or a test peer's."""
+import socket
+import threading
+import time
+
+from testpeer import wire
+from testpeer.server import MessageServer, hang_up, in_background, unchanged
+
+from .environment import PATIENCE
+
+
+class Relay(MessageServer):
+    """Records what passes between the daemon and a node, and may change or delay it."""
+
+    def __init__(self, node, up=unchanged, down=unchanged):
+        self.chain = node
+        super().__init__(node.network, up, down)
+
+    def serve(self, link):
+        with socket.create_connection(("127.0.0.1", self.chain.port)) as upstream:
+            upstream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            in_background(lambda: self._pass_up(link, upstream))
+            with upstream.makefile("rb") as stream:
+                for message in wire.read_messages(stream):
+                    self.tell(link, message)
+
+    def _pass_up(self, link, upstream):
+        try:
+            with link.makefile("rb") as stream:
+                for message in wire.read_messages(stream):
+                    self.heard.append(message)
+                    for rewritten in self.up(message):
+                        upstream.sendall(wire.frame(self.network, rewritten))
+        finally:
+            hang_up(upstream)
+
+
+def drop(*commands):
+    return lambda message: [] if message.command in commands else [message]
+
+
+def delay(seconds, *commands):
+    """Pauses before each such message, and so before all that follow it."""
+    def rewrite(message):
+        if message.command in commands:
+            time.sleep(seconds)
+        return [message]
+    return rewrite
+
+
+def substitute(old, new):
+    """Replaces bytes wherever they turn up in a payload."""
+    return lambda message: [message._replace(payload=message.payload.replace(old, new))]
+
+
+class Gate:
+    """Holds up the connection at the first message for which `holds` is true, until open()."""
+
+    def __init__(self, holds):
+        self._holds = holds
+        self._reached = threading.Event()
+        self._opened = threading.Event()
+
+    def __call__(self, message):
+        if self._holds(message):
+            self._reached.set()
+            self._opened.wait(PATIENCE)
+        return [message]
+
+    def wait(self):
+        assert self._reached.wait(PATIENCE), "no message reached the gate"
+
+    def open(self):
+        self._opened.set()
