@@ -1,2 +1,2 @@
 noinst_LIBRARIES += libchain.a
-libchain_a_SOURCES =
+libchain_a_SOURCES = %D%/rules.c

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spv/base/hash.h"
+#include "spv/bitcoin/sip_lanes.h"
 
 enum { GCS_P = 19, GCS_M = 784931 };
 
@@ -15,6 +16,8 @@ void gcs_query_destroy(struct gcs_query *query);
 /* Copies the script. Not while a match is running. */
 void gcs_query_add(struct gcs_query *query, struct span script);
 size_t gcs_query_size(const struct gcs_query *query);
+/* Replaces the quickest kernel, which a new query has, so that kernels can be compared. */
+void gcs_query_set_kernel(struct gcs_query *query, const struct sip_kernel *kernel);
 
 /* Whether the filter holds any of the scripts. Several threads may share one query. */
 enum gcs_result gcs_match_any(const struct gcs_query *query, const struct hash *block,

@@ -42,3 +42,5 @@ struct merkle_tree {
 void merkle_tree_init(struct merkle_tree *tree, const struct hash *leaves, uint32_t count);
 void merkle_tree_clear(struct merkle_tree *tree);
 void merkle_tree_path(const struct merkle_tree *tree, uint32_t position, struct merkle_path *path);
+/* The root alone, for at least one leaf. Overwrites the leaves. */
+struct hash merkle_fold(struct hash *leaves, uint32_t count);

@@ -20,5 +20,7 @@ bool u256_parse(const char *hex, struct u256 *out);
 /* False if `bits` is zero, negative or overflows. */
 bool target_decode(uint32_t bits, struct u256 *target);
 uint32_t target_encode(const struct u256 *target);
+/* target * numerator / denominator, rounded down, and at most the greatest 256-bit number. */
+struct u256 target_scale(const struct u256 *target, uint32_t numerator, uint32_t denominator);
 /* Expected hashes for one block, or 0 for invalid bits. A long division: cache it. */
 struct u256 work_of(uint32_t bits);

@@ -11,6 +11,7 @@ enum { MEDIAN_SPAN = 11, MAX_FUTURE_SECONDS = 7200 };
 struct rules {
     const struct network *network;
     struct u256 pow_limit;
+    uint32_t limit_bits;
     uint32_t height;             /* of the last header */
     uint32_t bits;               /* of the last header */
     uint32_t times[MEDIAN_SPAN]; /* by height, modulo the span */
@@ -38,6 +39,8 @@ void rules_advance(struct rules *rules, const struct header *header);
 /* Judges the next header. The caller has checked its link to the last one. */
 enum header_verdict rules_check(const struct rules *rules, const struct header *header,
                                 const struct hash *hash, int64_t unix_now);
+/* The bits that the next header must have if it is stamped `time`; 0 if ancestors are missing. */
+uint32_t rules_next_bits(const struct rules *rules, uint32_t time);
 /* The lowest height whose header the rules need in order to judge those after `height` exactly. */
 uint32_t rules_lookback(const struct network *network, uint32_t height);
 /* Completes "a header with ...". */

@@ -1,0 +1,108 @@
+#include "spv/bitcoin/block.h"
+
+#include "spv/base/alloc.h"
+#include "spv/bitcoin/script.h"
+
+#include <stdlib.h>
+
+enum { SMALLEST_TX = 60 };
+
+/* Besides being a rule, the coinbase proves the tree's depth: no inner node can pass for one. */
+static const char *read_txs(struct reader *r, struct block *block)
+{
+    for (uint32_t i = 0; i < block->tx_count; i++) {
+        if (!tx_read(r, &block->txs[i]))
+            return "a malformed transaction";
+        if (tx_is_coinbase(&block->txs[i]) != (i == 0))
+            return i == 0 ? "no coinbase" : "a second coinbase";
+    }
+    return reader_finished(r) ? NULL : "bytes after its last transaction";
+}
+
+static const char *check_root(struct block *block, struct hash *leaves)
+{
+    for (uint32_t i = 0; i < block->tx_count; i++)
+        leaves[i] = block->txs[i].txid;
+    merkle_tree_init(&block->tree, leaves, block->tx_count);
+    struct hash committed = header_root(&block->header);
+    if (!hash_equal(&block->tree.root, &committed))
+        return "a wrong merkle root";
+    return block->tree.repeats ? "repeated transactions" : NULL;
+}
+
+/* BIP141: the last output that has the form counts. NULL if none has. */
+static const uint8_t *find_commitment(const struct tx *coinbase)
+{
+    static const uint8_t tag[] = {OP_RETURN, 0x24, 0xaa, 0x21, 0xa9, 0xed};
+    const uint8_t *commitment = NULL;
+    struct reader outputs = reader_of(coinbase->outputs);
+    for (struct tx_output output; tx_next_output(&outputs, &output);) {
+        if (output.script.size >= sizeof tag + HASH_SIZE &&
+            memcmp(output.script.data, tag, sizeof tag) == 0)
+            commitment = output.script.data + sizeof tag;
+    }
+    return commitment;
+}
+
+static const char *check_commitment(const struct block *block, const uint8_t *commitment,
+                                    struct hash *leaves)
+{
+    struct reader stack = reader_of(block->txs[0].witnesses);
+    uint64_t items = read_compact(&stack);
+    struct span reserved = read_sized(&stack);
+    if (items != 1 || reserved.size != HASH_SIZE)
+        return "a missing or malformed coinbase witness";
+
+    leaves[0] = (struct hash){0};
+    for (uint32_t i = 1; i < block->tx_count; i++) {
+        const struct tx *tx = &block->txs[i];
+        leaves[i] = tx->witnesses.size ? hash256(tx->raw) : tx->txid;
+    }
+    struct hash root = merkle_fold(leaves, block->tx_count);
+    struct hash nonce = hash_load(reserved.data);
+    struct hash expected = hash256_pair(&root, &nonce);
+    return memcmp(expected.b, commitment, HASH_SIZE) == 0 ? NULL : "a wrong witness commitment";
+}
+
+static const char *check_witnesses(const struct block *block, bool segwit_active,
+                                   struct hash *leaves)
+{
+    const uint8_t *commitment = segwit_active ? find_commitment(&block->txs[0]) : NULL;
+    if (commitment)
+        return check_commitment(block, commitment, leaves);
+    for (uint32_t i = 0; i < block->tx_count; i++) {
+        if (block->txs[i].witnesses.size)
+            return "a witness that nothing commits to";
+    }
+    return NULL;
+}
+
+const char *block_parse(struct span payload, bool segwit_active, struct block *block)
+{
+    *block = (struct block){0};
+    struct reader r = reader_of(payload);
+    read_into(&r, block->header.b, HEADER_SIZE);
+    block->tx_count = (uint32_t)read_count(&r, MERKLE_MAX_TXS, SMALLEST_TX);
+    if (block->tx_count == 0)
+        return "an impossible number of transactions";
+
+    block->txs = xreallocarray(NULL, block->tx_count, sizeof *block->txs);
+    struct hash *leaves = xreallocarray(NULL, block->tx_count, sizeof *leaves);
+    const char *fault = read_txs(&r, block);
+    if (!fault)
+        fault = check_root(block, leaves);
+    if (!fault)
+        fault = check_witnesses(block, segwit_active, leaves);
+    free(leaves);
+    if (fault)
+        block_clear(block);
+    return fault;
+}
+
+void block_clear(struct block *block)
+{
+    free(block->txs);
+    block->txs = NULL;
+    block->tx_count = 0;
+    merkle_tree_clear(&block->tree);
+}

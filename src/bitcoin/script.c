@@ -1,0 +1,62 @@
+#include "spv/bitcoin/script.h"
+
+enum { OP_PUSHDATA1 = 0x4c, OP_PUSHDATA2 = 0x4d, OP_PUSHDATA4 = 0x4e };
+
+static size_t read_push_size(struct reader *script)
+{
+    uint8_t opcode = read_u8(script);
+    if (opcode < OP_PUSHDATA1)
+        return opcode;
+    if (opcode > OP_PUSHDATA4)
+        return 0;
+    uint8_t size[4] = {0};
+    read_into(script, size, (size_t)1 << (opcode - OP_PUSHDATA1));
+    return load_u32(size);
+}
+
+bool script_next_push(struct reader *script, struct span *push)
+{
+    while (script->left > 0) {
+        *push = read_span(script, read_push_size(script));
+        if (push->size > 0)
+            return true;
+    }
+    return false;
+}
+
+bool script_is_whole(struct span script)
+{
+    struct reader r = reader_of(script);
+    while (r.left > 0)
+        read_span(&r, read_push_size(&r));
+    return !r.failed;
+}
+
+struct span script_longest_push(struct span script)
+{
+    struct reader r = reader_of(script);
+    struct span longest = {script.data, 0};
+    for (struct span push; script_next_push(&r, &push);) {
+        if (push.size > longest.size)
+            longest = push;
+    }
+    return longest;
+}
+
+void script_put_push(struct buf *script, struct span data)
+{
+    uint8_t size[4];
+    save_u32(size, (uint32_t)data.size);
+    size_t width = 1;
+    if (data.size > UINT16_MAX) {
+        buf_put_u8(script, OP_PUSHDATA4);
+        width = 4;
+    } else if (data.size > UINT8_MAX) {
+        buf_put_u8(script, OP_PUSHDATA2);
+        width = 2;
+    } else if (data.size >= OP_PUSHDATA1) {
+        buf_put_u8(script, OP_PUSHDATA1);
+    }
+    buf_put(script, size, width);
+    buf_put(script, data.data, data.size);
+}
