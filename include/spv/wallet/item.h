@@ -5,7 +5,7 @@
 #include "spv/base/error.h"
 #include "spv/bitcoin/network.h"
 
-enum { MAX_ITEMS = 2000000, MAX_LABEL_BYTES = 4096 };
+enum { MAX_ITEMS = 2000000, MAX_ITEM_BYTES = 256 << 10, MAX_LABEL_BYTES = 4096 };
 
 /* The numbers are stored. */
 enum item_kind {
@@ -41,3 +41,6 @@ void item_list_clear(struct item_list *list);
  * and the cause, but never repeats a secret. */
 bool item_list_add(struct item_list *list, const char *text, const char *label,
                    const struct network *network, struct error *error);
+/* What the user should be told about the files that were loaded, such as records that name nothing
+ * to watch: one line for each index from 0, then NULL. */
+const char *item_list_note(const struct item_list *list, size_t index);

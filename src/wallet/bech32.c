@@ -1,0 +1,121 @@
+#include "bech32.h"
+
+enum { CHECKSUM_DIGITS = 6, BECH32_SUM = 1, BECH32M_SUM = 0x2bc830a3 };
+
+const char BECH32_DIGITS[] = "qpzry9x8gf2tvdw0s3jn54khce6mua7l";
+
+static uint32_t sum_step(uint32_t sum, uint32_t digit)
+{
+    uint32_t top = sum >> 25;
+    return (sum & 0x1ffffff) << 5 ^ digit ^ (-(top & 1) & 0x3b6a57b2) ^
+           (-(top >> 1 & 1) & 0x26508e6d) ^ (-(top >> 2 & 1) & 0x1ea119fa) ^
+           (-(top >> 3 & 1) & 0x3d4233dd) ^ (-(top >> 4) & 0x2a1462b3);
+}
+
+static uint32_t sum_of(const char *prefix, const uint8_t *digits, size_t count)
+{
+    uint32_t sum = 1;
+    for (const char *c = prefix; *c; c++)
+        sum = sum_step(sum, (uint32_t)*c >> 5);
+    sum = sum_step(sum, 0);
+    for (const char *c = prefix; *c; c++)
+        sum = sum_step(sum, (uint32_t)*c & 31);
+    for (size_t i = 0; i < count; i++)
+        sum = sum_step(sum, digits[i]);
+    return sum;
+}
+
+static uint32_t sum_for_version(uint8_t version)
+{
+    return version == 0 ? BECH32_SUM : BECH32M_SUM;
+}
+
+bool witness_program_is_valid(const struct witness_program *program)
+{
+    if (program->version == 0)
+        return program->size == 20 || program->size == 32;
+    return program->version <= 16 && program->size >= 2 && program->size <= MAX_WITNESS_PROGRAM;
+}
+
+static bool mixes_case(struct text text)
+{
+    bool lower = false;
+    bool upper = false;
+    for (size_t i = 0; i < text.size; i++) {
+        lower |= is_lower(text.at[i]);
+        upper |= is_upper(text.at[i]);
+    }
+    return lower && upper;
+}
+
+/* False unless the digits are whole bytes and at most four zero bits. */
+static bool unpack(const uint8_t *digits, size_t count, struct witness_program *program)
+{
+    if (count * 5 / 8 > MAX_WITNESS_PROGRAM)
+        return false;
+    uint32_t held = 0;
+    unsigned bits = 0;
+    program->size = 0;
+    for (size_t i = 0; i < count; i++) {
+        held = (held << 5 | digits[i]) & 0xfff;
+        bits += 5;
+        if (bits >= 8) {
+            bits -= 8;
+            program->b[program->size++] = (uint8_t)(held >> bits);
+        }
+    }
+    return bits < 5 && (held & ((1U << bits) - 1)) == 0;
+}
+
+bool bech32_read(struct text text, const char *prefix, struct witness_program *program,
+                 struct error *error)
+{
+    size_t start = strlen(prefix) + 1;
+    struct text data = text_from(text, start);
+    if (text.size > BECH32_MAX_TEXT || data.size <= CHECKSUM_DIGITS)
+        return FAIL(error, "too %s for an address", text.size > BECH32_MAX_TEXT ? "long" : "short");
+    uint8_t digits[BECH32_MAX_TEXT] = {0};
+    for (size_t i = 0; i < data.size; i++) {
+        const char *digit = memchr(BECH32_DIGITS, to_lower(data.at[i]), 32);
+        if (!digit)
+            return FAIL(error,
+                        "character %zu cannot be part of an address: it is mistyped or masked",
+                        start + i + 1);
+        digits[i] = (uint8_t)(digit - BECH32_DIGITS);
+    }
+    if (mixes_case(text))
+        return FAIL(error, "this kind of address cannot mix upper and lower case");
+    uint32_t sum = sum_of(prefix, digits, data.size);
+    if (sum != BECH32_SUM && sum != BECH32M_SUM)
+        return FAIL(error, "the address's checksum is wrong: it is mistyped or incomplete");
+    program->version = digits[0];
+    if (sum != sum_for_version(program->version))
+        return FAIL(error, "a version %u address needs a %s checksum", program->version,
+                    program->version ? "bech32m" : "bech32");
+    if (!unpack(digits + 1, data.size - 1 - CHECKSUM_DIGITS, program) ||
+        !witness_program_is_valid(program))
+        return FAIL(error, "the address has an invalid witness version or length");
+    return true;
+}
+
+void bech32_write(const struct witness_program *program, const char *prefix,
+                  char out[BECH32_MAX_TEXT + 1])
+{
+    uint8_t digits[BECH32_MAX_TEXT] = {program->version};
+    size_t count = 1;
+    for (size_t bit = 0; bit < program->size * 8; bit += 5) {
+        size_t byte = bit / 8;
+        uint32_t next = byte + 1 < program->size ? program->b[byte + 1] : 0;
+        digits[count++] =
+            (uint8_t)(((uint32_t)program->b[byte] << 8 | next) >> (11 - bit % 8) & 31);
+    }
+    uint32_t sum =
+        sum_of(prefix, digits, count + CHECKSUM_DIGITS) ^ sum_for_version(program->version);
+    for (int shift = 25; shift >= 0; shift -= 5)
+        digits[count++] = (uint8_t)(sum >> shift & 31);
+    char *next = stpcpy(out, prefix);
+    *next++ = '1';
+    for (size_t i = 0; i < count; i++)
+        *next++ = BECH32_DIGITS[digits[i]];
+    *next = '\0';
+}

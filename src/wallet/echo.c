@@ -1,0 +1,114 @@
+/* Shows only what is known to be harmless: a damaged secret looks like nothing in particular. */
+#include "shape.h"
+
+enum { LONGEST_PLAIN_RUN = 20, MOST_SCRAMBLED = 12 };
+
+static const char HIDDEN[] = "[hidden]";
+static const char CUT[] = "...";
+
+/* Capitals inside a word, as in any few characters of a key. */
+static bool is_scrambled(struct text run)
+{
+    bool upper = false;
+    bool lower = false;
+    for (size_t i = 0; i < run.size; i++) {
+        upper |= i > 0 && is_upper(run.at[i]);
+        lower |= is_lower(run.at[i]);
+    }
+    return upper && lower;
+}
+
+static bool is_public_key(struct text run)
+{
+    return text_is_hex(run) && run.at[0] == '0' &&
+           ((run.size == 66 && is_one_of(run.at[1], "23")) ||
+            (run.size == 130 && run.at[1] == '4'));
+}
+
+/* Another coin's address, such as ltc1... or 0x..., or one whose prefix is mistyped. */
+static bool is_foreign_address(struct text run)
+{
+    if (text_starts(run, "0x"))
+        return run.size == 42;
+    if (is_scrambled(run))
+        return run.size == 33 || run.size == 34;
+    size_t one = text_find(run, '1');
+    return one >= 1 && one <= 5 &&
+           is_one_of(to_lower(run.at[one + 1 < run.size ? one + 1 : 0]), "qp");
+}
+
+static bool is_public(struct text run, struct text whole)
+{
+    if (looks_like_address(run) || looks_like_extended_key(run) || is_public_key(run))
+        return true;
+    if (run.size == whole.size && is_foreign_address(run))
+        return true;
+    /* The rest of a broken address, or the hex that follows a kind. */
+    bool declared = segwit_prefix_of(whole) || (text_has(whole, ':') && looks_like_item(whole));
+    return declared && !is_scrambled(run);
+}
+
+static bool is_printable(uint32_t c)
+{
+    bool steers_text = (c >= 0x200b && c <= 0x200f) || (c >= 0x2028 && c <= 0x202e) ||
+                       (c >= 0x2060 && c <= 0x206f) || c == 0x61c || c == 0xfeff;
+    return c >= ' ' && !(c >= 0x7f && c < 0xa0) && !steers_text && c != NOT_UNICODE;
+}
+
+static size_t scrambled_size(struct text whole)
+{
+    size_t size = 0;
+    for (struct text rest = whole; rest.size;) {
+        struct text run = text_alnum_run(rest);
+        if (is_scrambled(run) && !is_public(run, whole))
+            size += run.size;
+        rest = text_from(rest, run.size + 1);
+    }
+    return size;
+}
+
+/* Removes a run or a character from `rest`, and returns what stands for it. */
+static struct text cut_shown(struct text *rest, struct text whole)
+{
+    struct text run = text_alnum_run(*rest);
+    if (run.size) {
+        *rest = text_from(*rest, run.size);
+        return run.size <= LONGEST_PLAIN_RUN || is_public(run, whole) ? run : text_of(HIDDEN);
+    }
+    struct text before = *rest;
+    if (!is_printable(text_cut_character(rest)))
+        return text_of("?");
+    return text_before(before, before.size - rest->size);
+}
+
+struct echo text_echo(struct text text)
+{
+    struct echo echo = {""};
+    struct error unused;
+    size_t offset;
+    struct text head = text_before(text, 2 * sizeof echo.text);
+    if (!text_secret_free(head, &offset, &unused) || scrambled_size(head) > MOST_SCRAMBLED) {
+        memcpy(echo.text, HIDDEN, sizeof HIDDEN);
+        return echo;
+    }
+    size_t size = 0;
+    struct text rest = head;
+    bool whole = head.size == text.size;
+    while (rest.size) {
+        struct text shown = cut_shown(&rest, head);
+        if (size + shown.size + sizeof CUT > sizeof echo.text) {
+            whole = false;
+            break;
+        }
+        memcpy(echo.text + size, shown.at, shown.size);
+        size += shown.size;
+    }
+    if (!whole)
+        memcpy(echo.text + size, CUT, sizeof CUT);
+    return echo;
+}
+
+struct echo echo_of(const char *text)
+{
+    return text_echo(text_of(text));
+}

@@ -1,0 +1,209 @@
+#include "address_text.h"
+#include "item_list.h"
+#include "shape.h"
+#include "spv/base/hash.h"
+#include "spv/base/hex.h"
+
+enum { MAX_SCRIPT_BYTES = 10000, MAX_PUSH_BYTES = 100000 };
+
+struct parsed {
+    enum item_kind kind;
+    struct buf key;
+    struct buf label; /* from a URI */
+};
+
+static bool read_hex(struct text hex, size_t most, struct buf *key, struct error *error)
+{
+    if (hex.size == 0)
+        return FAIL(error, "hex digits must follow the colon");
+    if (hex.size > 2 * most)
+        return FAIL(error, "longer than the limit of %zu bytes", most);
+    if (!text_is_hex(hex))
+        return FAIL(error, "only hex digits (0-9, a-f) may follow the colon");
+    return hex_read(hex.at, hex.size, key) || FAIL(error, "an odd number of hex digits");
+}
+
+static bool read_txid(struct text hex, struct buf *key, struct error *error)
+{
+    struct hash txid;
+    if (!hash_parse(hex.at, hex.size, &txid))
+        return FAIL(error, "a txid is 64 hex digits");
+    buf_put(key, txid.b, HASH_SIZE);
+    return true;
+}
+
+static bool read_outpoint(struct text text, struct buf *key, struct error *error)
+{
+    uint32_t index = 0;
+    if (!read_txid(text_cut(&text, ':'), key, error))
+        return false;
+    if (!text_number(text, UINT32_MAX, &index))
+        return FAIL(error, "an outpoint needs its output's number: outpoint:TXID:N");
+    buf_put_u32(key, index);
+    return true;
+}
+
+static bool read_text(struct text text, struct buf *key, struct error *error)
+{
+    if (text.size == 0)
+        return FAIL(error, "some text must follow the colon");
+    if (text.size > MAX_PUSH_BYTES)
+        return FAIL(error, "longer than the limit of %d bytes", MAX_PUSH_BYTES);
+    buf_put(key, text.at, text.size);
+    return true;
+}
+
+/* A '%' that starts no escape stands for itself, as it does in a browser. */
+static struct text percent_decode(struct text text, struct buf *out)
+{
+    out->size = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.at[i] == '%' && i + 2 < text.size && hex_read(text.at + i + 1, 2, out))
+            i += 2;
+        else
+            buf_put_u8(out, (uint8_t)text.at[i]);
+    }
+    return (struct text){(const char *)out->data, out->size};
+}
+
+/* BIP21, after "bitcoin:". */
+static bool read_uri(struct text rest, const struct network *network, struct parsed *parsed,
+                     struct error *error)
+{
+    if (text_starts(rest, "//"))
+        rest = text_from(rest, 2);
+    struct text address = text_cut(&rest, '?');
+    if (address.size == 0)
+        return FAIL(error, "the URI has no address");
+    if (!address_read(address, network, &parsed->key, error))
+        return false;
+    while (rest.size) {
+        struct text value = text_cut(&rest, '&');
+        struct text name = text_cut(&value, '=');
+        if (text_starts(name, "req-"))
+            return FAIL(error, "the URI requires '%s', which is unknown", text_echo(name).text);
+        if (text_is(name, "label"))
+            percent_decode(value, &parsed->label);
+    }
+    return true;
+}
+
+static bool read_prefixed(struct text text, const struct network *network, struct parsed *parsed,
+                          struct error *error)
+{
+    struct text name = text_cut(&text, ':');
+    if (text_is(name, "bitcoin"))
+        return read_uri(text, network, parsed, error);
+    if (text_is(name, "script"))
+        return read_hex(text, MAX_SCRIPT_BYTES, &parsed->key, error);
+    if (text_is(name, "txid")) {
+        parsed->kind = ITEM_TXID;
+        return read_txid(text, &parsed->key, error);
+    }
+    if (text_is(name, "outpoint")) {
+        parsed->kind = ITEM_OUTPOINT;
+        return read_outpoint(text, &parsed->key, error);
+    }
+    parsed->kind = ITEM_DATA;
+    if (text_is(name, "text"))
+        return read_text(text, &parsed->key, error);
+    if (text_is(name, "prefix"))
+        parsed->kind = ITEM_PREFIX;
+    else if (text_is(name, "sig"))
+        parsed->kind = ITEM_SIG;
+    else if (!text_is(name, "data"))
+        return FAIL(error, "unknown kind of item: the kinds are bitcoin:, script:, txid:, "
+                           "outpoint:, data:, text:, prefix: and sig:");
+    return read_hex(text, MAX_PUSH_BYTES, &parsed->key, error);
+}
+
+static bool read_item(struct text text, const struct network *network, struct parsed *parsed,
+                      struct error *error)
+{
+    if (text_has(text, ':'))
+        return read_prefixed(text, network, parsed, error);
+    if (address_read(text, network, &parsed->key, error))
+        return true;
+    if (text.size >= 32 && text_is_hex(text))
+        return FAIL(error,
+                    "bare hex could be anything, even a private key: put txid:, script: or "
+                    "data: in front, or write a public key as a descriptor such as wpkh(KEY)");
+    if (!segwit_prefix_of(text) && !looks_like_address(text) && text.size > 37)
+        return FAIL(error, "not an address, a descriptor or an extended public key; if it is a "
+                           "private key, keep it to yourself");
+    return false;
+}
+
+static bool check_label(struct text label, struct error *error)
+{
+    size_t offset;
+    if (label.size > MAX_LABEL_BYTES)
+        return FAIL(error, "the label is longer than the limit of %d bytes", MAX_LABEL_BYTES);
+    if (!text_secret_free(label, &offset, error))
+        return false;
+    return text_valid_size(label) == label.size || FAIL(error, "the label is not UTF-8 text");
+}
+
+/* Escapes hide a secret from a look at the text itself. */
+static bool check_escapes(struct text text, struct error *error)
+{
+    if (!text_has(text, '%'))
+        return true;
+    struct buf decoded = {0};
+    size_t offset;
+    bool clean = text_secret_free(percent_decode(text, &decoded), &offset, error);
+    buf_clear(&decoded);
+    return clean;
+}
+
+static bool explain(struct text text, struct error *error)
+{
+    if (could_be_seed_word(text))
+        return FAIL(error, "a plain word or number is not an address or any other item (it is not "
+                           "shown, in case it belongs to seed words, which must stay private)");
+    error_prefix(error, "%s", text_echo(text).text);
+    return false;
+}
+
+static bool add_parsed(struct item_list *list, struct entry entry, const struct parsed *parsed,
+                       struct error *error)
+{
+    if (entry.label.size == 0)
+        entry.label = (struct text){(const char *)parsed->label.data, parsed->label.size};
+    if (!check_label(entry.label, error))
+        return explain(entry.text, error);
+    return item_list_put(list, &entry, parsed->kind, buf_span(&parsed->key)) ||
+           FAIL(error, "too many items: the limit is %d", MAX_ITEMS);
+}
+
+bool item_list_add_entry(struct item_list *list, struct entry entry, const struct network *network,
+                         struct error *error)
+{
+    entry.text = text_skip_spaces(entry.text);
+    if (!text_starts(entry.text, "text:"))
+        entry.text = text_trim(entry.text);
+    if (entry.text.size == 0)
+        return FAIL(error, "an item is empty");
+    if (entry.text.size > MAX_ITEM_BYTES)
+        return FAIL(error, "an item is longer than the limit of %d bytes", MAX_ITEM_BYTES);
+    if (!check_escapes(entry.text, error))
+        return false;
+    struct parsed parsed = {.kind = ITEM_SCRIPT};
+    bool added = read_item(entry.text, network, &parsed, error)
+                     ? add_parsed(list, entry, &parsed, error)
+                     : explain(entry.text, error);
+    buf_clear(&parsed.key);
+    buf_clear(&parsed.label);
+    return added;
+}
+
+bool item_list_add(struct item_list *list, const char *text, const char *label,
+                   const struct network *network, struct error *error)
+{
+    struct entry entry = {.text = text_of(text), .label = text_of(label)};
+    if (!secret_free(text, error))
+        return false;
+    if (text_valid_size(entry.text) != entry.text.size)
+        return FAIL(error, "%s: not UTF-8 text", echo_of(text).text);
+    return item_list_add_entry(list, entry, network, error);
+}

@@ -1,0 +1,162 @@
+#include "item_list.h"
+
+#include "spv/base/siphash.h"
+
+#include <stdlib.h>
+
+enum { CHUNK_SIZE = 1 << 18, FIRST_CHUNK_SIZE = 1 << 10, FIRST_SLOTS = 16, NUMBER_BITS = 21 };
+_Static_assert(MAX_ITEMS < 1 << NUMBER_BITS, "an item's number fits in a slot");
+
+static const uint32_t NUMBER_MASK = (1U << NUMBER_BITS) - 1;
+
+struct item_storage {
+    size_t capacity;         /* of the list's array */
+    ARRAY_OF(char *) chunks; /* texts, labels and keys, back to back */
+    char *room;
+    size_t room_size;
+    /* Open addressing. A slot is 0, or an item's index + 1 below some bits of its hash, which
+     * spare most probes a visit to the item. */
+    uint32_t *slots;
+    size_t slot_count;
+    ARRAY_OF(char *) notes;
+};
+
+static struct item_storage *storage_of(struct item_list *list)
+{
+    if (!list->storage)
+        list->storage = xcalloc(1, sizeof *list->storage);
+    return list->storage;
+}
+
+static char *take_room(struct item_storage *storage, size_t size)
+{
+    if (size > storage->room_size) {
+        size_t usual = storage->chunks.count ? CHUNK_SIZE : FIRST_CHUNK_SIZE;
+        storage->room_size = MAX_OF(size, usual);
+        storage->room = xmalloc(storage->room_size);
+        ARRAY_PUSH(&storage->chunks, storage->room);
+    }
+    char *room = storage->room;
+    storage->room += size;
+    storage->room_size -= size;
+    return room;
+}
+
+static const char *keep_text(struct item_storage *storage, struct text text)
+{
+    if (text.size == 0)
+        return NULL;
+    char *copy = memcpy(take_room(storage, text.size + 1), text.at, text.size);
+    copy[text.size] = '\0';
+    return copy;
+}
+
+/* The slot of an item, or the empty one where it belongs. Keys come from the user, not from
+ * peers, so the hash needs no secret. */
+static uint32_t *find_slot(const struct item_list *list, enum item_kind kind, struct span key,
+                           uint32_t *tag)
+{
+    const struct item_storage *storage = list->storage;
+    uint64_t hash = siphash((struct sip_key){kind, 0}, key);
+    *tag = (uint32_t)(hash >> 32) & ~NUMBER_MASK;
+    for (size_t i = (size_t)hash;; i++) {
+        uint32_t *slot = &storage->slots[i & (storage->slot_count - 1)];
+        if (*slot == 0)
+            return slot;
+        if ((*slot & ~NUMBER_MASK) != *tag)
+            continue;
+        const struct item *item = &list->at[(*slot & NUMBER_MASK) - 1];
+        if (item->kind == kind && span_equal(span_of(item->key, item->key_size), key))
+            return slot;
+    }
+}
+
+static void rebuild_slots(struct item_list *list, size_t slot_count)
+{
+    struct item_storage *storage = list->storage;
+    free(storage->slots);
+    storage->slots = xcalloc(slot_count, sizeof *storage->slots);
+    storage->slot_count = slot_count;
+    for (size_t i = 0; i < list->count; i++) {
+        const struct item *item = &list->at[i];
+        uint32_t tag;
+        uint32_t *slot = find_slot(list, item->kind, span_of(item->key, item->key_size), &tag);
+        *slot = tag | (uint32_t)(i + 1);
+    }
+}
+
+void item_merge(struct item *kept, const struct item *duplicate)
+{
+    kept->born = MIN_OF(kept->born, duplicate->born);
+    kept->min_count = MAX_OF(kept->min_count, duplicate->min_count);
+    if (!kept->label)
+        kept->label = duplicate->label;
+}
+
+bool item_list_put(struct item_list *list, const struct entry *entry, enum item_kind kind,
+                   struct span key)
+{
+    struct item_storage *storage = storage_of(list);
+    if (list->count >= storage->slot_count / 4 * 3)
+        rebuild_slots(list, MAX_OF(2 * storage->slot_count, (size_t)FIRST_SLOTS));
+    uint32_t tag;
+    uint32_t *slot = find_slot(list, kind, key, &tag);
+    struct item item = {.born = entry->born, .min_count = entry->min_count, .kind = kind};
+    if (*slot) {
+        struct item *kept = &list->at[(*slot & NUMBER_MASK) - 1];
+        item.label = kept->label ? NULL : keep_text(storage, entry->label);
+        item_merge(kept, &item);
+        return true;
+    }
+    if (list->count == MAX_ITEMS)
+        return false;
+    item.text = keep_text(storage, entry->text);
+    item.label = keep_text(storage, entry->label);
+    item.key = memcpy(take_room(storage, key.size), key.data, key.size);
+    item.key_size = (uint32_t)key.size;
+    list->at = array_room(list->at, list->count, &storage->capacity, sizeof *list->at);
+    list->at[list->count++] = item;
+    *slot = tag | (uint32_t)list->count;
+    return true;
+}
+
+void item_list_compact(struct item_list *list)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->at[i].key_size)
+            list->at[kept++] = list->at[i];
+    if (kept == list->count)
+        return;
+    list->count = kept;
+    rebuild_slots(list, list->storage->slot_count);
+}
+
+void item_list_put_note(struct item_list *list, char *note)
+{
+    struct item_storage *storage = storage_of(list);
+    ARRAY_PUSH(&storage->notes, note);
+}
+
+const char *item_list_note(const struct item_list *list, size_t index)
+{
+    const struct item_storage *storage = list->storage;
+    return storage && index < storage->notes.count ? storage->notes.at[index] : NULL;
+}
+
+void item_list_clear(struct item_list *list)
+{
+    struct item_storage *storage = list->storage;
+    if (storage) {
+        for (size_t i = 0; i < storage->chunks.count; i++)
+            free(storage->chunks.at[i]);
+        for (size_t i = 0; i < storage->notes.count; i++)
+            free(storage->notes.at[i]);
+        free(storage->chunks.at);
+        free(storage->notes.at);
+        free(storage->slots);
+        free(storage);
+    }
+    free(list->at);
+    *list = (struct item_list){0};
+}

@@ -1,0 +1,164 @@
+#include "spv/wallet/watch_file.h"
+
+#include "formats.h"
+#include "shape.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <iconv.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 1 << 20 };
+
+bool import_add(struct import *import, struct entry entry)
+{
+    import->entries++;
+    return item_list_add_entry(import->list, entry, import->network, import->error);
+}
+
+bool import_next_line(struct import *import, struct text *rest, struct text *line)
+{
+    while (rest->size) {
+        import->line++;
+        *line = text_trim(text_cut_line(rest));
+        if (line->size && line->at[0] != '#')
+            return true;
+    }
+    return false;
+}
+
+static bool too_large(struct error *error)
+{
+    return FAIL(error, "the file is larger than the limit of %d MiB", MAX_WATCH_FILE_BYTES >> 20);
+}
+
+static bool is_utf16(struct text text)
+{
+    return text_starts(text, "\xff\xfe") || text_starts(text, "\xfe\xff");
+}
+
+static bool convert_utf16(struct import *import, char **converted)
+{
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return FAIL(import->error, "cannot read UTF-16 here: save the file as UTF-8");
+    char *in = (char *)import->content.at;
+    size_t in_left = import->content.size;
+    size_t out_left = in_left / 2 * 3;
+    char *out = *converted = xmalloc(out_left);
+    bool whole = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
+    iconv_close(converter);
+    import->content = (struct text){*converted, (size_t)(out - *converted)};
+    if (!whole)
+        import->line = text_line_at(import->content, import->content.size);
+    return whole || FAIL(import->error, "broken UTF-16 text: save the file as UTF-8");
+}
+
+static bool check_content(struct import *import)
+{
+    struct text content = import->content;
+    size_t offset;
+    if (text_secret_free(content, &offset, import->error)) {
+        offset = text_valid_size(content);
+        if (offset == content.size)
+            return true;
+        error_set(import->error, "not UTF-8 text: save or export the file as UTF-8 text or CSV");
+    }
+    import->line = text_line_at(content, offset);
+    return false;
+}
+
+static bool read_content(struct import *import)
+{
+    if (text_starts(import->content, "\xef\xbb\xbf"))
+        import->content = text_from(import->content, 3);
+    if (!check_content(import) || !read_plain_file(import))
+        return false;
+    import->line = 0;
+    return import->entries > 0 || FAIL(import->error, "the file holds nothing to watch");
+}
+
+/* A file's name is shown as it is, unless it is a secret given in its place or is not text. */
+static struct echo name_echo(const char *name)
+{
+    struct text text = text_of(name);
+    struct echo echo = {""};
+    struct error unused;
+    bool plain = text.size < sizeof echo.text && secret_free(name, &unused);
+    for (size_t i = 0; plain && i < text.size; i++)
+        plain = name[i] >= ' ' && name[i] < 0x7f;
+    if (!plain)
+        return text_echo(text);
+    memcpy(echo.text, name, text.size);
+    return echo;
+}
+
+bool watch_file_parse(struct item_list *list, const char *name, struct span content,
+                      const struct network *network, struct error *error)
+{
+    struct echo shown = name_echo(name);
+    struct import import = {
+        .list = list,
+        .network = network,
+        .error = error,
+        .name = shown.text,
+        .content = {(const char *)content.data, content.size},
+    };
+    char *converted = NULL;
+    bool read = (content.size <= MAX_WATCH_FILE_BYTES || too_large(error)) &&
+                (!is_utf16(import.content) || convert_utf16(&import, &converted)) &&
+                read_content(&import);
+    free(converted);
+    if (!read && import.line)
+        error_prefix(error, "%s: line %zu", shown.text, import.line);
+    else if (!read)
+        error_prefix(error, "%s", shown.text);
+    return read;
+}
+
+/* Stops early at what cannot be text, which the parser then refuses. */
+static bool read_all(int file, struct buf *content, struct error *error)
+{
+    struct stat status;
+    if (fstat(file, &status) == 0 && status.st_size > MAX_WATCH_FILE_BYTES)
+        return too_large(error);
+    while (content->size <= MAX_WATCH_FILE_BYTES) {
+        if (content->size == content->capacity) {
+            content->capacity += MAX_OF(content->capacity / 8, (size_t)READ_SIZE);
+            content->data = xreallocarray(content->data, content->capacity, 1);
+        }
+        uint8_t *piece = content->data + content->size;
+        ssize_t size = read(file, piece, content->capacity - content->size);
+        if (size < 0 && errno == EINTR)
+            continue;
+        if (size < 0)
+            return FAIL(error, "cannot read it: %s", strerror(errno));
+        content->size += (size_t)size;
+        struct text text = {(const char *)content->data, content->size};
+        if (size == 0 || (!is_utf16(text) && memchr(piece, 0, (size_t)size)))
+            return true;
+    }
+    return too_large(error);
+}
+
+bool watch_file_load(struct item_list *list, const char *path, const struct network *network,
+                     struct error *error)
+{
+    struct buf content = {0};
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool loaded = file >= 0 && read_all(file, &content, error);
+    if (file >= 0)
+        close(file);
+    else if (errno != ENOENT && errno != ENAMETOOLONG)
+        error_set(error, "cannot open it: %s", strerror(errno));
+    else if (secret_free(path, error))
+        error_set(error, "no such file");
+    if (loaded)
+        loaded = watch_file_parse(list, path, buf_span(&content), network, error);
+    else
+        error_prefix(error, "%s", name_echo(path).text);
+    buf_clear(&content);
+    return loaded;
+}
