@@ -34,6 +34,18 @@ dist-hook:
 	find '$(distdir)' \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \) \
 		-prune -exec rm -rf {} +
 
+# A fuzzer or a benchmark is one file, linked with what it uses of tests/support and the engine.
+ONE_FILE_LIBS = support.a $(ENGINE)
+LINK_ONE_FILE = $(COMPILE) $(AM_LDFLAGS) $(LDFLAGS) -o $@ $< $(ONE_FILE_LIBS)
+SUPPORT_FILES = $(wildcard $(srcdir)/tests/support/*.c)
+CLEANFILES += support.a
+
+support-%.o: tests/support/%.c $(wildcard $(srcdir)/tests/support/*.h $(srcdir)/include/spv/*/*.h)
+	$(AM_V_CC)$(COMPILE) -c -o $@ $<
+
+support.a: $(SUPPORT_FILES:$(srcdir)/tests/support/%.c=support-%.o)
+	$(AM_V_AR)rm -f $@ && $(AR) $(ARFLAGS) $@ $^
+
 include src/base/local.mk
 include src/bitcoin/local.mk
 include src/wallet/local.mk

@@ -15,5 +15,5 @@ bench: bench-programs $(if $(filter $(BENCHMARKS),$(PYTHON_BENCHMARKS)),all)
 		if test -f "$$script"; then python3 "$$script"; else "./bench-$$name"; fi; \
 	done
 
-bench-%: %D%/%_bench.c $(filter %.a,$(ENGINE))
-	$(AM_V_CCLD)$(COMPILE) $(AM_LDFLAGS) $(LDFLAGS) -o $@ $< $(ENGINE)
+bench-%: %D%/%_bench.c $(filter %.a,$(ONE_FILE_LIBS))
+	$(AM_V_CCLD)$(LINK_ONE_FILE)

@@ -15,8 +15,8 @@ fuzz/Makefile:
 		CC=clang CFLAGS='$(FUZZ_CFLAGS)'
 
 .PRECIOUS: fuzz-%
-fuzz-%: %D%/%_fuzz.c $(filter %.a,$(ENGINE))
-	$(AM_V_CCLD)$(COMPILE) -fsanitize=fuzzer $(AM_LDFLAGS) $(LDFLAGS) -o $@ $< $(ENGINE)
+fuzz-%: %D%/%_fuzz.c $(filter %.a,$(ONE_FILE_LIBS))
+	$(AM_V_CCLD)$(LINK_ONE_FILE) -fsanitize=fuzzer
 
 run-fuzz-%: fuzz-%
 	@$(MKDIR_P) corpus/$*
