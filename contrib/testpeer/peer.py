@@ -16,10 +16,16 @@ class Peer(MessageServer):
                  down: Rewrite = unchanged, port: int = 0, host: str = "127.0.0.1") -> None:
         self.chain = chain
         self.conduct = Conduct(services)
+        self.sessions: list[Session] = []
         super().__init__(chain.network, up, down, port, host)
 
     def serve(self, link: socket.socket) -> None:
-        Session(self, link, self.chain, self.conduct).run()
+        session = Session(self, link, self.chain, self.conduct)
+        self.sessions.append(session)
+        try:
+            session.run()
+        finally:
+            self.sessions.remove(session)
 
     def hide(self, *txs: Tx) -> None:
         """Leaves them out of filtered blocks, whose proofs stay valid, and never relays them."""

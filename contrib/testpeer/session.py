@@ -67,6 +67,10 @@ class Session:
             self._chain.listeners.remove(self._on_news)
             hang_up(self._link)
 
+    def ping(self, nonce: bytes) -> None:
+        """Pings the client once all that it has asked for so far is answered."""
+        self._tasks.put(lambda: self._tell(Message("ping", nonce)))
+
     def _read(self) -> None:
         try:
             with self._link.makefile("rb") as stream:

@@ -1,4 +1,5 @@
 """A relay in front of a node, and rewrites for its `up` and `down` or a test peer's."""
+import os
 import socket
 import threading
 import time
@@ -6,7 +7,7 @@ import time
 from testpeer import wire
 from testpeer.server import MessageServer, hang_up, in_background, unchanged
 
-from .environment import PATIENCE
+from .environment import PATIENCE, wait_for
 
 
 class Relay(MessageServer):
@@ -51,6 +52,25 @@ def delay(seconds, *commands):
 def substitute(old, new):
     """Replaces bytes wherever they turn up in a payload."""
     return lambda message: [message._replace(payload=message.payload.replace(old, new))]
+
+
+def wait_until_quiet(peer):
+    """Waits until the daemon has read all that a test peer sent, and asks it nothing more."""
+    def requests():
+        return sum(message.command not in ("ping", "pong") for message in list(peer.heard))
+
+    def round_trip():
+        for session in list(peer.sessions):
+            session.ping(nonce := os.urandom(8))
+            wait_for(lambda: nonce in peer.payloads("pong") or session not in peer.sessions,
+                     "a pong")
+
+    def quiet():
+        before = requests()
+        round_trip()
+        round_trip()  # the first pong may overtake what the daemon does about the same read
+        return requests() == before
+    wait_for(quiet, "the daemon to fall quiet")
 
 
 class Gate:

@@ -1,0 +1,117 @@
+"""The choice of a source, by the user or by `auto`."""
+import itertools
+
+from harness import MARK, SHOP, SOURCES, Case, txids
+from harness.histories import key_hash_script, trade
+from harness.relay import wait_until_quiet
+from testpeer import STRANGER, Service, op_return, wire
+
+PLAIN = Service.NETWORK | Service.WITNESS
+PREFIX = f"prefix:{b'DOCS'.hex()}"
+
+
+class Explicit(Case):
+    def test_a_source_that_is_blind_to_an_item_is_refused(self):
+        peer = self.peer(self.chain())
+        blind = {"bloom": ["script:51", PREFIX],
+                 "filters": [PREFIX, "txid:" + "11" * 32, f"outpoint:{'11' * 32}:0", "data:abcd",
+                             "text:hello", "sig:abcd", "script:6a02abcd"]}
+        for source, items in blind.items():
+            for item in items:
+                stderr = self.once(peer, "--source", source, item, status=2).stderr
+                self.assertIn(source, stderr)
+                self.assertIn(item, stderr)
+        self.assertEqual(peer.connections, 0)
+
+    def test_a_running_daemon_refuses_such_an_item_too(self):
+        self.live(self.peer(self.chain()), "--source", "bloom", SHOP.address)
+        done = self.run_cli("watch", MARK.address, PREFIX)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("bloom", done.stderr)
+        self.assertEqual([row["watch"] for row in self.cli("list")], [SHOP.address])
+
+    def test_sig_under_bloom_warns(self):
+        daemon = self.once(self.peer(self.chain()), "--source", "bloom", "sig:abcd")
+        self.assertEqual(daemon.warnings(), ["limited_source"])
+
+    def test_a_change_of_source_between_runs_loses_nothing(self):
+        chain = self.chain()
+        peer = self.peer(chain)
+        swept = []
+        for source in itertools.chain(*itertools.permutations(SOURCES, 2)):
+            chain.mine(paid := chain.pay(SHOP.script), *swept)
+            daemon = self.once(peer, "--source", source, SHOP.address)
+            self.assertEqual(daemon.txids(), txids(paid, *swept), source)
+            swept = [SHOP.sweep(paid, STRANGER.script)]
+
+
+class Auto(Case):
+    def assert_picks(self, source, services):
+        chain = self.chain()
+        txs = trade(chain, 2)
+        peer = self.peer(chain, services=services)
+        daemon = self.live(peer, SHOP.address)
+        self.assertEqual((daemon.txids(), self.cli("status")["source"]), (txids(*txs), source))
+        daemon.wait_until(lambda: peer.sessions and (
+            source == "bloom" or wire.wants_relay(peer.payloads("version")[-1])), "relay")
+        self.wait_status(daemon, peers=1)
+        daemon.wait("seen", chain.send(chain.pay(SHOP.script)))
+        self.assertEqual(peer.conduct.offences, [])
+
+    def test_bloom_comes_first(self):
+        self.assert_picks("bloom", Service.ALL)
+
+    def test_filters_come_second(self):
+        self.assert_picks("filters", PLAIN | Service.FILTERS)
+
+    def test_blocks_come_last(self):
+        self.assert_picks("blocks", PLAIN)
+
+    def test_each_item_gets_a_source_that_can_see_it(self):
+        chain = self.chain()
+        txs = trade(chain, 1)
+        chain.mine(stamp := chain.pay(op_return(b"order 1"), 0))
+        peer = self.peer(chain, services=PLAIN | Service.FILTERS)
+        self.assertEqual(self.once(peer, SHOP.address, "text:order 1").txids(), txids(*txs, stamp))
+
+    def test_the_source_changes_when_its_peers_are_gone(self):
+        chain = self.chain()
+        bloom = self.peer(chain, services=PLAIN | Service.BLOOM)
+        filters = self.peer(chain, services=PLAIN | Service.FILTERS)
+        chain.mine(paid := chain.pay(SHOP.script))
+        daemon = self.live([bloom, filters], "--quorum", 1, SHOP.address)
+        self.wait_status(daemon, source="bloom")
+        bloom.stop()
+        chain.mine(swept := SHOP.sweep(paid, STRANGER.script))
+        daemon.wait("confirmed", swept)
+        self.wait_status(daemon, source="filters")
+
+    def test_the_source_changes_when_the_set_outgrows_the_filter(self):
+        chain = self.chain()
+        scripts = [key_hash_script(number) for number in range(60_000)]
+        chain.mine(old := chain.pay(scripts[-1]))
+        daemon = self.live(self.peer(chain), MARK.address)
+        self.wait_status(daemon, source="bloom")
+        self.cli("watch", "--file", self.file("items", (f"script:{s.hex()}" for s in scripts)))
+        daemon.wait("confirmed", old)
+        self.wait_status(daemon, source="filters")
+        self.mark(chain, daemon)
+
+    def test_an_item_that_needs_whole_blocks_is_added_while_running(self):
+        chain = self.chain()
+        peer = self.peer(chain)
+        chain.mine(old := chain.pay(op_return(b"DOCS1"), 0))
+        daemon = self.live(peer, MARK.address)
+        self.cli("watch", PREFIX, "--since", 103)
+        daemon.wait("confirmed", old)
+        wait_until_quiet(peer)
+        chain.mine(new := chain.pay(op_return(b"DOCS2"), 0))
+        daemon.wait("confirmed", new)
+        self.assertEqual(min(chain.heights[h] for h in peer.requested(wire.INV_BLOCK)), 103)
+
+    def test_it_looks_for_a_peer_that_offers_what_it_needs(self):
+        chain = self.chain()
+        seed, useful = self.peer(chain, services=PLAIN), self.peer(chain)
+        seed.conduct.gossip = [("127.0.0.1", useful.port)]
+        daemon = self.start(seed, "--quorum", 1, MARK.address, via="--seed-node")
+        self.wait_status(daemon, source="bloom", synced=True)
