@@ -9,11 +9,10 @@
 #pragma once
 
 #include "spv/engine/engine.h"
+#include "spv/service/event_text.h"
 #include "spv/wallet/since.h"
 
 struct event_base;
-
-enum output_format { FORMAT_AUTO, FORMAT_TEXT, FORMAT_JSON };
 
 /* Options as the user gave them, NULL where absent. The strings must outlive the service. */
 struct service_config {

@@ -1,0 +1,41 @@
+/* Reads one HTTP/1.x request (RFC 9112), the head first, so that the body can be refused unread. */
+#pragma once
+
+#include "spv/base/bytes.h"
+
+struct evbuffer;
+
+enum { MAX_HEAD_BYTES = 16 << 10 };
+
+enum http_status {
+    STATUS_INCOMPLETE = 0, /* more input is needed */
+    STATUS_OK = 200,
+    STATUS_NO_CONTENT = 204,
+    STATUS_BAD_REQUEST = 400,
+    STATUS_UNAUTHORIZED = 401,
+    STATUS_NOT_FOUND = 404,
+    STATUS_BAD_METHOD = 405,
+    STATUS_BODY_TOO_LARGE = 413,
+    STATUS_HEAD_TOO_LARGE = 431,
+    STATUS_UNAVAILABLE = 503,
+};
+
+/* Zeroed is ready to read. */
+struct http_request {
+    char *method, *path;
+    char *query, *authorization, *last_event_id; /* NULL if absent */
+    bool closes;                                 /* the connection, after the reply */
+    bool expects_continue;
+    struct buf body;
+
+    /* The reader's own. */
+    bool has_length, chunked;
+    enum { AT_CHUNK_SIZE, AT_CHUNK_END, AT_TRAILERS } chunk_state;
+    uint64_t left; /* of the body, or of the chunk */
+    size_t head_bytes;
+};
+
+void http_request_clear(struct http_request *request);
+/* These take what they use from `input`, and are called again after STATUS_INCOMPLETE. */
+enum http_status http_read_head(struct http_request *request, struct evbuffer *input);
+enum http_status http_read_body(struct http_request *request, struct evbuffer *input, size_t limit);
