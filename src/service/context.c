@@ -38,7 +38,8 @@ int64_t monotonic_ms(void)
 
 void timer_set(struct event *timer, int64_t ms)
 {
-    evtimer_add(timer, &(struct timeval){ms / 1000, ms % 1000 * 1000});
+    const struct timeval delay = {ms / 1000, ms % 1000 * 1000};
+    evtimer_add(timer, &delay);
 }
 
 char *random_hex(size_t size)

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 #include <stdlib.h>
-#include <strings.h>
+#include <string.h>
 
 #define EVERY_EVENT UINT32_MAX
 
