@@ -1,0 +1,126 @@
+/* The engine's coins and balances, against those that follow from the events. */
+#include "sim/event.h"
+#include "sim/walk.h"
+#include "spv/engine/report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { COINBASE_MATURITY = 100 };
+
+struct coin {
+    struct outpoint outpoint;
+    int64_t sats;
+    uint32_t height;
+    bool immature;
+    bool listed; /* by the engine */
+};
+
+struct purse {
+    ARRAY_OF(struct coin) coins;
+    size_t strays; /* rows of the engine's that are no coin, or repeat one */
+};
+
+static bool belongs(const struct entry *entry, const struct watch *watch, enum match_kind kind)
+{
+    return entry->match.kind == kind && state_is_mined(entry->state) &&
+           (watch ? entry->match.watch == watch : watch_is_on(entry->match.watch));
+}
+
+static bool is_spent(const struct ledger *ledger, const struct outpoint *outpoint)
+{
+    for (size_t i = 0; i < ledger->entries.count; i++) {
+        const struct entry *entry = &ledger->entries.at[i];
+        if (state_is_mined(entry->state) && payment_spends(entry->match.payment, outpoint))
+            return true;
+    }
+    return false;
+}
+
+static struct coin *find(const struct purse *purse, const char *outpoint)
+{
+    for (size_t i = 0; i < purse->coins.count; i++)
+        if (strcmp(outpoint_show(&purse->coins.at[i].outpoint).text, outpoint) == 0)
+            return &purse->coins.at[i];
+    return NULL;
+}
+
+static void collect(struct purse *purse, const struct ledger *ledger, const struct watch *watch)
+{
+    size_t blocks = ledger->setting->world.chain.count;
+    for (size_t i = 0; i < ledger->entries.count; i++) {
+        const struct entry *entry = &ledger->entries.at[i];
+        const struct match *match = &entry->match;
+        if (!belongs(entry, watch, MATCH_RECEIVE))
+            continue;
+        struct coin coin = {.outpoint = outpoint_of(&match->payment->txid, match->place),
+                            .sats = match_coin(match)->sats,
+                            .height = entry->block->height};
+        coin.immature = match->payment->coinbase && blocks - coin.height <= COINBASE_MATURITY;
+        if (!is_spent(ledger, &coin.outpoint) && !find(purse, outpoint_show(&coin.outpoint).text))
+            ARRAY_PUSH(&purse->coins, coin);
+    }
+}
+
+static void tick_off(void *context, json_t *row)
+{
+    struct purse *purse = context;
+    struct coin *coin = find(purse, text_in(row, "outpoint"));
+    if (coin && !coin->listed && number_in(row, "sats") == coin->sats &&
+        number_in(row, "height") == coin->height)
+        coin->listed = true;
+    else
+        purse->strays++;
+}
+
+static bool compare(struct purse *purse, struct engine *engine, const struct item *item,
+                    struct error *why)
+{
+    if (!engine_coins(engine, item, (struct row_sink){tick_off, purse}, why))
+        return false;
+    if (purse->strays > 0)
+        return FAIL(why, "%zu coins that the events do not give", purse->strays);
+    int64_t confirmed = 0;
+    int64_t immature = 0;
+    for (size_t i = 0; i < purse->coins.count; i++) {
+        const struct coin *coin = &purse->coins.at[i];
+        if (!coin->listed)
+            return FAIL(why, "the coin %s is missing", outpoint_show(&coin->outpoint).text);
+        confirmed += coin->sats;
+        immature += coin->immature ? coin->sats : 0;
+    }
+    json_t *balance = engine_balance(engine, item, why);
+    bool equal = balance && number_in(balance, "confirmed") == confirmed &&
+                 number_in(balance, "immature") == immature;
+    json_decref(balance);
+    return equal || FAIL(why, "the balance is not %" PRId64 " with %" PRId64 " immature", confirmed,
+                         immature);
+}
+
+/* A NULL watch stands for all. */
+static bool item_agrees(const struct ledger *ledger, struct engine *engine,
+                        const struct watch *watch, struct error *why)
+{
+    struct item_list items = {0};
+    struct purse purse = {0};
+    collect(&purse, ledger, watch);
+    bool agrees =
+        (!watch || item_list_add(&items, watch->text, NULL, &ledger->setting->network, why)) &&
+        compare(&purse, engine, items.at, why);
+    if (!agrees)
+        error_prefix(why, "%s", watch ? watch->text : "all items");
+    free(purse.coins.at);
+    item_list_clear(&items);
+    return agrees;
+}
+
+bool coins_agree(const struct ledger *ledger, struct engine *engine, struct error *why)
+{
+    for (size_t i = 0; i < ledger->watches->count; i++) {
+        const struct watch *watch = &ledger->watches->at[i];
+        bool has_coins = watch->kind == ITEM_SCRIPT || watch->kind == ITEM_DESCRIPTOR;
+        if (has_coins && watch_is_on(watch) && !item_agrees(ledger, engine, watch, why))
+            return false;
+    }
+    return item_agrees(ledger, engine, NULL, why);
+}

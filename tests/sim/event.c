@@ -1,0 +1,190 @@
+#include "sim/event.h"
+
+#include "sim/encode.h"
+#include "spv/base/hex.h"
+
+#include <stdlib.h>
+
+const char *text_in(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+int64_t number_in(const json_t *object, const char *key)
+{
+    const json_t *number = json_object_get(object, key);
+    return json_is_integer(number) ? json_integer_value(number) : -1;
+}
+
+static struct hash hash_in(const json_t *object, const char *key)
+{
+    struct hash hash = {0};
+    const char *text = text_in(object, key);
+    hash_parse(text, strlen(text), &hash);
+    return hash;
+}
+
+static bool has_hex(const json_t *object, const char *key, struct span bytes)
+{
+    char *hex = hex_string(bytes);
+    bool equal = strcmp(text_in(object, key), hex) == 0;
+    free(hex);
+    return equal;
+}
+
+/* Whether it is in a valid chain that holds the trusted block, has the minimum work and reaches
+ * `height`. */
+static bool is_buried(const struct setting *setting, const struct mined *block, uint32_t height)
+{
+    const struct world *world = &setting->world;
+    if (chain_has(&world->chain, block) && height < world->chain.count)
+        return true;
+    for (size_t i = 0; i < world->tree.blocks.count; i++) {
+        const struct mined *tip = world->tree.blocks.at[i];
+        if (tip->flaw == FLAW_NONE && tip->height >= height && tip->work >= setting->minimum_work &&
+            ancestor_at(tip, block->height) == block &&
+            ancestor_at(tip, setting->trusted->height) == setting->trusted)
+            return true;
+    }
+    return false;
+}
+
+const struct mined *event_read_block(const struct ledger *ledger, const json_t *json)
+{
+    const struct setting *setting = ledger->setting;
+    struct hash hash = hash_in(json, "block");
+    const struct mined *block = tree_block(&setting->world.tree, &hash);
+    bool good = EXPECT(ledger->run, block && block->height == number_in(json, "height"),
+                       "an event names a block that does not exist at that height") &&
+                EXPECT(ledger->run,
+                       block->height >= setting->trusted->height &&
+                           is_buried(setting, block, block->height),
+                       "an event comes from an invalid or weak chain, at %u", block->height);
+    return good ? block : NULL;
+}
+
+static bool has_proof(const json_t *json, const struct event *event)
+{
+    const payment_list *payments = &event->block->payments;
+    bool *marked = xcalloc(payments->count, sizeof *marked);
+    marked[payment_position(payments, event->payment)] = true;
+    struct buf proof = {0};
+    encode_merkleblock(&proof, event->block, marked);
+    bool equal = has_hex(json, "proof", buf_span(&proof));
+    buf_clear(&proof);
+    free(marked);
+    return equal;
+}
+
+static bool read_mined(const struct ledger *ledger, const json_t *json, struct event *event)
+{
+    struct run *run = ledger->run;
+    const struct mined *block = event->block = event_read_block(ledger, json);
+    if (!block || !EXPECT(run, list_has(&block->payments, event->payment),
+                          "block %u does not hold the transaction", block->height))
+        return false;
+    if (event->state == STATE_SETTLED) {
+        uint32_t needed = block->height + ledger->setting->config.confirmations - 1;
+        return EXPECT(run, is_buried(ledger->setting, block, needed), "settled too early");
+    }
+    return event->state != STATE_CONFIRMED ||
+           (EXPECT(run, has_proof(json, event), "a wrong proof") &&
+            EXPECT(run,
+                   number_in(json, "block_time") == header_time(&block->header) &&
+                       json_is_true(json_object_get(json, "coinbase")) == event->payment->coinbase,
+                   "a wrong block_time or coinbase"));
+}
+
+/* Whether `rival` spends an input of the payment or of one of its ancestors. */
+static bool undoes(const struct payment *rival, const struct payment *payment)
+{
+    payment_list waiting = {0};
+    ARRAY_PUSH(&waiting, payment);
+    bool found = false;
+    while (waiting.count > 0 && !found) {
+        payment = waiting.at[--waiting.count];
+        found = payments_conflict(rival, payment);
+        for (uint32_t i = 0; i < payment->input_count; i++)
+            if (payment->inputs[i].parent)
+                ARRAY_PUSH(&waiting, payment->inputs[i].parent);
+    }
+    free(waiting.at);
+    return found;
+}
+
+static bool was_ever_mined(const struct tree *tree, const struct payment *payment)
+{
+    for (; tree; tree = tree->base)
+        for (size_t i = 0; i < tree->blocks.count; i++)
+            if (tree->blocks.at[i]->flaw == FLAW_NONE &&
+                list_has(&tree->blocks.at[i]->payments, payment))
+                return true;
+    return false;
+}
+
+static bool read_replaced(const struct ledger *ledger, const json_t *json, struct event *event)
+{
+    const struct tree *tree = &ledger->setting->world.tree;
+    struct hash by = hash_in(json, "by");
+    event->by = tree_payment(tree, &by);
+    event->by_is_mined = json_is_true(json_object_get(json, "mined"));
+    return EXPECT(ledger->run, event->by && undoes(event->by, event->payment),
+                  "replaced by a transaction that does not conflict with it") &&
+           EXPECT(ledger->run, !event->by_is_mined || was_ever_mined(tree, event->by),
+                  "the replacement was never mined");
+}
+
+bool event_read(const struct ledger *ledger, const json_t *json, struct event *event)
+{
+    struct run *run = ledger->run;
+    struct hash txid = hash_in(json, "txid");
+    const struct payment *payment = tree_payment(&ledger->setting->world.tree, &txid);
+    event->payment = payment;
+    if (!EXPECT(run, payment, "an event names a transaction that nobody sent"))
+        return false;
+    if ((event->state == STATE_SEEN || event->state == STATE_CONFIRMED) &&
+        !EXPECT(run,
+                has_hex(json, "raw", buf_span(&payment->raw)) ||
+                    has_hex(json, "raw", buf_span(&payment->stripped)),
+                "a wrong raw transaction"))
+        return false;
+    if (state_is_mined(event->state) || event->state == STATE_REORGED)
+        return read_mined(ledger, json, event);
+    return event->state != STATE_REPLACED || read_replaced(ledger, json, event);
+}
+
+static bool describes_coin(const json_t *json, const struct match *match)
+{
+    const struct payment *payment = match->payment;
+    const struct output *coin = match_coin(match);
+    if (match->kind != MATCH_RECEIVE && match->kind != MATCH_SPEND)
+        return true;
+    struct outpoint outpoint = match->kind == MATCH_SPEND
+                                   ? payment->inputs[match->place].outpoint
+                                   : outpoint_of(&payment->txid, match->place);
+    if (strcmp(text_in(json, "outpoint"), outpoint_show(&outpoint).text) != 0 ||
+        (coin && number_in(json, "sats") != coin->sats))
+        return false;
+    if (!coin || match->kind == MATCH_SPEND)
+        return true;
+    int64_t index = match->watch->kind == ITEM_DESCRIPTOR ? (int64_t)coin->owner.index : -1;
+    return has_hex(json, "script", output_script(coin)) && number_in(json, "index") == index;
+}
+
+bool event_read_match(const struct ledger *ledger, const json_t *json, const struct event *event,
+                      struct match *match)
+{
+    *match = (struct match){.watch = watches_find(ledger->watches, text_in(json, "watch")),
+                            .payment = event->payment};
+    while (match->kind < MATCH_KINDS &&
+           strcmp(match_kind_name(match->kind), text_in(json, "kind")) != 0)
+        match->kind++;
+    if (match->kind != MATCH_TXID) {
+        bool is_input = match->kind == MATCH_SPEND || match->kind == MATCH_SIG;
+        match->place = (uint32_t)number_in(json, is_input ? "vin" : "vout");
+    }
+    return EXPECT(ledger->run, match->watch && match_is_real(match), "an invented match") &&
+           EXPECT(ledger->run, describes_coin(json, match), "wrong fields in %s",
+                  match_show(match).text);
+}

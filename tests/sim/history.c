@@ -1,0 +1,230 @@
+#include "sim/history.h"
+
+#include "sim/trade.h"
+
+enum { TIME_SLACK = 7200, EXPIRY_SECONDS = 14 * 86400 };
+
+static struct since pick_since(struct sim *sim)
+{
+    struct rng *rng = &sim->run.rng;
+    const block_list *chain = &sim->setting.world.chain;
+    uint32_t top = chain_tip(chain)->height;
+    uint32_t height = roll(rng, chance(rng, 50) ? 0 : top - MIN_OF(top, 5), top);
+    uint32_t kind = roll(rng, 0, 9);
+    if (kind < 5)
+        return (struct since){SINCE_DEFAULT, 0};
+    if (kind < 8)
+        return (struct since){SINCE_HEIGHT, height + (kind == 7 ? roll(rng, 0, 3) : 0)};
+    if (kind == 8)
+        return (struct since){SINCE_TIME, (int64_t)header_time(&chain->at[height]->header) +
+                                              TIME_SLACK + roll(rng, 0, 1)};
+    return (struct since){chance(rng, 50) ? SINCE_TIME : SINCE_UNUSED, run_now(&sim->run).time};
+}
+
+/* A txid: or outpoint: item for a transaction that is old, waiting or about to be relayed. */
+static struct watch *pick_transaction(struct sim *sim)
+{
+    struct rng *rng = &sim->run.rng;
+    struct world *world = &sim->setting.world;
+    if (chance(rng, 50)) {
+        world_relay(world, trade_between_strangers(world));
+        sim_spread_news(sim);
+    }
+    const payment_list *list =
+        world->mempool.count && chance(rng, 60) ? &world->mempool : &world->confirmed;
+    if (list->count == 0)
+        return NULL;
+    const struct payment *payment = ANY_IN(rng, *list);
+    if (chance(rng, 40))
+        return watches_add_txid(&sim->watches, payment);
+    struct outpoint output = outpoint_of(&payment->txid, 0);
+    bool is_input = !payment->coinbase && chance(rng, 60);
+    return watches_add_outpoint(&sim->watches, is_input ? &payment->inputs[0].outpoint : &output);
+}
+
+static struct watch *pick_watch(struct sim *sim)
+{
+    struct rng *rng = &sim->run.rng;
+    struct watch *watch = NULL;
+    if (sim->setting.world.palette != PALETTE_SCRIPTS && chance(rng, 25))
+        watch = pick_transaction(sim);
+    /* The first three are paid most. */
+    return watch ? watch
+                 : &sim->watches.at[rng_below(rng, chance(rng, 35) ? 3 : sim->watches.count)];
+}
+
+static struct watch *pick_watched(struct sim *sim)
+{
+    size_t first = rng_below(&sim->run.rng, sim->watches.count);
+    for (size_t i = 0; i < sim->watches.count; i++) {
+        struct watch *watch = &sim->watches.at[(first + i) % sim->watches.count];
+        if (watch_is_on(watch))
+            return watch;
+    }
+    return NULL;
+}
+
+static void trade(struct sim *sim)
+{
+    struct world *world = &sim->setting.world;
+    do
+        trade_at_random(world);
+    while (chance(&sim->run.rng, 40));
+    sim_spread_news(sim);
+}
+
+static void mine(struct sim *sim)
+{
+    struct rng *rng = &sim->run.rng;
+    do {
+        if (chance(rng, 40))
+            trade_at_random(&sim->setting.world);
+        world_mine(&sim->setting.world, 80, chance(rng, 30));
+    } while (chance(rng, 35));
+    sim_spread_news(sim);
+}
+
+static void reorg(struct sim *sim)
+{
+    TRACE(&sim->run, "REORG");
+    trade_reorg(&sim->setting.world);
+    sim_spread_news(sim);
+}
+
+static void disconnect(struct sim *sim)
+{
+    struct rng *rng = &sim->run.rng;
+    struct node *node = &sim->setting.nodes[rng_below(rng, sim->setting.node_count)];
+    net_cut(&sim->net, node);
+    if (chance(rng, 50))
+        node->down_until = sim->run.ms + roll(rng, 100, 60000);
+}
+
+static void stop(struct sim *sim)
+{
+    struct rng *rng = &sim->run.rng;
+    struct engine_config *config = &sim->setting.config;
+    sim_stop(sim, chance(rng, 60));
+    config->once = chance(rng, 25);
+    if (chance(rng, 40))
+        config->source = setting_pick_source(&sim->setting, rng);
+    if (chance(rng, 15))
+        config->mempool = !config->mempool;
+    if (chance(rng, 15))
+        config->gap_limit += roll(rng, 1, 3);
+    if (chance(rng, 15))
+        sim->since = pick_since(sim);
+}
+
+static void restart(struct sim *sim)
+{
+    stop(sim);
+    sim_start(sim);
+    if (sim->setting.config.once && chance(&sim->run.rng, 60))
+        sim_finish_once(sim);
+}
+
+static void watch(struct sim *sim)
+{
+    struct watch *chosen = pick_watch(sim);
+    if (sim->engine)
+        sim_watch(sim, chosen, pick_since(sim));
+    else
+        chosen->listed = true;
+}
+
+static void unwatch(struct sim *sim)
+{
+    struct watch *chosen = pick_watched(sim);
+    if (!chosen)
+        return;
+    if (sim->engine)
+        sim_unwatch(sim, chosen);
+    if (chance(&sim->run.rng, 60))
+        chosen->listed = false;
+}
+
+static void watch_again(struct sim *sim)
+{
+    for (size_t i = 0; i < sim->watches.count && sim->engine; i++)
+        if (sim->watches.at[i].known && !watch_is_on(&sim->watches.at[i]))
+            sim_watch(sim, &sim->watches.at[i], pick_since(sim));
+}
+
+static void reconfigure(struct sim *sim)
+{
+    struct watch *chosen = pick_watch(sim);
+    chosen->listed = !chosen->listed;
+    if (sim->engine)
+        sim_configure(sim);
+}
+
+static void rescan(struct sim *sim)
+{
+    struct watch *chosen = pick_watched(sim);
+    struct since since = pick_since(sim);
+    if (chosen && sim->engine && since.kind != SINCE_DEFAULT && since.kind != SINCE_UNUSED)
+        sim_rescan(sim, chosen, since);
+}
+
+static void sleep_for_weeks(struct sim *sim)
+{
+    TRACE(&sim->run, "TWO WEEKS PASS");
+    sim->run.unix_offset += EXPIRY_SECONDS + 1;
+}
+
+static const struct {
+    uint32_t weight;
+    void (*act)(struct sim *sim);
+} ACTIONS[] = {
+    {50, trade},
+    {50, mine},
+    {18, reorg},
+    {14, disconnect},
+    {6, stop},
+    {10, restart},
+    {16, watch},
+    {6, unwatch},
+    {6, watch_again},
+    {3, reconfigure},
+    {3, rescan},
+    {1, sleep_for_weeks},
+    {17, verdict_spot_check},
+};
+
+enum { TOTAL_WEIGHT = 200 };
+
+static void act(struct sim *sim)
+{
+    uint32_t lot = roll(&sim->run.rng, 0, TOTAL_WEIGHT - 1);
+    size_t i = 0;
+    for (; i + 1 < COUNT_OF(ACTIONS) && lot >= ACTIONS[i].weight; i++)
+        lot -= ACTIONS[i].weight;
+    ACTIONS[i].act(sim);
+}
+
+void history_begin(struct sim *sim)
+{
+    struct rng *rng = &sim->run.rng;
+    for (uint32_t left = roll(rng, 0, 5); left > 0; left--)
+        pick_watch(sim)->listed = true;
+    if (chance(rng, 50))
+        sim->since = pick_since(sim);
+}
+
+void history_play(struct sim *sim)
+{
+    static const uint32_t PAUSES[] = {0, 5, 50, 50, 300, 300, 2000, 2000, 10000};
+    struct rng *rng = &sim->run.rng;
+    if (chance(rng, 20))
+        disconnect(sim);
+    sim_start(sim);
+    for (uint32_t left = roll(rng, 1, 30); left > 0 && !sim->run.failed; left--) {
+        sim_pass(sim, roll(rng, 0, ONE_OF(rng, PAUSES)));
+        if (!sim->engine && chance(rng, 40)) {
+            sim->setting.config.once = false;
+            sim_start(sim);
+        }
+        act(sim);
+    }
+}

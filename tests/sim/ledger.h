@@ -1,0 +1,49 @@
+/* What the events say: each match's last state. Every event is checked as it is replayed. */
+#pragma once
+
+#include "sim/setting.h"
+#include "sim/watch.h"
+
+enum state {
+    STATE_NONE,
+    STATE_SEEN,
+    STATE_CONFIRMED,
+    STATE_SETTLED,
+    STATE_REORGED,
+    STATE_REPLACED,
+    STATE_EXPIRED,
+    STATE_COUNT,
+};
+
+struct entry {
+    struct match match;
+    enum state state;
+    int64_t since_ms;
+    const struct mined *block; /* of the last `confirmed` */
+    const struct payment *by;  /* of the last `replaced` */
+    bool by_is_mined;
+};
+
+struct ledger {
+    struct run *run;
+    const struct setting *setting;
+    struct watches *watches;
+    ARRAY_OF(struct entry) entries; /* in the order first reported */
+    ARRAY_OF(struct hash) digests;  /* of each event's text */
+    uint64_t counts[STATE_COUNT];   /* events */
+    uint64_t accusations;
+    bool synced; /* the engine that is running has said so */
+};
+
+void ledger_clear(struct ledger *ledger);
+/* Replays the events that were committed since the last call. */
+void ledger_read(struct ledger *ledger, struct store *store);
+/* Checks that the store still holds every event as it was first read. */
+void ledger_reread(struct ledger *ledger, struct store *store);
+struct entry *ledger_find(const struct ledger *ledger, const struct match *match);
+const char *state_name(enum state state);
+
+static inline bool state_is_mined(enum state state)
+{
+    return state == STATE_CONFIRMED || state == STATE_SETTLED;
+}

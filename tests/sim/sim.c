@@ -1,0 +1,244 @@
+#include "sim/sim.h"
+
+#include "spv/engine/control.h"
+#include "spv/engine/report.h"
+
+#include <inttypes.h>
+
+enum { MAX_CRASHES = 6, MAX_IDLE_STEPS = 2000, MAX_CALLS = 300000, LONGEST_ONCE_SECONDS = 3600 };
+
+void sim_init(struct sim *sim, const struct stage *stage, uint64_t seed, bool tracing)
+{
+    static const uint32_t CRASH_ODDS[] = {0, 0, 30, 100, 400};
+    *sim = (struct sim){.run = {.rng = {.key = {seed, 1}}, .ms = 1000, .tracing = tracing}};
+    setting_init(&sim->setting, stage, &sim->run);
+    net_init(&sim->net, &sim->run, &sim->setting);
+    watches_init(&sim->watches, &sim->setting.world);
+    sim->ledger =
+        (struct ledger){.run = &sim->run, .setting = &sim->setting, .watches = &sim->watches};
+    sim->crash_odds = ONE_OF(&sim->run.rng, CRASH_ODDS);
+    struct error error;
+    sim->store = store_open(":memory:", sim->setting.network.name, &error);
+    if (!sim->store)
+        run_fail(&sim->run, "%s", error.text);
+}
+
+void sim_clear(struct sim *sim)
+{
+    sim_stop(sim, false);
+    if (sim->store)
+        store_close(sim->store);
+    ledger_clear(&sim->ledger);
+    watches_clear(&sim->watches);
+    net_clear(&sim->net);
+    setting_clear(&sim->setting);
+}
+
+void sim_start(struct sim *sim)
+{
+    struct engine_config *config = &sim->setting.config;
+    if (sim->engine || sim->run.failed)
+        return;
+    TRACE(&sim->run, "START with %s, gap %u%s%s", source_name(config->source), config->gap_limit,
+          config->once ? ", once" : "", config->mempool ? "" : ", no mempool");
+    rng_fill(&sim->run.rng, config->secret, sizeof config->secret);
+    struct host host = net_host(&sim->net);
+    struct error error;
+    sim->engine = engine_create(config, sim->store, &host, run_now(&sim->run), &error);
+    if (!EXPECT(&sim->run, sim->engine, "engine_create: %s", error.text))
+        return;
+    sim->outcome = ENGINE_RUNNING;
+    sim->tip_work = 0;
+    sim->ledger.synced = false;
+    sim_configure(sim);
+}
+
+void sim_commit(struct sim *sim)
+{
+    if (!engine_commit(sim->engine))
+        run_fail(&sim->run, "engine_commit: %s", store_failure(sim->store));
+    ledger_read(&sim->ledger, sim->store);
+}
+
+void sim_stop(struct sim *sim, bool cleanly)
+{
+    if (!sim->engine)
+        return;
+    TRACE(&sim->run, "%s", cleanly ? "STOP" : "CRASH");
+    net_reset(&sim->net, sim->engine);
+    if (cleanly)
+        sim_commit(sim);
+    engine_destroy(sim->engine);
+    sim->engine = NULL;
+    store_rollback(sim->store);
+    ledger_read(&sim->ledger, sim->store);
+    ledger_reread(&sim->ledger, sim->store);
+    sim->crashes += !cleanly;
+}
+
+static void check_tip(struct sim *sim)
+{
+    struct engine_status status;
+    engine_status(sim->engine, &status);
+    const struct mined *tip = tree_block(&sim->setting.world.tree, &status.block);
+    if (!tip || tip->work < sim->setting.minimum_work)
+        return;
+    if (EXPECT(&sim->run, tip->flaw == FLAW_NONE, "the tip is invalid, with flaw %d", tip->flaw) &&
+        EXPECT(&sim->run, tip->work >= sim->tip_work, "the tip moved to a chain with less work"))
+        sim->tip_work = tip->work;
+}
+
+static void step(struct sim *sim)
+{
+    struct run *run = &sim->run;
+    sim->step_at = engine_step(sim->engine);
+    sim->idle_steps = sim->step_at <= run->ms ? sim->idle_steps + 1 : 0;
+    if (sim->idle_steps > MAX_IDLE_STEPS)
+        run_fail(run, "the engine spins");
+    check_tip(sim);
+    sim->outcome = engine_state(sim->engine);
+    if (sim->outcome == ENGINE_RUNNING)
+        return;
+    bool timed_out =
+        sim->outcome == ENGINE_FAILED && sim->setting.config.once && !store_failure(sim->store);
+    if (sim->outcome != ENGINE_DONE) {
+        TRACE(run, "the engine gives up: %s", engine_failure(sim->engine));
+        if (!timed_out)
+            run_fail(run, "the engine failed: %s", engine_failure(sim->engine));
+    }
+    /* It has promised that all is committed. */
+    sim_stop(sim, false);
+    sim->crashes--;
+}
+
+/* One call into the engine, or a crash in its place. */
+static void take_turn(struct sim *sim, bool has_news)
+{
+    struct run *run = &sim->run;
+    if (!run->calm && sim->crash_odds && sim->crashes < MAX_CRASHES &&
+        rng_below(&run->rng, sim->crash_odds) == 0) {
+        sim_stop(sim, false);
+        sim_start(sim);
+        return;
+    }
+    if (++sim->calls > MAX_CALLS)
+        run_fail(run, "the engine has no end of work");
+    engine_set_clock(sim->engine, run_now(run));
+    if (has_news && (sim->step_at > run->ms || chance(&run->rng, 40))) {
+        net_deliver(&sim->net, sim->engine);
+        sim->step_at = run->ms;
+        sim->idle_steps = 0;
+    } else {
+        step(sim);
+    }
+    ledger_read(&sim->ledger, sim->store);
+}
+
+void sim_pass(struct sim *sim, int64_t ms)
+{
+    struct run *run = &sim->run;
+    int64_t end = run->ms + ms;
+    while (!run->failed) {
+        net_run_nodes(&sim->net);
+        int64_t news_at = sim->engine ? net_engine_due(&sim->net) : NEVER;
+        int64_t turn_at = sim->engine ? MIN_OF(news_at, sim->step_at) : NEVER;
+        if (turn_at <= run->ms) {
+            take_turn(sim, news_at <= run->ms);
+            continue;
+        }
+        if (run->ms == end)
+            return;
+        int64_t next = MIN_OF(turn_at, net_nodes_due(&sim->net));
+        run->ms = MAX_OF(run->ms, MIN_OF(next, end));
+    }
+}
+
+void sim_finish_once(struct sim *sim)
+{
+    for (int waited = 0; sim->engine && !sim->run.failed; waited++) {
+        sim_pass(sim, SECONDS(1));
+        if (waited == LONGEST_ONCE_SECONDS)
+            run_fail(&sim->run, "`once` neither ends nor times out");
+    }
+}
+
+void sim_spread_news(struct sim *sim)
+{
+    const block_list *chain = &sim->setting.world.chain;
+    for (size_t depth = 1; depth <= MIN_OF(chain->count, 12); depth++)
+        run_admit_time(&sim->run, header_time(&chain->at[chain->count - depth]->header));
+    for (size_t i = 0; i < sim->setting.node_count; i++)
+        node_notice(&sim->setting.nodes[i]);
+}
+
+static void list_item(struct sim *sim, struct item_list *items, const struct watch *watch)
+{
+    struct error error;
+    if (!item_list_add(items, watch->text, NULL, &sim->setting.network, &error))
+        run_fail(&sim->run, "%s", error.text);
+}
+
+static void begin_command(struct sim *sim, const char *name, const struct watch *watch,
+                          struct since since)
+{
+    TRACE(&sim->run, "%s %s since kind %d, %" PRId64, name, watch->text, (int)since.kind,
+          since.value);
+    engine_set_clock(sim->engine, run_now(&sim->run));
+}
+
+static void end_command(struct sim *sim, bool done, struct item_list *items,
+                        const struct error *error)
+{
+    if (!done)
+        run_fail(&sim->run, "a command was refused: %s", error->text);
+    item_list_clear(items);
+    ledger_read(&sim->ledger, sim->store);
+    sim->step_at = sim->run.ms;
+}
+
+void sim_configure(struct sim *sim)
+{
+    struct item_list items = {0};
+    for (size_t i = 0; i < sim->watches.count; i++) {
+        struct watch *watch = &sim->watches.at[i];
+        watch->configured = watch->listed;
+        if (watch->listed) {
+            begin_command(sim, "CONFIGURE", watch, sim->since);
+            list_item(sim, &items, watch);
+            watch_note_since(watch, sim->since);
+        }
+    }
+    struct error error;
+    end_command(sim, engine_configure(sim->engine, &items, sim->since, &error), &items, &error);
+}
+
+void sim_watch(struct sim *sim, struct watch *watch, struct since since)
+{
+    struct item_list items = {0};
+    struct error error;
+    begin_command(sim, "WATCH", watch, since);
+    list_item(sim, &items, watch);
+    watch_note_since(watch, since);
+    watch->added = true;
+    end_command(sim, engine_watch(sim->engine, &items, since, 0, &error), &items, &error);
+}
+
+void sim_unwatch(struct sim *sim, struct watch *watch)
+{
+    struct item_list items = {0};
+    struct error error;
+    begin_command(sim, "UNWATCH", watch, (struct since){0});
+    list_item(sim, &items, watch);
+    watch->added = watch->configured = false;
+    end_command(sim, engine_unwatch(sim->engine, &items, &error), &items, &error);
+}
+
+void sim_rescan(struct sim *sim, struct watch *watch, struct since since)
+{
+    struct item_list items = {0};
+    struct error error;
+    begin_command(sim, "RESCAN", watch, since);
+    list_item(sim, &items, watch);
+    watch_note_since(watch, since);
+    end_command(sim, engine_rescan(sim->engine, items.at, since, &error), &items, &error);
+}

@@ -1,0 +1,46 @@
+/* One seed: the real engine and store in a simulated world. */
+#pragma once
+
+#include "sim/ledger.h"
+#include "sim/net.h"
+
+struct sim {
+    struct run run;
+    struct setting setting;
+    struct net net;
+    struct watches watches;
+    struct ledger ledger;
+
+    struct store *store;
+    struct engine *engine;     /* NULL while it is stopped */
+    enum engine_state outcome; /* of the last engine that ended by itself */
+    struct since since;        /* for the configured items */
+    int64_t step_at;
+    uint64_t tip_work;   /* of the running engine's best chain */
+    uint32_t crash_odds; /* one call in so many is a crash instead, or 0 */
+    uint32_t crashes;
+    uint64_t calls;      /* into the engine */
+    uint32_t idle_steps; /* in a row, with no news and no time between them */
+};
+
+void sim_init(struct sim *sim, const struct stage *stage, uint64_t seed, bool tracing);
+void sim_clear(struct sim *sim);
+
+/* Creates an engine with `setting.config` and the listed items. */
+void sim_start(struct sim *sim);
+/* Without `cleanly` it is a crash. */
+void sim_stop(struct sim *sim, bool cleanly);
+/* Lets that much time pass. */
+void sim_pass(struct sim *sim, int64_t ms);
+/* Lets time pass until an engine with `once` has ended. */
+void sim_finish_once(struct sim *sim);
+/* Tells the nodes, after the world has changed. */
+void sim_spread_news(struct sim *sim);
+/* Commits and replays the events, as the daemon does before it answers a question. */
+void sim_commit(struct sim *sim);
+
+/* Commands to a running engine. */
+void sim_watch(struct sim *sim, struct watch *watch, struct since since);
+void sim_unwatch(struct sim *sim, struct watch *watch);
+void sim_rescan(struct sim *sim, struct watch *watch, struct since since);
+void sim_configure(struct sim *sim);

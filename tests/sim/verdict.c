@@ -1,0 +1,110 @@
+#include "sim/history.h"
+#include "sim/trade.h"
+#include "sim/walk.h"
+#include "spv/engine/report.h"
+
+enum { POLL_SECONDS = 5, PATIENCE_SECONDS = 1200, LONGEST_LAG_SECONDS = 7 };
+
+static bool is_at_best_tip(const struct sim *sim, const struct engine_status *status)
+{
+    return hash_equal(&status->block, &chain_tip(&sim->setting.world.chain)->hash);
+}
+
+static void require(struct sim *sim, bool (*check)(const struct ledger *, struct error *),
+                    const char *when)
+{
+    struct error why;
+    if (!sim->run.failed && !check(&sim->ledger, &why))
+        run_fail(&sim->run, "%s: %s", when, why.text);
+}
+
+void verdict_spot_check(struct sim *sim)
+{
+    if (!sim->engine)
+        return;
+    struct engine_status status;
+    engine_status(sim->engine, &status);
+    if (!is_at_best_tip(sim, &status) || !status.synced || status.checked != status.height)
+        return;
+    sim_commit(sim);
+    require(sim, walk_agrees, "while `checked` is at the tip");
+}
+
+static bool has_honest_quorum(const struct setting *setting)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < setting->node_count; i++)
+        count += setting->nodes[i].conduct == HONEST &&
+                 setting->nodes[i].services == setting->nodes[0].services;
+    return count >= setting_quorum(setting);
+}
+
+static bool has_caught_up(struct sim *sim, struct error *why)
+{
+    struct engine_status status;
+    engine_status(sim->engine, &status);
+    if (!is_at_best_tip(sim, &status))
+        return FAIL(why, "its tip, at %u, is not the best one", status.height);
+    if (!status.synced || status.scanned != status.height || !sim->ledger.synced)
+        return FAIL(why, "it is not synced: scanned %u of %u", status.scanned, status.height);
+    if (has_honest_quorum(&sim->setting) && status.checked != status.height)
+        return FAIL(why, "it has checked %u of %u", status.checked, status.height);
+    return walk_agrees(&sim->ledger, why) && walk_finds_settled(&sim->ledger, why);
+}
+
+static void await(struct sim *sim, bool (*holds)(struct sim *, struct error *))
+{
+    struct error why;
+    for (int waited = 0; !sim->run.failed; waited += POLL_SECONDS) {
+        sim_pass(sim, SECONDS(POLL_SECONDS));
+        verdict_spot_check(sim);
+        if (sim->run.failed || holds(sim, &why))
+            return;
+        if (waited >= PATIENCE_SECONDS)
+            run_fail(&sim->run, "after %d quiet minutes: %s", PATIENCE_SECONDS / 60, why.text);
+    }
+}
+
+static void end_running(struct sim *sim)
+{
+    if (sim->setting.config.once)
+        sim_stop(sim, true);
+    sim->setting.config.once = false;
+    sim_start(sim);
+    await(sim, has_caught_up);
+    sim_pass(sim, SECONDS(15));
+    await(sim, has_caught_up);
+    struct error why;
+    if (!sim->run.failed && !coins_agree(&sim->ledger, sim->engine, &why))
+        run_fail(&sim->run, "%s", why.text);
+}
+
+/* With liars about, `once` may rightly end before it has heard the honest node out. */
+static void end_with_once(struct sim *sim)
+{
+    bool is_first_run = sim->calls == 0;
+    sim_stop(sim, true);
+    sim_pass(sim, SECONDS(LONGEST_LAG_SECONDS));
+    sim->setting.config.once = true;
+    sim_start(sim);
+    sim_finish_once(sim);
+    if (!EXPECT(&sim->run, sim->outcome == ENGINE_DONE,
+                "`once` failed with an honest node in reach"))
+        return;
+    require(sim, walk_agrees, "after `once`");
+    require(sim, walk_finds_settled, "after `once`");
+    if (is_first_run && setting_count(&sim->setting, HONEST) == sim->setting.node_count)
+        require(sim, walk_finds_order, "after `once`");
+}
+
+void verdict_reach(struct sim *sim)
+{
+    TRACE(&sim->run, "CALM");
+    sim->run.calm = true;
+    for (size_t i = 0; i < sim->setting.node_count; i++)
+        sim->setting.nodes[i].down_until = 0;
+    if (sim->calls == 0 || chance(&sim->run.rng, 10))
+        end_with_once(sim);
+    end_running(sim);
+    sim_stop(sim, true);
+}

@@ -1,0 +1,66 @@
+/* The simulator's own account of what the user asked to watch, and of what each item matches. */
+#pragma once
+
+#include "sim/world.h"
+#include "spv/wallet/since.h"
+
+enum { MAX_WATCHES = 24 };
+
+enum match_kind { MATCH_RECEIVE, MATCH_SPEND, MATCH_TXID, MATCH_DATA, MATCH_SIG, MATCH_KINDS };
+
+struct watch {
+    char *text;
+    enum item_kind kind;
+    struct owner owner; /* ITEM_SCRIPT; for ITEM_DATA, the script with the push, if any */
+    uint32_t branches;  /* ITEM_DESCRIPTOR: the first so many of the cast's wallet */
+    const struct payment *payment; /* ITEM_TXID */
+    struct outpoint outpoint;      /* ITEM_OUTPOINT */
+
+    bool listed;            /* in the configuration */
+    bool configured, added; /* why it is on */
+    bool known;             /* it has been on */
+    uint32_t since_height;  /* the lowest given, or UINT32_MAX */
+    int64_t since_time;     /* the earliest given, or INT64_MAX */
+};
+
+struct watches {
+    struct watch at[MAX_WATCHES];
+    size_t count;
+};
+
+/* One way in which one transaction matches one item. `place` is the vout or vin. */
+struct match {
+    const struct watch *watch;
+    const struct payment *payment;
+    enum match_kind kind;
+    uint32_t place;
+};
+
+/* Every item of the world's palette that needs no transaction. All are off. */
+void watches_init(struct watches *watches, const struct world *world);
+void watches_clear(struct watches *watches);
+/* These give the item if it is there already, and NULL if there is no room. */
+struct watch *watches_add_txid(struct watches *watches, const struct payment *payment);
+struct watch *watches_add_outpoint(struct watches *watches, const struct outpoint *outpoint);
+struct watch *watches_find(struct watches *watches, const char *text);
+
+static inline bool watch_is_on(const struct watch *watch)
+{
+    return watch->configured || watch->added;
+}
+
+/* Notes a start that the engine was given for it. */
+void watch_note_since(struct watch *watch, struct since since);
+/* The first height of that chain that it has to be scanned at. */
+uint32_t watch_start(const struct watch *watch, const block_list *chain);
+
+const char *match_kind_name(enum match_kind kind);
+/* Whether it is so, leaving aside the item's start and the gap limit. */
+bool match_is_real(const struct match *match);
+/* The coin that a real match receives or spends, or NULL if the item has no coins. */
+const struct output *match_coin(const struct match *match);
+
+struct match_text {
+    char text[128];
+};
+struct match_text match_show(const struct match *match);
