@@ -1,0 +1,21 @@
+/* Threads for the engine's jobs: one per core, started by the first job. */
+#pragma once
+
+#include "spv/base/error.h"
+#include "spv/p2p/host.h"
+
+#include <pthread.h>
+
+struct event_base;
+struct workers;
+
+/* `done` is called on the loop's thread, once for each job that has run. NULL on error. */
+struct workers *workers_create(struct event_base *loop,
+                               void (*done)(void *context, struct job *job), void *context,
+                               struct error *error);
+void workers_start(struct workers *workers, struct job *job);
+/* First waits for every job and calls `done` for it. Takes NULL. */
+void workers_destroy(struct workers *workers);
+
+/* Starts a thread with all signals blocked, so that they reach the loop. */
+bool thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);

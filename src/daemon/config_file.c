@@ -1,0 +1,186 @@
+/* inih finds sections, keys and values. Comments after a value are found here, because its rule
+ * would cut a shell command short at the first " ;". */
+#include "spv/daemon/settings.h"
+
+#include "spv/wallet/secret.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <ini.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+static const char BLANKS[] = " \t";
+
+struct parse {
+    struct settings *settings;
+    struct span rest;
+    unsigned line;
+    struct error *error;
+    bool explained;
+};
+
+static char *next_line(char *out, int room, void *context)
+{
+    (void)room; /* it holds the whole file */
+    struct parse *parse = context;
+    const uint8_t *text = parse->rest.data;
+    if (parse->rest.size == 0)
+        return NULL;
+    size_t length = 0;
+    while (length < parse->rest.size && text[length] != '\n' && text[length] != '\r')
+        length++;
+    memcpy(out, text, length);
+    out[length] = '\0';
+    length += length + 1 < parse->rest.size && memcmp(text + length, "\r\n", 2) == 0;
+    length += length < parse->rest.size;
+    parse->rest = span_of(text + length, parse->rest.size - length);
+    parse->line++;
+    return out;
+}
+
+static void cut_at(const char *start, char *end)
+{
+    while (end > start && strchr(BLANKS, end[-1]))
+        end--;
+    *end = '\0';
+}
+
+/* The first of `marks` that follows a blank or starts the text, or else its end. */
+static char *find_comment(char *text, const char *marks)
+{
+    char *at = text;
+    while (*at && !(strchr(marks, *at) && (at == text || strchr(BLANKS, at[-1]))))
+        at++;
+    return at;
+}
+
+/* The closing quote of a value that is quoted as a whole, or NULL. */
+static char *closing_quote(char *text, const char *marks)
+{
+    char *quote = text[0] == '"' || text[0] == '\'' ? strchr(text + 1, text[0]) : NULL;
+    return quote && strchr(marks, quote[1 + strspn(quote + 1, BLANKS)]) ? quote : NULL;
+}
+
+/* Cuts the value out of `text`, and points `comment` at the text of a # after it. */
+static char *cut_value(enum option_id id, char *text, const char **comment)
+{
+    const char *marks = id == OPTION_HOOK ? "#" : "#;";
+    char *quote = closing_quote(text, marks);
+    char *after = text + strlen(text);
+    if (quote)
+        after = find_comment(quote + 1, marks);
+    else if (id == OPTION_WATCH && strncasecmp(text, "text:", strlen("text:")) == 0)
+        after = find_comment(text, "#");
+    else if (id != OPTION_HOOK)
+        after = find_comment(text, marks);
+    *comment = *after == '#' ? after + 1 + strspn(after + 1, BLANKS) : "";
+    cut_at(text, after);
+    if (!quote)
+        return text;
+    *quote = '\0';
+    if (id != OPTION_HOOK || text[1] != '/' || access(text + 1, X_OK) != 0)
+        return text + 1;
+    *quote = text[0]; /* a program's path, which the shell needs quoted */
+    return text;
+}
+
+/* Takes Watch_File and --watch-file for watch-file. */
+static bool read_key(char *key, enum option_id *id, struct error *error)
+{
+    if (!secret_free(key, error))
+        return false;
+    cut_at(key, find_comment(key, "#;"));
+    if (strpbrk(key, " \t,"))
+        return FAIL(error, "expected KEY = VALUE");
+    for (char *at = key; *at; at++)
+        *at = (char)(*at == '_' ? '-' : tolower((unsigned char)*at));
+    if (!option_named(key + strspn(key, "-"), id, error))
+        return false;
+    return !(option_spec(*id)->traits & TRAIT_NOT_A_KEY) ||
+           FAIL(error, "--%s works on the command line only", option_spec(*id)->name);
+}
+
+static bool read_section(const char *name, struct setting *setting, struct error *error)
+{
+    if (!*name || strcasecmp(name, "spvd") == 0)
+        return true;
+    for (size_t i = 0; network_at(i); i++)
+        if (strcasecmp(name, network_at(i)->name) == 0)
+            setting->section = network_at(i);
+    if (!setting->section)
+        return FAIL(error, "it is under the unknown section [%s]: use [spvd] or a network's name",
+                    echo_of(name).text);
+    return setting->id != OPTION_NETWORK ||
+           FAIL(error, "the network cannot be chosen in a network's section");
+}
+
+static bool add_line(struct parse *parse, const char *section, char *key, char *text)
+{
+    struct settings *settings = parse->settings;
+    struct setting setting = {.line = parse->line};
+    if (!read_key(key, &setting.id, parse->error) ||
+        !read_section(section, &setting, parse->error)) {
+        error_prefix(parse->error, "%s: line %u", settings->file, parse->line);
+        return false;
+    }
+    const char *comment = "";
+    const char *value = text ? cut_value(setting.id, text, &comment) : NULL;
+    if (!settings_add(settings, setting, value, parse->error))
+        return false;
+    if (setting.id == OPTION_WATCH && *comment)
+        settings->at[settings->count - 1].label = xstrdup(comment);
+    return true;
+}
+
+static int on_line(void *context, const char *section, const char *name, const char *value)
+{
+    struct parse *parse = context;
+    char *key = xstrdup(name);
+    char *text = value ? xstrdup(value) : NULL;
+    parse->explained = !add_line(parse, section, key, text);
+    free(key);
+    free(text);
+    return !parse->explained;
+}
+
+bool settings_read_text(struct settings *settings, const char *path, struct span content,
+                        struct error *error)
+{
+    if (content.size > MAX_CONFIG_BYTES)
+        return FAIL(error, "%s: it is over %d MiB: put long lists in a watch-file", path,
+                    MAX_CONFIG_BYTES >> 20);
+    if (content.size && memchr(content.data, 0, content.size))
+        return FAIL(error, "%s: it is UTF-16 or not text at all: save it as UTF-8", path);
+    settings->file = xstrdup(path);
+    ini_allow_multiline = false; /* or an indented key would continue the value above it */
+    ini_allow_inline_comments = false;
+    ini_allow_no_value = true;
+    ini_stop_on_first_error = true;
+    ini_use_stack = false;
+    ini_allow_realloc = false;
+    ini_max_line = ini_initial_alloc = (int)content.size + 3;
+    struct parse parse = {.settings = settings, .rest = content, .error = error};
+    if (ini_parse_stream(next_line, &parse, on_line, &parse) == 0)
+        return true;
+    if (!parse.explained)
+        error_set(error, "%s: line %u: expected KEY = VALUE or [SECTION]", path, parse.line);
+    return false;
+}
+
+bool settings_read_file(struct settings *settings, const char *path, bool required,
+                        struct error *error)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return (!required && (errno == ENOENT || errno == ENOTDIR)) ||
+               FAIL(error, "cannot read %s: %s", path, strerror(errno));
+    uint8_t *content = xmalloc(MAX_CONFIG_BYTES + 1);
+    size_t size = fread(content, 1, MAX_CONFIG_BYTES + 1, file);
+    bool valid = ferror(file) ? FAIL(error, "cannot read %s: %s", path, strerror(errno))
+                              : settings_read_text(settings, path, span_of(content, size), error);
+    free(content);
+    fclose(file);
+    return valid;
+}

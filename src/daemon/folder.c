@@ -1,0 +1,58 @@
+#include "spv/daemon/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool make_one(const char *path, struct error *error)
+{
+    struct stat info;
+    if (mkdir(path, S_IRWXU) == 0)
+        return true;
+    int cause = errno;
+    if (stat(path, &info) != 0)
+        return FAIL(error, "cannot create the data folder %s: %s", path, strerror(cause));
+    return S_ISDIR(info.st_mode) ||
+           FAIL(error, "cannot create the data folder: %s is not a folder", path);
+}
+
+bool folder_make(const char *path, struct error *error)
+{
+    char *part = xstrdup(path);
+    bool made = true;
+    for (char *slash = strchr(part + 1, '/'); made && slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        made = make_one(part, error);
+        *slash = '/';
+    }
+    free(part);
+    return made && make_one(path, error) &&
+           (chmod(path, S_IRWXU) == 0 ||
+            FAIL(error, "cannot make the data folder %s private: %s", path, strerror(errno)));
+}
+
+/* A record lock, because it names its holder and no child inherits it. */
+int folder_lock(const char *path, struct error *error)
+{
+    char *name = xformat("%s/lock", path);
+    int file = open(name, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    if (file >= 0 && fcntl(file, F_SETLK, &lock) == 0) {
+        free(name);
+        return file;
+    }
+    if (file >= 0 && (errno == EAGAIN || errno == EACCES) && fcntl(file, F_GETLK, &lock) == 0)
+        error_set(error,
+                  "%s is in use by another spvd (process %d), which is already running: stop it, "
+                  "or choose another --datadir",
+                  path, (int)lock.l_pid);
+    else
+        error_set(error, "cannot lock %s: %s", name, strerror(errno));
+    if (file >= 0)
+        close(file);
+    free(name);
+    return -1;
+}

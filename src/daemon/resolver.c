@@ -1,0 +1,215 @@
+#include "spv/daemon/resolver.h"
+
+#include "spv/daemon/dial.h"
+#include "spv/daemon/workers.h"
+
+#include <event2/dns.h>
+#include <event2/event.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+enum { MAX_SYSTEM_ADDRESSES = 32 };
+
+struct lookup {
+    LIST_ENTRY(lookup) others;
+    struct resolver *resolver;
+    lookup_done *done; /* NULL once cancelled */
+    void *context;
+    uint32_t tag;
+    int queries; /* unanswered, of A and AAAA */
+    int channel; /* from the thread that asks the system, or -1 */
+    struct event *finished;
+    ARRAY_OF(struct endpoint) found;
+};
+
+struct resolver {
+    struct event_base *loop;
+    const struct endpoint *server;
+    struct evdns_base *dns;
+    LIST_HEAD(, lookup) lookups;
+};
+
+static void add_address(struct lookup *lookup, const void *address, size_t size)
+{
+    struct endpoint endpoint;
+    if (endpoint_from_raw(span_of(address, size), 0, &endpoint))
+        ARRAY_PUSH(&lookup->found, endpoint);
+}
+
+static void lookup_destroy(struct lookup *lookup)
+{
+    event_free(lookup->finished);
+    if (lookup->channel >= 0)
+        close(lookup->channel);
+    free(lookup->found.at);
+    free(lookup);
+}
+
+static void on_finished(int channel, short what, void *context)
+{
+    struct lookup *lookup = context;
+    if (what & EV_READ) {
+        struct raw_address found[MAX_SYSTEM_ADDRESSES];
+        ssize_t size = recv(channel, found, sizeof found, 0);
+        for (ssize_t i = 0; i < size / (ssize_t)sizeof *found; i++)
+            add_address(lookup, found[i].b, found[i].size);
+    }
+    if (lookup->done)
+        lookup->done(lookup->context, lookup->tag, lookup->found.at, lookup->found.count);
+    LIST_REMOVE(lookup, others);
+    lookup_destroy(lookup);
+}
+
+/* getaddrinfo() cannot be interrupted, so its thread shares nothing and is never waited for. */
+struct question {
+    int channel;
+    char name[HOST_TEXT_SIZE];
+};
+
+static void *answer_question(void *argument)
+{
+    struct question *question = argument;
+    struct raw_address found[MAX_SYSTEM_ADDRESSES] = {0};
+    size_t count = 0;
+    struct addrinfo *list = NULL;
+    if (getaddrinfo(question->name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &list) ==
+        0) {
+        for (struct addrinfo *at = list; at && count < COUNT_OF(found); at = at->ai_next) {
+            struct span address =
+                at->ai_family == AF_INET
+                    ? span_of(&((struct sockaddr_in *)at->ai_addr)->sin_addr, 4)
+                    : span_of(&((struct sockaddr_in6 *)at->ai_addr)->sin6_addr, 16);
+            found[count].size = (uint8_t)address.size;
+            memcpy(found[count++].b, address.data, address.size);
+        }
+        freeaddrinfo(list);
+    }
+    int channel = question->channel;
+    free(question);
+    send(channel, found, count * sizeof *found, MSG_NOSIGNAL);
+    close(channel);
+    return NULL;
+}
+
+/* Returns the socket on which the answer will come, or -1. */
+static int ask_system(const char *name)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return -1;
+    struct question *question = xmalloc(sizeof *question);
+    question->channel = ends[1];
+    snprintf(question->name, sizeof question->name, "%s", name);
+    pthread_t thread;
+    if (thread_start(&thread, answer_question, question)) {
+        pthread_detach(thread);
+    } else {
+        close(ends[1]);
+        free(question);
+    }
+    return ends[0];
+}
+
+static void on_dns_answer(int result, char type, int count, int ttl, void *addresses, void *context)
+{
+    (void)ttl;
+    struct lookup *lookup = context;
+    size_t size = type == DNS_IPv4_A ? 4 : 16;
+    for (int i = 0; result == DNS_ERR_NONE && i < count; i++)
+        add_address(lookup, (const uint8_t *)addresses + (size_t)i * size, size);
+    if (--lookup->queries == 0)
+        event_active(lookup->finished, EV_TIMEOUT, 0);
+}
+
+static void drop_dns_message(int is_warning, const char *text)
+{
+    (void)is_warning;
+    (void)text;
+}
+
+/* Made anew whenever it is idle, since resolv.conf changes over the months of a run. */
+static struct evdns_base *dns_client(struct resolver *resolver)
+{
+    for (struct lookup *at = LIST_FIRST(&resolver->lookups); at; at = LIST_NEXT(at, others))
+        if (at->queries)
+            return resolver->dns;
+    if (resolver->dns)
+        evdns_base_free(resolver->dns, 0);
+    evdns_set_log_fn(drop_dns_message);
+    struct evdns_base *dns = resolver->dns = evdns_base_new(resolver->loop, 0);
+    if (!dns)
+        return NULL;
+    if (resolver->server) {
+        struct sockaddr_storage address;
+        socklen_t size = socket_address(resolver->server, &address);
+        evdns_base_nameserver_sockaddr_add(dns, (struct sockaddr *)&address, size, 0);
+    } else {
+        evdns_base_resolv_conf_parse(dns, DNS_OPTION_NAMESERVERS | DNS_OPTION_MISC,
+                                     "/etc/resolv.conf");
+    }
+    /* Some home routers answer in lower case, and evdns would take that for a forgery. */
+    evdns_base_set_option(dns, "randomize-case", "0");
+    return evdns_base_count_nameservers(dns) ? dns : NULL;
+}
+
+static void ask_dns(struct lookup *lookup, const char *name)
+{
+    struct evdns_base *dns = dns_client(lookup->resolver);
+    if (dns && evdns_base_resolve_ipv4(dns, name, DNS_QUERY_NO_SEARCH, on_dns_answer, lookup))
+        lookup->queries++;
+    if (dns && evdns_base_resolve_ipv6(dns, name, DNS_QUERY_NO_SEARCH, on_dns_answer, lookup))
+        lookup->queries++;
+}
+
+struct lookup *resolver_start(struct resolver *resolver, enum lookup_kind kind, const char *name,
+                              lookup_done *done, void *context, uint32_t tag)
+{
+    struct lookup *lookup = xmalloc(sizeof *lookup);
+    *lookup = (struct lookup){
+        .resolver = resolver, .done = done, .context = context, .tag = tag, .channel = -1};
+    if (kind == LOOKUP_HOST && strcmp(name, "localhost") == 0) { /* RFC 6761: never asked of DNS */
+        add_address(lookup, &in6addr_loopback, sizeof in6addr_loopback);
+        add_address(lookup, (const uint8_t[]){127, 0, 0, 1}, 4);
+    } else if (kind == LOOKUP_HOST && !resolver->server) {
+        lookup->channel = ask_system(name);
+    } else if (kind != LOOKUP_NONE) {
+        ask_dns(lookup, name);
+    }
+    bool threaded = lookup->channel >= 0;
+    lookup->finished =
+        event_new(resolver->loop, lookup->channel, threaded ? EV_READ : 0, on_finished, lookup);
+    if (threaded)
+        event_add(lookup->finished, NULL);
+    else if (!lookup->queries)
+        event_active(lookup->finished, EV_TIMEOUT, 0);
+    LIST_INSERT_HEAD(&resolver->lookups, lookup, others);
+    return lookup;
+}
+
+void lookup_cancel(struct lookup *lookup)
+{
+    lookup->done = NULL;
+}
+
+struct resolver *resolver_create(struct event_base *loop, const struct endpoint *server)
+{
+    struct resolver *resolver = xmalloc(sizeof *resolver);
+    *resolver = (struct resolver){.loop = loop, .server = server};
+    return resolver;
+}
+
+void resolver_destroy(struct resolver *resolver)
+{
+    if (!resolver)
+        return;
+    if (resolver->dns)
+        evdns_base_free(resolver->dns, 0);
+    for (struct lookup *at = LIST_FIRST(&resolver->lookups), *next; at; at = next) {
+        next = LIST_NEXT(at, others);
+        lookup_destroy(at);
+    }
+    free(resolver);
+}

@@ -1,0 +1,131 @@
+#include "spv/daemon/socks.h"
+
+#include "spv/base/hex.h"
+
+#include <openssl/rand.h>
+
+enum {
+    SOCKS_VERSION = 5,
+    LOGIN_VERSION = 1,
+    METHOD_NONE = 0,
+    METHOD_LOGIN = 2,
+    COMMAND_CONNECT = 1,
+    TYPE_IPV4 = 1,
+    TYPE_NAME = 3,
+    TYPE_IPV6 = 4,
+    CREDENTIAL_BYTES = 12,
+};
+
+static const char NOT_SOCKS[] = "it does not speak SOCKS5";
+
+static void put_text(struct buf *out, const char *text)
+{
+    buf_put_u8(out, (uint8_t)strlen(text));
+    buf_put(out, text, strlen(text));
+}
+
+static void fail(struct socks *socks, const char *why)
+{
+    socks->stage = SOCKS_FAILED;
+    socks->failure = why;
+}
+
+/* Tor gives each pair of credentials a circuit of its own. */
+static void send_login(struct socks *socks, struct buf *out)
+{
+    uint8_t random[2][CREDENTIAL_BYTES];
+    if (RAND_bytes((uint8_t *)random, sizeof random) != 1) {
+        fail(socks, "no random credentials could be made");
+        return;
+    }
+    buf_put_u8(out, LOGIN_VERSION);
+    for (size_t i = 0; i < COUNT_OF(random); i++) {
+        char text[2 * CREDENTIAL_BYTES + 1];
+        hex_write(span_of(random[i], CREDENTIAL_BYTES), text);
+        put_text(out, text);
+    }
+    socks->stage = SOCKS_LOGIN;
+}
+
+static void send_request(struct socks *socks, struct buf *out)
+{
+    static const uint8_t head[] = {SOCKS_VERSION, COMMAND_CONNECT, 0, TYPE_NAME};
+    buf_put(out, head, sizeof head);
+    put_text(out, socks->target->host);
+    buf_put_u8(out, (uint8_t)(socks->target->port >> 8));
+    buf_put_u8(out, (uint8_t)socks->target->port);
+    socks->stage = SOCKS_REPLY;
+}
+
+static const char *refusal_text(uint8_t code)
+{
+    static const char *const texts[] = {
+        [1] = "general failure",       [2] = "connection not allowed",
+        [3] = "network unreachable",   [4] = "host unreachable",
+        [5] = "connection refused",    [6] = "timed out",
+        [7] = "command not supported", [8] = "address type not supported",
+    };
+    return code < COUNT_OF(texts) ? texts[code] : "the peer could not be reached";
+}
+
+static void read_bound_address(struct socks *socks, struct reader *r)
+{
+    read_u8(r); /* reserved */
+    uint8_t type = read_u8(r);
+    size_t size = type == TYPE_IPV4 ? 4 : 16;
+    if (type == TYPE_NAME)
+        size = read_u8(r);
+    else if (!r->failed && type != TYPE_IPV4 && type != TYPE_IPV6)
+        fail(socks, NOT_SOCKS);
+    read_span(r, size + sizeof(uint16_t));
+    if (!r->failed && socks->stage != SOCKS_FAILED)
+        socks->stage = SOCKS_OPEN;
+}
+
+/* Every answer starts with a version and a code. */
+static void read_answer(struct socks *socks, struct reader *r, struct buf *out)
+{
+    uint8_t version = read_u8(r);
+    uint8_t code = read_u8(r);
+    if (r->failed)
+        return;
+    if (socks->stage == SOCKS_LOGIN) {
+        if (code)
+            fail(socks, "it wants a user name and password of its own");
+        else
+            send_request(socks, out);
+    } else if (version != SOCKS_VERSION) {
+        fail(socks, NOT_SOCKS);
+    } else if (socks->stage == SOCKS_REPLY) {
+        if (code)
+            fail(socks, refusal_text(code));
+        else
+            read_bound_address(socks, r);
+    } else if (code == METHOD_LOGIN) {
+        send_login(socks, out);
+    } else if (code == METHOD_NONE) {
+        send_request(socks, out);
+    } else {
+        fail(socks, "it wants a kind of login that is not supported");
+    }
+}
+
+void socks_start(struct socks *socks, const struct endpoint *target, struct buf *out)
+{
+    static const uint8_t greeting[] = {SOCKS_VERSION, 2, METHOD_NONE, METHOD_LOGIN};
+    *socks = (struct socks){.stage = SOCKS_METHOD, .target = target};
+    buf_put(out, greeting, sizeof greeting);
+}
+
+size_t socks_advance(struct socks *socks, struct span bytes, struct buf *out)
+{
+    struct reader r = reader_of(bytes);
+    size_t taken = 0;
+    while (socks->stage != SOCKS_OPEN && socks->stage != SOCKS_FAILED) {
+        read_answer(socks, &r, out);
+        if (r.failed)
+            break;
+        taken = bytes.size - r.left;
+    }
+    return taken;
+}

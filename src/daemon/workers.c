@@ -1,0 +1,158 @@
+#include "spv/daemon/workers.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+struct queue {
+    struct job *first, *last;
+};
+
+struct workers {
+    void (*done)(void *context, struct job *job);
+    void *context;
+    int bell; /* rung when `finished` stops being empty */
+    struct event *rung;
+    ARRAY_OF(pthread_t) threads;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t wake;
+    struct queue waiting, finished;
+    bool stopping;
+};
+
+static void enqueue(struct queue *queue, struct job *job)
+{
+    job->next = NULL;
+    if (queue->first)
+        queue->last->next = job;
+    else
+        queue->first = job;
+    queue->last = job;
+}
+
+static void run_job(struct workers *workers, struct job *job)
+{
+    job->run(job);
+    pthread_mutex_lock(&workers->lock);
+    if (!workers->finished.first)
+        eventfd_write(workers->bell, 1);
+    enqueue(&workers->finished, job);
+    pthread_mutex_unlock(&workers->lock);
+}
+
+/* NULL when it is time to stop and nothing is left. */
+static struct job *next_job(struct workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    while (!workers->waiting.first && !workers->stopping)
+        pthread_cond_wait(&workers->wake, &workers->lock);
+    struct job *job = workers->waiting.first;
+    if (job)
+        workers->waiting.first = job->next;
+    pthread_mutex_unlock(&workers->lock);
+    return job;
+}
+
+static void *work(void *argument)
+{
+    for (struct job *job; (job = next_job(argument));)
+        run_job(argument, job);
+    return NULL;
+}
+
+static void hand_back(struct workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    struct job *job = workers->finished.first;
+    workers->finished.first = NULL;
+    pthread_mutex_unlock(&workers->lock);
+    while (job) {
+        struct job *next = job->next;
+        workers->done(workers->context, job);
+        job = next;
+    }
+}
+
+static void on_rung(int bell, short what, void *context)
+{
+    (void)what;
+    eventfd_read(bell, &(eventfd_t){0});
+    hand_back(context);
+}
+
+bool thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+static void hire(struct workers *workers)
+{
+    cpu_set_t cores;
+    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    pthread_t thread;
+    while (count-- > 0 && thread_start(&thread, work, workers))
+        ARRAY_PUSH(&workers->threads, thread);
+}
+
+void workers_start(struct workers *workers, struct job *job)
+{
+    if (workers->threads.count == 0 && !workers->stopping)
+        hire(workers);
+    if (workers->threads.count == 0) {
+        run_job(workers, job);
+        return;
+    }
+    pthread_mutex_lock(&workers->lock);
+    enqueue(&workers->waiting, job);
+    pthread_cond_signal(&workers->wake);
+    pthread_mutex_unlock(&workers->lock);
+}
+
+struct workers *workers_create(struct event_base *loop,
+                               void (*done)(void *context, struct job *job), void *context,
+                               struct error *error)
+{
+    int bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (bell < 0) {
+        error_set(error, "cannot set up worker threads: %s", strerror(errno));
+        return NULL;
+    }
+    struct workers *workers = xmalloc(sizeof *workers);
+    *workers = (struct workers){.done = done, .context = context, .bell = bell};
+    pthread_mutex_init(&workers->lock, NULL);
+    pthread_cond_init(&workers->wake, NULL);
+    workers->rung = event_new(loop, bell, EV_READ | EV_PERSIST, on_rung, workers);
+    event_add(workers->rung, NULL);
+    return workers;
+}
+
+void workers_destroy(struct workers *workers)
+{
+    if (!workers)
+        return;
+    pthread_mutex_lock(&workers->lock);
+    workers->stopping = true;
+    pthread_cond_broadcast(&workers->wake);
+    pthread_mutex_unlock(&workers->lock);
+    while (workers->threads.count)
+        pthread_join(workers->threads.at[--workers->threads.count], NULL);
+    while (workers->finished.first) /* `done` may start more */
+        hand_back(workers);
+    event_free(workers->rung);
+    close(workers->bell);
+    pthread_cond_destroy(&workers->wake);
+    pthread_mutex_destroy(&workers->lock);
+    free(workers->threads.at);
+    free(workers);
+}
