@@ -94,7 +94,7 @@ static void set_alarm(struct daemon *daemon, int64_t wake_ms, int64_t ms)
     if (daemon->alarm_ms && daemon->alarm_ms <= ms + wait)
         return;
     daemon->alarm_ms = ms + wait;
-    evtimer_add(daemon->alarm, &(struct timeval){wait / 1000, wait % 1000 * 1000});
+    event_add(daemon->alarm, &(struct timeval){wait / 1000, wait % 1000 * 1000});
 }
 
 void daemon_loop(struct daemon *daemon)

@@ -1,6 +1,7 @@
 #include "spv/daemon/progress.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 enum { SMOOTHING_MS = 3000, MAX_BAR_CELLS = 30, MIN_BAR_CELLS = 8, MAX_HOURS = 9999 };
@@ -39,7 +40,7 @@ static void write_pace(double rate, uint32_t left, char *text, size_t size)
         text[0] = '\0';
         return;
     }
-    unsigned seconds = (unsigned)(left / rate) + (left > 0);
+    unsigned seconds = (unsigned)ceil(left / rate);
     snprintf(text, size, "  %.*f/s  %u:%02u:%02u left", rate < 10, rate, seconds / 3600,
              seconds / 60 % 60, seconds % 60);
 }
