@@ -1,10 +1,12 @@
 #include "address_text.h"
 #include "item_list.h"
+#include "program.h"
 #include "shape.h"
 #include "spv/base/hash.h"
 #include "spv/base/hex.h"
+#include "templates.h"
 
-enum { MAX_SCRIPT_BYTES = 10000, MAX_PUSH_BYTES = 100000 };
+enum { MAX_PUSH_BYTES = 100000 };
 
 struct parsed {
     enum item_kind kind;
@@ -117,9 +119,30 @@ static bool read_prefixed(struct text text, const struct network *network, struc
     return read_hex(text, MAX_PUSH_BYTES, &parsed->key, error);
 }
 
+/* A descriptor of just one script is the same item as that script's address. */
+static bool read_descriptor(struct text text, const struct network *network, struct parsed *parsed,
+                            struct error *error)
+{
+    struct descriptor *descriptor = descriptor_read(text, network, &parsed->key, error);
+    if (!descriptor)
+        return false;
+    bool read = true;
+    if (descriptor_is_ranged(descriptor) || descriptor_branch_count(descriptor) > 1) {
+        parsed->kind = ITEM_DESCRIPTOR;
+    } else {
+        parsed->key.size = 0;
+        read =
+            descriptor_script(descriptor, 0, 0, &parsed->key) || FAIL(error, "its path has no key");
+    }
+    descriptor_destroy(descriptor);
+    return read;
+}
+
 static bool read_item(struct text text, const struct network *network, struct parsed *parsed,
                       struct error *error)
 {
+    if (looks_like_descriptor(text))
+        return read_descriptor(text, network, parsed, error);
     if (text_has(text, ':'))
         return read_prefixed(text, network, parsed, error);
     if (address_read(text, network, &parsed->key, error))

@@ -1,5 +1,8 @@
 noinst_LIBRARIES += libwallet.a
 libwallet_a_SOURCES = %D%/address.c %D%/address_text.h %D%/base58.c %D%/base58.h \
-	%D%/bech32.c %D%/bech32.h %D%/echo.c %D%/formats.h %D%/item.c %D%/item_list.c \
-	%D%/item_list.h %D%/plain_file.c %D%/secret.c %D%/seed_words.c %D%/shape.c %D%/shape.h \
-	%D%/since.c %D%/templates.h %D%/text.c %D%/text.h %D%/watch_file.c
+	%D%/bech32.c %D%/bech32.h %D%/bip32.c %D%/bip32.h %D%/descriptor.c %D%/descriptor_checksum.c \
+	%D%/echo.c %D%/formats.h %D%/item.c %D%/item_list.c %D%/item_list.h %D%/key.c %D%/key.h \
+	%D%/miniscript.c %D%/miniscript_leaf.c %D%/miniscript_leaf.h %D%/miniscript_type.c \
+	%D%/miniscript_type.h %D%/parser.c %D%/parser.h %D%/plain_file.c %D%/program.c %D%/program.h \
+	%D%/secret.c %D%/seed_words.c %D%/shape.c %D%/shape.h %D%/since.c %D%/taproot.c \
+	%D%/taproot.h %D%/templates.h %D%/text.c %D%/text.h %D%/watch_file.c

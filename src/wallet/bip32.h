@@ -1,0 +1,32 @@
+/* Extended public keys and their children: BIP32, with the prefixes of SLIP132. */
+#pragma once
+
+#include "spv/base/error.h"
+#include "spv/bitcoin/network.h"
+#include "text.h"
+
+#include <secp256k1.h>
+
+enum { COMPRESSED_KEY_SIZE = 33, CHAIN_CODE_SIZE = 32, EXTENDED_KEY_TEXT_SIZE = 112 };
+
+struct extended_key {
+    secp256k1_pubkey point;
+    uint8_t chain_code[CHAIN_CODE_SIZE];
+};
+
+/* What a key's prefix says of its scripts. */
+enum key_use { USE_ANY, USE_SH_WPKH, USE_WPKH, USE_SH_WSH, USE_WSH };
+
+bool extended_key_read(struct text text, const struct network *network, struct extended_key *key,
+                       enum key_use *use, struct error *error);
+/* As an xpub or tpub with no depth or parent, which wallets fill in as they please. */
+void extended_key_write(const struct extended_key *key, const struct network *network,
+                        char out[EXTENDED_KEY_TEXT_SIZE]);
+
+/* A key with the work that all its children share already done. */
+struct parent_key;
+
+struct parent_key *parent_key_create(const struct extended_key *key);
+void parent_key_destroy(struct parent_key *parent);
+/* `index` is not hardened. False where BIP32 has no key. */
+bool parent_key_child(const struct parent_key *parent, uint32_t index, struct extended_key *child);
