@@ -1,69 +1,85 @@
 #include "golomb.h"
 
 #include "spv/base/alloc.h"
-#include "spv/bitcoin/gcs.h"
 
 #include <stdlib.h>
 
 enum {
     SHORTEST_CODE = GCS_P + 1,
-    WINDOW_BITS = 56,
+    WINDOW_BITS = 57,
     LONGEST_UNARY = WINDOW_BITS - SHORTEST_CODE,
-    PADDING = 32,      /* bytes: the window's lead, and one code that starts inside the filter */
+    PADDING = 16,      /* bytes: room for a window that starts at the filter's end */
     WIDEST_SHIFT = 14, /* at which one run in 48 has a value */
     FEWEST_RUNS = 4096,
 };
 
-/* Reads bits, the most significant first, from bytes that are followed by PADDING zeroes. */
-struct bits {
-    const uint8_t *next;
-    uint64_t window;
-    unsigned held;
-};
-
-/* Tops the window up to WINDOW_BITS or more, with no branch. */
-static inline void refill(struct bits *bits)
+/* WINDOW_BITS or more from a bit position, the first in the top bit. */
+static inline uint64_t window_at(const uint8_t *codes, size_t position)
 {
-    bits->window |= __builtin_bswap64(load_u64(bits->next)) >> bits->held;
-    bits->next += (63 - bits->held) / 8;
-    bits->held |= WINDOW_BITS;
+    return __builtin_bswap64(load_u64(codes + position / 8)) << position % 8;
 }
 
-static inline void drop(struct bits *bits, unsigned count)
+static inline unsigned leading_ones(uint64_t window)
 {
-    bits->window <<= count;
-    bits->held -= count;
+    return (unsigned)__builtin_clzll(~window | 1);
 }
 
-static inline uint64_t read_delta(struct bits *bits)
+/* The number in a code at the top of a window: ones, a zero, then GCS_P bits. */
+static inline uint64_t delta_in(uint64_t window, unsigned ones)
 {
-    for (uint64_t quotient = 0;; quotient += LONGEST_UNARY) {
-        refill(bits);
-        unsigned ones = (unsigned)__builtin_clzll(~bits->window | 1);
-        if (__builtin_expect(ones <= LONGEST_UNARY, 1)) {
-            uint64_t remainder = bits->window << ones >> (64 - SHORTEST_CODE);
-            drop(bits, ones + SHORTEST_CODE);
-            return (quotient + ones) << GCS_P | remainder;
+    return (uint64_t)ones << GCS_P | window << ones >> (64 - SHORTEST_CODE);
+}
+
+/* One code of any length. The padding ends a run of ones. */
+static uint64_t read_delta(const uint8_t *codes, size_t *position)
+{
+    for (uint64_t skipped = 0;; skipped += LONGEST_UNARY, *position += LONGEST_UNARY) {
+        uint64_t window = window_at(codes, *position);
+        unsigned ones = leading_ones(window);
+        if (ones <= LONGEST_UNARY) {
+            *position += ones + SHORTEST_CODE;
+            return (skipped << GCS_P) + delta_in(window, ones);
         }
-        drop(bits, LONGEST_UNARY);
     }
 }
 
-/* The set comes by value, so that the compiler can keep its fields in registers. */
-static bool decode(struct golomb_set set, struct span padded)
+static inline bool store(const struct golomb_set *set, size_t index, uint64_t value)
 {
-    struct bits bits = {.next = padded.data};
-    const uint8_t *overrun = padded.data + padded.size + sizeof bits.window;
+    if (value >= set->range)
+        return false;
+    uint64_t run = value >> set->shift;
+    set->values[index] = value;
+    set->runs[run / 64] |= (uint64_t)1 << run % 64;
+    return true;
+}
+
+/* `codes` is followed by PADDING zeroes. The set comes by value, to stay in registers. */
+static bool decode(struct golomb_set set, struct span codes)
+{
+    size_t position = 0;
     uint64_t value = 0;
-    for (size_t i = 0; i < set.count; i++) {
-        value += read_delta(&bits);
-        if (value >= set.range || bits.next > overrun)
+    for (size_t i = 0; i < set.count;) {
+        if (position / 8 >= codes.size)
             return false;
-        set.values[i] = value;
-        uint64_t run = value >> set.shift;
-        set.runs[run / 64] |= (uint64_t)1 << run % 64;
+        /* Nearly always, one window holds two codes. */
+        uint64_t first = window_at(codes.data, position);
+        unsigned first_ones = leading_ones(first);
+        uint64_t second = first << SHORTEST_CODE << first_ones;
+        unsigned second_ones = leading_ones(second);
+        unsigned length = first_ones + second_ones + 2 * SHORTEST_CODE;
+        if (__builtin_expect(length <= WINDOW_BITS && i + 1 < set.count, 1)) {
+            value += delta_in(first, first_ones);
+            if (!store(&set, i++, value))
+                return false;
+            value += delta_in(second, second_ones);
+            position += length;
+        } else {
+            value += read_delta(codes.data, &position);
+        }
+        if (!store(&set, i++, value))
+            return false;
     }
-    return (size_t)(bits.next - padded.data) - bits.held / 8 == padded.size;
+    return (position + 7) / 8 == codes.size;
 }
 
 bool golomb_set_init(struct golomb_set *set, struct span filter)

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "spv/base/bytes.h"
+#include "spv/bitcoin/gcs.h"
 
 struct golomb_set {
     uint64_t *values; /* ascending */
@@ -17,19 +17,12 @@ struct golomb_set {
 bool golomb_set_init(struct golomb_set *set, struct span filter);
 void golomb_set_clear(struct golomb_set *set);
 /* For a set that is not empty. */
-bool golomb_set_search(const struct golomb_set *set, uint64_t value);
+__attribute__((pure)) bool golomb_set_search(const struct golomb_set *set, uint64_t value);
 
 /* Whether a set that is not empty has the element with this SipHash. */
 static inline bool golomb_set_has(const struct golomb_set *set, uint64_t hash)
 {
-#ifdef __SIZEOF_INT128__
-    uint64_t value = (uint64_t)((__uint128_t)hash * set->range >> 64);
-#else
-    uint64_t low = (hash & UINT32_MAX) * (set->range & UINT32_MAX);
-    uint64_t middle = (hash >> 32) * (set->range & UINT32_MAX) + (low >> 32);
-    uint64_t other = (hash & UINT32_MAX) * (set->range >> 32) + (middle & UINT32_MAX);
-    uint64_t value = (hash >> 32) * (set->range >> 32) + (middle >> 32) + (other >> 32);
-#endif
+    uint64_t value = gcs_value(hash, set->range);
     uint64_t run = value >> set->shift;
     return __builtin_expect(set->runs[run / 64] >> run % 64 & 1, 0) &&
            golomb_set_search(set, value);

@@ -54,7 +54,7 @@ __attribute__((target("avx2"))) static inline four_lanes rotate_avx2(four_lanes 
 #define TARGET __attribute__((target("avx2")))
 #define VECTOR four_lanes
 #define ROTATE rotate_avx2
-#define WAYS 2
+#define WAYS 4
 #include "sip_kernel.h"
 
 #define KERNEL hash_avx512

@@ -31,3 +31,16 @@ static inline bool gcs_covers(struct span script)
 {
     return script.size > 0 && script.data[0] != 0x6a;
 }
+
+/* Maps an element's SipHash into its filter's range: the high half of their product. */
+static inline uint64_t gcs_value(uint64_t hash, uint64_t range)
+{
+#ifdef __SIZEOF_INT128__
+    return (uint64_t)((__uint128_t)hash * range >> 64);
+#else
+    uint64_t low = (hash & UINT32_MAX) * (range & UINT32_MAX);
+    uint64_t middle = (hash >> 32) * (range & UINT32_MAX) + (low >> 32);
+    uint64_t other = (hash & UINT32_MAX) * (range >> 32) + (middle & UINT32_MAX);
+    return (hash >> 32) * (range >> 32) + (middle >> 32) + (other >> 32);
+#endif
+}

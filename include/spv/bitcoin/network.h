@@ -21,6 +21,7 @@ struct dns_seed {
     bool filters_compact; /* answers the prefix "x49." */
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by topic; there are five
 struct network {
     const char *name;
     uint8_t magic[4];
