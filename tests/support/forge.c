@@ -90,7 +90,7 @@ void forge_merkleblock(struct buf *out, const struct header *header, const struc
 uint64_t forge_filter_value(const struct hash *block, struct span script, size_t count)
 {
     uint64_t hash = siphash((struct sip_key){load_u64(block->b), load_u64(block->b + 8)}, script);
-    return (uint64_t)((__uint128_t)hash * count * GCS_M >> 64);
+    return gcs_value(hash, (uint64_t)count * GCS_M);
 }
 
 static int compare_values(const void *a, const void *b)
