@@ -17,4 +17,18 @@ bool import_add(struct import *import, struct entry entry);
 /* Moves on to the next line that is neither empty nor a comment, and trims it. */
 bool import_next_line(struct import *import, struct text *rest, struct text *line);
 
+/* Checks that a descriptor starts with the address that its file claims. */
+bool import_check_first_address(struct import *import, struct text text, struct text address);
+
 bool read_plain_file(struct import *import);
+bool is_json_file(struct text content);
+bool read_json_file(struct import *import);
+bool is_bsms_file(struct text content);
+bool read_bsms_file(struct import *import);
+bool is_multisig_setup_file(struct text content);
+bool read_multisig_setup_file(struct import *import);
+/* A table if it has a table's header or rows, or else a plain list. */
+bool read_table_or_list(struct import *import);
+
+/* Drops each descriptor from item `first` on whose branches all belong to another of them. */
+void drop_covered_descriptors(struct item_list *list, size_t first, const struct network *network);

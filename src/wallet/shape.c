@@ -12,10 +12,18 @@ const char *segwit_prefix_of(struct text text)
     return NULL;
 }
 
+static bool has_separator(struct text text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!is_alnum(text.at[i]) && is_one_of(text.at[i], " \t,;|"))
+            return true;
+    return false;
+}
+
 bool looks_like_address(struct text text)
 {
     if (segwit_prefix_of(text))
-        return text.size >= 12 && !text_has(text, ' ');
+        return text.size >= 12 && !has_separator(text);
     return text.size >= 25 && text.size <= 37 && is_one_of(text.at[0], "123mn") &&
            text_alnum_run(text).size == text.size && !text_is_hex(text);
 }
@@ -48,4 +56,15 @@ bool looks_like_item(struct text text)
     /* A heading such as "Amount(BTC)" is too short to hold a key. */
     return looks_like_address(text) ||
            (looks_like_descriptor(text) && (text.size > 32 || text_starts(text, "raw(")));
+}
+
+bool mentions_item(struct text text)
+{
+    while (text.size) {
+        struct text run = text_alnum_run(text);
+        if (looks_like_address(run) || looks_like_extended_key(run))
+            return true;
+        text = text_from(text, run.size + 1);
+    }
+    return false;
 }

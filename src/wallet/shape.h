@@ -12,6 +12,8 @@ bool looks_like_extended_key(struct text text);
 bool looks_like_descriptor(struct text text);
 /* Any of the above, a URI, or a kind such as "txid:". */
 bool looks_like_item(struct text text);
+/* True if an address or an extended key stands anywhere in the text. */
+bool mentions_item(struct text text);
 
 /* secret_free(), which also tells where the secret starts. */
 bool text_secret_free(struct text text, size_t *offset, struct error *error);

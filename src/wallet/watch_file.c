@@ -12,23 +12,6 @@
 
 enum { READ_SIZE = 1 << 20 };
 
-bool import_add(struct import *import, struct entry entry)
-{
-    import->entries++;
-    return item_list_add_entry(import->list, entry, import->network, import->error);
-}
-
-bool import_next_line(struct import *import, struct text *rest, struct text *line)
-{
-    while (rest->size) {
-        import->line++;
-        *line = text_trim(text_cut_line(rest));
-        if (line->size && line->at[0] != '#')
-            return true;
-    }
-    return false;
-}
-
 static bool too_large(struct error *error)
 {
     return FAIL(error, "the file is larger than the limit of %d MiB", MAX_WATCH_FILE_BYTES >> 20);
@@ -70,12 +53,25 @@ static bool check_content(struct import *import)
     return false;
 }
 
+static bool read_format(struct import *import)
+{
+    if (is_json_file(import->content))
+        return read_json_file(import);
+    if (is_bsms_file(import->content))
+        return read_bsms_file(import);
+    if (is_multisig_setup_file(import->content))
+        return read_multisig_setup_file(import);
+    return read_table_or_list(import);
+}
+
 static bool read_content(struct import *import)
 {
     if (text_starts(import->content, "\xef\xbb\xbf"))
         import->content = text_from(import->content, 3);
-    if (!check_content(import) || !read_plain_file(import))
+    size_t first = import->list->count;
+    if (!check_content(import) || !read_format(import))
         return false;
+    drop_covered_descriptors(import->list, first, import->network);
     import->line = 0;
     return import->entries > 0 || FAIL(import->error, "the file holds nothing to watch");
 }

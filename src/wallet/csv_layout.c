@@ -1,0 +1,174 @@
+#include "csv_layout.h"
+
+#include "formats.h"
+#include "shape.h"
+
+enum { HEAD_ROWS = 200, LONGEST_HEADING = 48 };
+
+/* How surely a heading names the column to watch. */
+enum fit { FIT_NONE, FIT_LOOSE, FIT_EXACT };
+
+static const char ITEM_WORDS[] =
+    " address addresses addr adresse adres descriptor descriptors xpub ";
+static const char QUALIFIERS[] =
+    " bitcoin btc payment receive receiving deposit wallet watch public ";
+/* The best first. */
+static const char *const LABEL_WORDS[] = {" label labels ", " name tag ",
+                                          " description memo comment note notes "};
+
+static enum fit fit_of(struct text cell)
+{
+    if (cell.size > LONGEST_HEADING)
+        return FIT_NONE;
+    bool named = false;
+    bool plain = true;
+    while (cell.size) {
+        struct text word = text_alnum_run(cell);
+        cell = text_from(cell, word.size + 1);
+        if (word.size > 7 && text_is(text_from(word, word.size - 7), "address")) {
+            named = true;
+            word.size -= 7;
+        }
+        if (text_is_among(word, ITEM_WORDS))
+            named = true;
+        else if (word.size && !text_is_among(word, QUALIFIERS))
+            plain = false;
+    }
+    if (!named)
+        return FIT_NONE;
+    return plain ? FIT_EXACT : FIT_LOOSE;
+}
+
+bool is_item_heading(struct text cell)
+{
+    return fit_of(cell) == FIT_EXACT;
+}
+
+static size_t find_label_column(const struct csv_rows *header)
+{
+    for (size_t i = 0; i < COUNT_OF(LABEL_WORDS); i++)
+        for (size_t column = 0; column < header->count; column++)
+            if (text_is_among(csv_cell(header, column), LABEL_WORDS[i]))
+                return column;
+    return NO_COLUMN;
+}
+
+/* The first row that holds an item. */
+struct sample {
+    size_t line, cells, item_count, first_item;
+    bool holds_item[MAX_COLUMNS];
+};
+
+static void find_sample(struct text content, char separator, struct sample *sample)
+{
+    struct csv_rows rows;
+    struct error unused;
+    *sample = (struct sample){.line = SIZE_MAX};
+    csv_rows_init(&rows, content, separator);
+    for (int i = 0;
+         i < HEAD_ROWS && !sample->item_count && csv_rows_next(&rows, &unused) == ROW_READ; i++) {
+        for (size_t column = 0; column < rows.count; column++) {
+            sample->holds_item[column] = looks_like_item(csv_cell(&rows, column));
+            if (sample->holds_item[column] && sample->item_count++ == 0)
+                sample->first_item = column;
+        }
+        if (sample->item_count) {
+            sample->line = rows.line;
+            sample->cells = rows.count;
+        }
+    }
+    csv_rows_clear(&rows);
+}
+
+/* Returns how good a header the row is, or 0. */
+static size_t try_header(const struct csv_rows *row, const struct sample *sample,
+                         struct csv_layout *layout)
+{
+    enum fit best = FIT_NONE;
+    size_t filled = 0;
+    layout->header_line = row->line;
+    layout->header_cells = row->count;
+    layout->label_column = find_label_column(row);
+    for (size_t column = 0; column < row->count; column++) {
+        struct text cell = csv_cell(row, column);
+        enum fit fit = fit_of(cell);
+        filled += cell.size > 0;
+        if (fit == FIT_NONE || (fit == FIT_LOOSE && !sample->holds_item[column]) || fit < best)
+            continue;
+        layout->ambiguous = fit == best;
+        layout->item_column = column;
+        best = fit;
+    }
+    if (best == FIT_EXACT)
+        return (size_t)2 * MAX_COLUMNS + filled;
+    /* Alone, "bad address" is more likely a bad row than a header. */
+    if (best == FIT_LOOSE)
+        return filled > 1 ? MAX_COLUMNS + filled : 0;
+    layout->item_column = sample->first_item;
+    layout->ambiguous = sample->item_count > 1;
+    bool labelled = layout->label_column != NO_COLUMN && layout->label_column != sample->first_item;
+    return labelled && sample->item_count && filled > 1 ? filled : 0;
+}
+
+/* Returns how well the separator fits, or 0. */
+static size_t try_separator(struct text content, char separator, struct csv_layout *layout)
+{
+    struct sample sample;
+    find_sample(content, separator, &sample);
+    size_t best = sample.cells > 1;
+    *layout = (struct csv_layout){
+        .separator = separator,
+        .item_column = sample.first_item,
+        .label_column = sample.cells == 2 ? 1 - sample.first_item : NO_COLUMN,
+        .ambiguous = sample.item_count > 1,
+    };
+    struct csv_rows rows;
+    struct error unused;
+    csv_rows_init(&rows, content, separator);
+    for (int i = 0;
+         i < HEAD_ROWS && csv_rows_next(&rows, &unused) == ROW_READ && rows.line < sample.line;
+         i++) {
+        struct csv_layout tried = {.separator = separator};
+        size_t score = try_header(&rows, &sample, &tried);
+        if (score > best) {
+            best = score;
+            *layout = tried;
+        }
+    }
+    csv_rows_clear(&rows);
+    return best;
+}
+
+/* True if the first line is items and perhaps a label, whatever commas those hold. */
+static bool starts_as_list(struct text content)
+{
+    struct import probe = {0};
+    struct text line;
+    if (!import_next_line(&probe, &content, &line))
+        return true;
+    struct text first = text_cut_word(&line);
+    if (!looks_like_item(first))
+        return false;
+    if (text_starts(first, "text:") || (looks_like_descriptor(first) && text_has(first, '(')))
+        return true;
+    for (size_t i = 0; i < first.size && !text_has(first, '?') && !text_has(first, '<'); i++)
+        if (is_one_of(first.at[i], ",;|"))
+            return false;
+    return line.size == 0 || text_starts(line, "#") || looks_like_item(text_cut_word(&line));
+}
+
+bool csv_find_layout(struct text content, struct csv_layout *layout)
+{
+    if (starts_as_list(content))
+        return false;
+    size_t best = 0;
+    for (const char *separator = ",;\t|"; *separator; separator++) {
+        struct csv_layout tried;
+        size_t score = try_separator(content, *separator, &tried);
+        if (score > best) {
+            best = score;
+            *layout = tried;
+        }
+    }
+    return best > 0;
+}
