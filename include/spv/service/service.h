@@ -44,7 +44,6 @@ struct service_host {
     void (*before_output)(void *context);
 };
 
-/* Plural, since `enum service` has the singular. */
 struct services;
 
 /* Checks the values and reads the webhook's secret, changing nothing. False means exit 2. */

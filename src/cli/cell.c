@@ -1,0 +1,47 @@
+#include "print.h"
+#include "spv/service/text.h"
+#include "spv/wallet/since.h"
+
+static void put_scalar(struct buf *out, const json_t *value, enum cell_kind kind)
+{
+    if (json_is_string(value))
+        text_put_harmless(out, span_of_text(json_string_value(value)));
+    else if (json_is_boolean(value))
+        text_put(out, "%s", json_is_true(value) ? "yes" : "no");
+    else if (json_is_number(value) && kind == CELL_PERCENT)
+        text_put(out, "%.3g%%", json_number_value(value) * 100);
+    else if (json_is_real(value))
+        text_put(out, "%g", json_real_value(value));
+    else if (json_is_integer(value) && kind == CELL_SATS)
+        text_put(out, "%s", amount_show(json_integer_value(value)).text);
+    else if (json_is_integer(value) && kind == CELL_TIME)
+        text_put(out, "%s", date_show(json_integer_value(value)).text);
+    else if (json_is_integer(value))
+        text_put(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+}
+
+static void put_branch(struct buf *out, const json_t *branch)
+{
+    put_scalar(out, json_object_get(branch, "name"), CELL_TEXT);
+    text_put(out, " ");
+    put_scalar(out, json_object_get(branch, "first"), CELL_NUMBER);
+    text_put(out, "-");
+    put_scalar(out, json_object_get(branch, "last"), CELL_NUMBER);
+}
+
+char *cell_text(const json_t *value, enum cell_kind kind)
+{
+    struct buf out = {0};
+    put_scalar(&out, value, kind);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        text_put(&out, "%s", i ? ", " : "");
+        if (kind == CELL_BRANCHES)
+            put_branch(&out, json_array_get(value, i));
+        else
+            put_scalar(&out, json_array_get(value, i), kind);
+    }
+    buf_put_u8(&out, 0);
+    char *text = xstrdup((const char *)out.data);
+    buf_clear(&out);
+    return text;
+}

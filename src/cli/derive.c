@@ -1,0 +1,112 @@
+#include "print.h"
+#include "scripts.h"
+#include "spv/base/hash.h"
+#include "spv/base/hex.h"
+#include "spv/base/map.h"
+#include "spv/wallet/address.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct known_script {
+    const char *label; /* its own, which goes before that of a descriptor that derives it */
+    bool printed;
+};
+
+struct derivation {
+    struct invocation *call;
+    struct map known; /* by the script's hash */
+    struct table table;
+    size_t rows;
+};
+
+static struct known_script *known_script(struct derivation *derivation, struct span script)
+{
+    const struct hash name = sha256(script);
+    return map_put(&derivation->known, &name);
+}
+
+static json_t *row_of(const struct item_script *found, const char *label,
+                      const struct network *network)
+{
+    char address[ADDRESS_TEXT_SIZE];
+    char *hex = hex_string(found->script);
+    json_t *row =
+        json_pack("{ss ss* ss* so* ss*}", "script", hex, "address",
+                  address_show(found->script, network, address) ? address : NULL, "branch",
+                  found->branch, "index", found->branch ? json_integer(found->index) : NULL,
+                  "label", label ? label : found->item->label);
+    free(hex);
+    return row;
+}
+
+static bool add_row(void *argument, const struct item_script *found)
+{
+    struct derivation *derivation = argument;
+    struct known_script *known = known_script(derivation, found->script);
+    if (known->printed)
+        return true;
+    known->printed = true;
+
+    json_t *row = row_of(found, known->label, derivation->call->network);
+    if (derivation->call->style == STYLE_TEXT) {
+        table_add(&derivation->table, row);
+    } else {
+        putchar(derivation->rows++ ? ',' : '[');
+        print_value(derivation->call, row);
+    }
+    json_decref(row);
+    return !ferror(stdout);
+}
+
+static bool print_scripts(struct invocation *call, const struct item_list *items, uint32_t count)
+{
+    static const struct column columns[] = {
+        {"branch", "BRANCH", CELL_TEXT},   {"index", "INDEX", CELL_NUMBER},
+        {"address", "ADDRESS", CELL_TEXT}, {"label", "LABEL", CELL_TEXT},
+        {"script", "SCRIPT", CELL_TEXT},   {0},
+    };
+    struct derivation derivation = {.call = call, .table = {.columns = columns}};
+    map_init(&derivation.known, sizeof(struct hash), sizeof(struct known_script),
+             (struct sip_key){0});
+    for (const struct item *item = items->at; item < items->at + items->count; item++)
+        if (item->kind == ITEM_SCRIPT && item->label)
+            known_script(&derivation, span_of(item->key, item->key_size))->label = item->label;
+
+    bool going = true;
+    for (const struct item *item = items->at; going && item < items->at + items->count; item++)
+        going = !item_has_scripts(item) || each_script(call, item, count, add_row, &derivation);
+    if (call->style == STYLE_TEXT)
+        table_print(&derivation.table);
+    else
+        printf("%s]\n", derivation.rows ? "" : "[");
+    map_clear(&derivation.known);
+    return going;
+}
+
+/* A file may mix in items such as txid:, but one named on the command line is a mistake. */
+static bool account_for_others(struct invocation *call, const struct item_list *items)
+{
+    size_t others = 0;
+    for (const struct item *item = items->at; item < items->at + items->count; item++) {
+        others += !item_has_scripts(item);
+        if (others && !call->options[OPT_FILE])
+            return FAIL(&call->error, "%.100s has no script to derive", item->text);
+    }
+    if (others)
+        fprintf(stderr, "spv-cli: items that have no script, and are not shown: %zu\n", others);
+    return true;
+}
+
+enum outcome run_derive(struct invocation *call)
+{
+    int64_t count = USUAL_SCRIPT_COUNT;
+    struct item_list items = {0};
+    struct buf content = {0};
+    bool valid = option_number(call, OPT_COUNT, 1, MAX_SCRIPT_COUNT, &count) &&
+                 invocation_items(call, &items, &content) && account_for_others(call, &items);
+    buf_clear(&content);
+    bool done = valid && print_scripts(call, &items, (uint32_t)count);
+    item_list_clear(&items);
+    return done ? EXIT_DONE : EXIT_BAD_INPUT;
+}

@@ -1,0 +1,77 @@
+#include "locate.h"
+
+#include "spv/service/paths.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static int connect_in(const char *datadir, const struct network *network)
+{
+    char *folder = xformat("%s/%s", datadir, network->name);
+    int fd = control_socket_connect(folder);
+    int cause = errno;
+    free(folder);
+    errno = cause;
+    return fd;
+}
+
+/* The socket of a daemon that was killed refuses connections. */
+static bool means_no_daemon(int cause)
+{
+    return cause == ENOENT || cause == ENOTDIR || cause == ECONNREFUSED;
+}
+
+static const struct network *network_running_in(const char *datadir)
+{
+    for (size_t i = 0; network_at(i); i++) {
+        int fd = connect_in(datadir, network_at(i));
+        if (fd >= 0) {
+            close(fd);
+            return network_at(i);
+        }
+    }
+    return NULL;
+}
+
+static void explain_absence(struct invocation *call, const char *datadir)
+{
+    const char *given = call->options[OPT_DATADIR], *network = call->network->name;
+    const struct network *other = network_running_in(datadir);
+    if (!other && !given)
+        other = network_running_in(SYSTEM_DATADIR);
+    if (other)
+        error_set(&call->error, "spvd is not running on %s, but it is on %s: add --network %s",
+                  network, other->name, other->name);
+    else if (given)
+        error_set(&call->error,
+                  "spvd is not running in %s/%s: start it with `spvd --network %s --datadir %s`",
+                  datadir, network, network, datadir);
+    else
+        error_set(&call->error,
+                  "spvd is not running in %s/%s or as a service: start it with `spvd --network %s` "
+                  "or `sudo systemctl start spvd`",
+                  datadir, network, network);
+}
+
+int connect_to_daemon(struct invocation *call)
+{
+    const char *given = call->options[OPT_DATADIR];
+    char *own = given ? xstrdup(given) : default_datadir(&call->error);
+    const char *tried = own ? own : SYSTEM_DATADIR;
+    int fd = connect_in(tried, call->network);
+    if (fd < 0 && !given && means_no_daemon(errno)) {
+        tried = SYSTEM_DATADIR;
+        fd = connect_in(tried, call->network);
+    }
+    if (fd < 0 && means_no_daemon(errno))
+        explain_absence(call, own ? own : SYSTEM_DATADIR);
+    else if (fd < 0)
+        error_set(
+            &call->error,
+            "cannot reach spvd in %s/%s: %s; run spv-cli as that folder's owner or with sudo, "
+            "or start a daemon of your own with `spvd`",
+            tried, call->network->name, strerror(errno));
+    free(own);
+    return fd;
+}

@@ -1,0 +1,23 @@
+/* The scripts that an item stands for. */
+#pragma once
+
+#include "cli.h"
+
+enum { USUAL_SCRIPT_COUNT = 20, MAX_SCRIPT_COUNT = 1000000 };
+
+struct item_script {
+    const struct item *item;
+    struct span script;
+    const char *branch; /* NULL unless the descriptor is ranged */
+    uint32_t index;
+};
+
+static inline bool item_has_scripts(const struct item *item)
+{
+    return item->kind == ITEM_SCRIPT || item->kind == ITEM_DESCRIPTOR;
+}
+
+/* Visits an address's script, or the first `count` of each branch of a descriptor. False if the
+ * descriptor is bad or `visit` says so. */
+bool each_script(struct invocation *call, const struct item *item, uint32_t count,
+                 bool (*visit)(void *argument, const struct item_script *found), void *argument);
