@@ -15,7 +15,7 @@ static const char BLANKS[] = " \t";
 
 struct parse {
     struct settings *settings;
-    struct span rest;
+    struct span content, rest;
     unsigned line;
     struct error *error;
     bool explained;
@@ -56,6 +56,15 @@ static char *find_comment(char *text, const char *marks)
     return at;
 }
 
+/* As in a watch file, "text:order #5" is all item. */
+static char *find_lone_mark(char *text)
+{
+    char *at = find_comment(text, "#");
+    while (*at && !strchr(BLANKS, at[1]))
+        at = find_comment(at + strspn(at, "#"), "#");
+    return at;
+}
+
 /* The closing quote of a value that is quoted as a whole, or NULL. */
 static char *closing_quote(char *text, const char *marks)
 {
@@ -72,7 +81,7 @@ static char *cut_value(enum option_id id, char *text, const char **comment)
     if (quote)
         after = find_comment(quote + 1, marks);
     else if (id == OPTION_WATCH && strncasecmp(text, "text:", strlen("text:")) == 0)
-        after = find_comment(text, "#");
+        after = find_lone_mark(text);
     else if (id != OPTION_HOOK)
         after = find_comment(text, marks);
     *comment = *after == '#' ? after + 1 + strspn(after + 1, BLANKS) : "";
@@ -116,12 +125,21 @@ static bool read_section(const char *name, struct setting *setting, struct error
            FAIL(error, "the network cannot be chosen in a network's section");
 }
 
+/* An unknown key may be the first of a column of seed words. */
+static void prefer_secret_error(const struct parse *parse)
+{
+    char *all = xformat("%.*s", (int)parse->content.size, (const char *)parse->content.data);
+    secret_free(all, parse->error);
+    free(all);
+}
+
 static bool add_line(struct parse *parse, const char *section, char *key, char *text)
 {
     struct settings *settings = parse->settings;
     struct setting setting = {.line = parse->line};
     if (!read_key(key, &setting.id, parse->error) ||
         !read_section(section, &setting, parse->error)) {
+        prefer_secret_error(parse);
         error_prefix(parse->error, "%s: line %u", settings->file, parse->line);
         return false;
     }
@@ -161,7 +179,8 @@ bool settings_read_text(struct settings *settings, const char *path, struct span
     ini_use_stack = false;
     ini_allow_realloc = false;
     ini_max_line = ini_initial_alloc = (int)content.size + 3;
-    struct parse parse = {.settings = settings, .rest = content, .error = error};
+    struct parse parse = {
+        .settings = settings, .content = content, .rest = content, .error = error};
     if (ini_parse_stream(next_line, &parse, on_line, &parse) == 0)
         return true;
     if (!parse.explained)

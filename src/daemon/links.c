@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <event2/event.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
 enum {
@@ -25,6 +26,7 @@ static const struct timeval TRIM_DELAY = {.tv_sec = 5};
 enum link_state { LINK_DIALLING, LINK_PROXY, LINK_OPEN, LINK_CLOSED };
 
 struct link {
+    LIST_ENTRY(link) others;
     struct links *links;
     peer_id peer;
     enum link_state state;
@@ -42,16 +44,16 @@ struct links {
     struct resolver *resolver;
     const struct endpoint *proxy;
     struct link_handler handler;
-    ARRAY_OF(struct link *) all;
+    LIST_HEAD(, link) all;
     struct event *trim;
     uint8_t scratch[SMALL_BYTES + READ_BYTES];
 };
 
 static struct link *find(const struct links *links, peer_id peer)
 {
-    for (size_t i = 0; i < links->all.count; i++)
-        if (links->all.at[i]->peer == peer && links->all.at[i]->state != LINK_CLOSED)
-            return links->all.at[i];
+    for (struct link *link = LIST_FIRST(&links->all); link; link = LIST_NEXT(link, others))
+        if (link->peer == peer && link->state != LINK_CLOSED)
+            return link;
     return NULL;
 }
 
@@ -110,9 +112,9 @@ static void on_trim(int unused, short what, void *context)
     (void)unused;
     (void)what;
     struct links *links = context;
-    for (size_t i = 0; i < links->all.count; i++) {
-        trim(&links->all.at[i]->in);
-        trim(&links->all.at[i]->out);
+    for (struct link *link = LIST_FIRST(&links->all); link; link = LIST_NEXT(link, others)) {
+        trim(&link->in);
+        trim(&link->out);
     }
 }
 
@@ -255,7 +257,7 @@ void links_dial(struct links *links, peer_id peer, const struct endpoint *endpoi
     *link = (struct link){.links = links, .peer = peer, .endpoint = *endpoint, .socket = -1};
     link->dial = dial_start(links->loop, links->resolver, links->proxy ? links->proxy : endpoint,
                             on_dialled, link);
-    ARRAY_PUSH(&links->all, link);
+    LIST_INSERT_HEAD(&links->all, link, others);
 }
 
 size_t links_send(struct links *links, peer_id peer, struct span bytes)
@@ -276,18 +278,15 @@ void links_hang_up(struct links *links, peer_id peer)
 
 void links_flush(struct links *links)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < links->all.count; i++) {
-        struct link *link = links->all.at[i];
+    for (struct link *link = LIST_FIRST(&links->all), *next; link; link = next) {
+        next = LIST_NEXT(link, others);
         if (link->state == LINK_CLOSED) {
+            LIST_REMOVE(link, others);
             link_destroy(link);
-            continue;
-        }
-        if (link->out.size && !event_pending(link->writable, EV_WRITE, NULL))
+        } else if (link->out.size && !event_pending(link->writable, EV_WRITE, NULL)) {
             write_out(link);
-        links->all.at[kept++] = link;
+        }
     }
-    links->all.count = kept;
 }
 
 struct links *links_create(struct event_base *loop, struct resolver *resolver,
@@ -306,9 +305,10 @@ void links_destroy(struct links *links)
 {
     if (!links)
         return;
-    for (size_t i = 0; i < links->all.count; i++)
-        link_destroy(links->all.at[i]);
+    for (struct link *link = LIST_FIRST(&links->all), *next; link; link = next) {
+        next = LIST_NEXT(link, others);
+        link_destroy(link);
+    }
     event_free(links->trim);
-    free(links->all.at);
     free(links);
 }

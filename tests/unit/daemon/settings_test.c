@@ -36,7 +36,7 @@ static const struct {
     {"watch = wpkh(K/<0;1>/*)#checksum", OPTION_WATCH, "wpkh(K/<0;1>/*)#checksum", NULL},
     {"watch = raw(51)#checksum # till; 2", OPTION_WATCH, "raw(51)#checksum", "till; 2"},
     {"watch = raw(51) ; see #2", OPTION_WATCH, "raw(51)", NULL},
-    {"watch = text:a ; b # c", OPTION_WATCH, "text:a ; b", "c"},
+    {"watch = text:a ; #5 # c", OPTION_WATCH, "text:a ; #5", "c"},
     {"watch = \"text:a # b \" # c", OPTION_WATCH, "text:a # b ", "c"},
     {"hook = cat >>log ; echo '#' \"a\"", OPTION_HOOK, "cat >>log ; echo '#' \"a\"", NULL},
     {"hook = \"cat >>log; sync\" # note", OPTION_HOOK, "cat >>log; sync", NULL},
