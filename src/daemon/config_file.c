@@ -21,6 +21,23 @@ struct parse {
     bool explained;
 };
 
+/* Lines copied from a web page have no-break spaces. Only a text: item could mean one. */
+static void flatten_spaces(char *line)
+{
+    static const char no_break[] = "\xc2\xa0";
+    const char *literal = strcasestr(line, "text:");
+    char *out = line;
+    for (const char *at = line; *at; at++) {
+        if ((!literal || at < literal) && strncmp(at, no_break, strlen(no_break)) == 0) {
+            *out++ = ' ';
+            at++;
+        } else {
+            *out++ = *at;
+        }
+    }
+    *out = '\0';
+}
+
 static char *next_line(char *out, int room, void *context)
 {
     (void)room; /* it holds the whole file */
@@ -33,6 +50,7 @@ static char *next_line(char *out, int room, void *context)
         length++;
     memcpy(out, text, length);
     out[length] = '\0';
+    flatten_spaces(out);
     length += length + 1 < parse->rest.size && memcmp(text + length, "\r\n", 2) == 0;
     length += length < parse->rest.size;
     parse->rest = span_of(text + length, parse->rest.size - length);

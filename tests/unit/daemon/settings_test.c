@@ -32,6 +32,7 @@ static const struct {
     {"; a\r# b\r\r[SPVD]\r\tquorum : 3 ; three", OPTION_QUORUM, "3", NULL},
     {"once\n    --Gap_Limit = '20'  # twenty\n", OPTION_GAP_LIMIT, "20", NULL},
     {"no-mempool # blocks only", OPTION_NO_MEMPOOL, "yes", NULL},
+    {"watch\u00a0=\u00a0text:a\u00a0z", OPTION_WATCH, "text:a\u00a0z", NULL},
     {"connect = [::1]:8333", OPTION_CONNECT, "[::1]:8333", NULL},
     {"watch = wpkh(K/<0;1>/*)#checksum", OPTION_WATCH, "wpkh(K/<0;1>/*)#checksum", NULL},
     {"watch = raw(51)#checksum # till; 2", OPTION_WATCH, "raw(51)#checksum", "till; 2"},
