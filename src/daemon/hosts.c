@@ -121,10 +121,9 @@ static void schedule_step(void *context)
     daemon->step_due = true;
 }
 
-static void before_output(void *context)
+static void before_output(void *daemon)
 {
-    struct daemon *daemon = context;
-    console_wipe_status(daemon->console);
+    daemon_make_way(daemon);
 }
 
 struct service_host daemon_service_host(struct daemon *daemon)

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <malloc.h>
 
-enum { REDRAW_MS = 200, LONGEST_SLEEP_MS = 3600 * 1000 };
+enum { REDRAW_MS = 200, OUTPUT_MS = 100, LONGEST_SLEEP_MS = 3600 * 1000 };
 
 static void release_items(struct item_list *items)
 {
@@ -68,15 +68,21 @@ static int64_t draw_progress(struct daemon *daemon, int64_t ms)
     return daemon->progress.phase == PHASE_WAITING ? INT64_MAX : daemon->progress_ms;
 }
 
-/* Events that go down a pipe may reach the same terminal a moment later. */
-static void make_way_for_events(struct daemon *daemon, int64_t ms)
+void daemon_make_way(struct daemon *daemon)
+{
+    console_wipe_status(daemon->console);
+    int64_t clear_ms = moment_now().ms + OUTPUT_MS;
+    daemon->progress_ms = MAX_OF(daemon->progress_ms, clear_ms);
+}
+
+/* Events that go down a pipe may well come out on the same terminal. */
+static void pass_events_on(struct daemon *daemon)
 {
     int64_t last_event = store_last_event(daemon->store);
-    if (last_event != daemon->last_event && daemon->stdout_is_pipe) {
-        console_wipe_status(daemon->console);
-        daemon->progress_ms = ms + REDRAW_MS;
-    }
+    if (last_event != daemon->last_event && daemon->stdout_is_pipe)
+        daemon_make_way(daemon);
     daemon->last_event = last_event;
+    service_after_step(daemon->service);
 }
 
 static void on_alarm(int unused, short what, void *context)
@@ -108,11 +114,10 @@ void daemon_loop(struct daemon *daemon)
         engine_set_clock(daemon->engine, moment_now());
         int64_t wake_ms = engine_step(daemon->engine);
         links_flush(daemon->links);
-        int64_t ms = moment_now().ms;
-        make_way_for_events(daemon, ms);
-        service_after_step(daemon->service);
+        pass_events_on(daemon);
         if (daemon->stopping || engine_state(daemon->engine) != ENGINE_RUNNING)
             break;
+        int64_t ms = moment_now().ms;
         int64_t draw_ms = draw_progress(daemon, ms);
         bool busy = daemon->step_due || wake_ms <= ms;
         if (!busy)

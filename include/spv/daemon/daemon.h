@@ -48,6 +48,8 @@ void daemon_stop(struct daemon *daemon);
 /* Configures the engine with the items, and clears them. */
 bool daemon_configure(struct daemon *daemon, struct item_list *items, struct since since,
                       struct error *error);
+/* Takes the progress bar away for a moment, in which events can reach the terminal. */
+void daemon_make_way(struct daemon *daemon);
 /* Turns the loop until the daemon is stopped or the engine has ended. */
 void daemon_loop(struct daemon *daemon);
 
