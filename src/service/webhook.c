@@ -190,7 +190,7 @@ static void configure(struct webhook *webhook, const char *url, const char *prox
     curl_easy_setopt(easy, CURLOPT_URL, url);
     curl_easy_setopt(easy, CURLOPT_PROXY, proxy);
     curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "spvd/" PACKAGE_VERSION);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT, (long)ATTEMPT_TIMEOUT_SECONDS);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, webhook->detail);
