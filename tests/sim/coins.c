@@ -18,13 +18,25 @@ struct coin {
 
 struct purse {
     ARRAY_OF(struct coin) coins;
+    int64_t pending;
     size_t strays; /* rows of the engine's that are no coin, or repeat one */
 };
 
-static bool belongs(const struct entry *entry, const struct watch *watch, enum match_kind kind)
+static bool belongs(const struct match *match, const struct watch *watch)
 {
-    return entry->match.kind == kind && state_is_mined(entry->state) &&
-           (watch ? entry->match.watch == watch : watch_is_on(entry->match.watch));
+    return match_coin(match) && (watch ? match->watch == watch : watch_is_on(match->watch));
+}
+
+/* Whether an overlapping item has the same match, earlier in the ledger. */
+static bool repeats(const struct ledger *ledger, const struct entry *entry,
+                    const struct watch *watch)
+{
+    const struct match *match = &entry->match;
+    for (const struct entry *other = ledger->entries.at; other < entry; other++)
+        if (belongs(&other->match, watch) && other->match.payment == match->payment &&
+            other->match.kind == match->kind && other->match.place == match->place)
+            return true;
+    return false;
 }
 
 static bool is_spent(const struct ledger *ledger, const struct outpoint *outpoint)
@@ -51,13 +63,17 @@ static void collect(struct purse *purse, const struct ledger *ledger, const stru
     for (size_t i = 0; i < ledger->entries.count; i++) {
         const struct entry *entry = &ledger->entries.at[i];
         const struct match *match = &entry->match;
-        if (!belongs(entry, watch, MATCH_RECEIVE))
+        if (!belongs(match, watch) || repeats(ledger, entry, watch))
+            continue;
+        if (entry->state == STATE_SEEN)
+            purse->pending += match_coin(match)->sats * (match->kind == MATCH_RECEIVE ? 1 : -1);
+        if (match->kind != MATCH_RECEIVE || !state_is_mined(entry->state))
             continue;
         struct coin coin = {.outpoint = outpoint_of(&match->payment->txid, match->place),
                             .sats = match_coin(match)->sats,
                             .height = entry->block->height};
         coin.immature = match->payment->coinbase && blocks - coin.height <= COINBASE_MATURITY;
-        if (!is_spent(ledger, &coin.outpoint) && !find(purse, outpoint_show(&coin.outpoint).text))
+        if (!is_spent(ledger, &coin.outpoint))
             ARRAY_PUSH(&purse->coins, coin);
     }
 }
@@ -91,10 +107,12 @@ static bool compare(struct purse *purse, struct engine *engine, const struct ite
     }
     json_t *balance = engine_balance(engine, item, why);
     bool equal = balance && number_in(balance, "confirmed") == confirmed &&
-                 number_in(balance, "immature") == immature;
+                 number_in(balance, "immature") == immature &&
+                 number_in(balance, "pending") == purse->pending;
     json_decref(balance);
-    return equal || FAIL(why, "the balance is not %" PRId64 " with %" PRId64 " immature", confirmed,
-                         immature);
+    return equal ||
+           FAIL(why, "the balance is not %" PRId64 ", %" PRId64 " immature, %" PRId64 " pending",
+                confirmed, immature, purse->pending);
 }
 
 /* A NULL watch stands for all. */

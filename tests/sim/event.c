@@ -113,16 +113,6 @@ static bool undoes(const struct payment *rival, const struct payment *payment)
     return found;
 }
 
-static bool was_ever_mined(const struct tree *tree, const struct payment *payment)
-{
-    for (; tree; tree = tree->base)
-        for (size_t i = 0; i < tree->blocks.count; i++)
-            if (tree->blocks.at[i]->flaw == FLAW_NONE &&
-                list_has(&tree->blocks.at[i]->payments, payment))
-                return true;
-    return false;
-}
-
 static bool read_replaced(const struct ledger *ledger, const json_t *json, struct event *event)
 {
     const struct tree *tree = &ledger->setting->world.tree;
@@ -131,7 +121,7 @@ static bool read_replaced(const struct ledger *ledger, const json_t *json, struc
     event->by_is_mined = json_is_true(json_object_get(json, "mined"));
     return EXPECT(ledger->run, event->by && undoes(event->by, event->payment),
                   "replaced by a transaction that does not conflict with it") &&
-           EXPECT(ledger->run, !event->by_is_mined || was_ever_mined(tree, event->by),
+           EXPECT(ledger->run, !event->by_is_mined || tree_has_mined(tree, event->by, false),
                   "the replacement was never mined");
 }
 

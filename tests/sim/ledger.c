@@ -52,14 +52,22 @@ static bool may_follow(const struct entry *entry, const struct event *event)
            entry->by != event->by || entry->by_is_mined != event->by_is_mined;
 }
 
+static bool is_wanted(const struct event *event, const struct match *match)
+{
+    const struct watch *watch = match->watch;
+    bool too_early = event->block && match->kind != MATCH_SPEND && watch->since_time == INT64_MAX &&
+                     event->block->height < watch->since_height;
+    return watch_is_on(watch) && !too_early;
+}
+
 static void apply(struct ledger *ledger, const struct event *event, const struct match *match)
 {
     struct run *run = ledger->run;
     TRACE(run, "    %s", match_show(match).text);
     struct entry *entry = ledger_find(ledger, match);
     if (!entry) {
-        if (!match->watch->known)
-            run_fail(run, "%s, which was never watched", match_show(match).text);
+        if (!is_wanted(event, match))
+            run_fail(run, "%s, which nobody asked for", match_show(match).text);
         ARRAY_PUSH(&ledger->entries, (struct entry){.match = *match});
         entry = &ledger->entries.at[ledger->entries.count - 1];
     }
@@ -67,7 +75,8 @@ static void apply(struct ledger *ledger, const struct event *event, const struct
                 state_name(entry->state), state_name(event->state)))
         return;
     entry->state = event->state;
-    entry->since_ms = run->ms;
+    entry->was_contested = event->state == STATE_SEEN &&
+                           tree_has_mined(&ledger->setting->world.tree, match->payment, true);
     entry->by = event->by;
     entry->by_is_mined = event->by_is_mined;
     if (event->block)

@@ -99,12 +99,17 @@ uint32_t setting_quorum(const struct setting *setting)
                                  : config->quorum;
 }
 
-size_t setting_count(const struct setting *setting, enum conduct conduct)
+static size_t setting_count(const struct setting *setting, enum conduct conduct)
 {
     size_t count = 0;
     for (size_t i = 0; i < setting->node_count; i++)
         count += setting->nodes[i].conduct == conduct;
     return count;
+}
+
+bool setting_is_honest(const struct setting *setting)
+{
+    return setting_count(setting, HONEST) == setting->node_count;
 }
 
 static enum conduct pick_conduct(const struct setting *setting, struct rng *rng)

@@ -40,4 +40,5 @@ void setting_clear(struct setting *setting);
 enum source setting_pick_source(const struct setting *setting, struct rng *rng);
 /* The quorum, as the engine lowers it. */
 uint32_t setting_quorum(const struct setting *setting);
-size_t setting_count(const struct setting *setting, enum conduct conduct);
+/* Whether every node is. */
+bool setting_is_honest(const struct setting *setting);

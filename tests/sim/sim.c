@@ -199,6 +199,7 @@ static void end_command(struct sim *sim, bool done, struct item_list *items,
 void sim_configure(struct sim *sim)
 {
     struct item_list items = {0};
+    sim_commit(sim); /* what was found so far is judged by the old set */
     for (size_t i = 0; i < sim->watches.count; i++) {
         struct watch *watch = &sim->watches.at[i];
         watch->configured = watch->listed;
@@ -227,6 +228,7 @@ void sim_unwatch(struct sim *sim, struct watch *watch)
 {
     struct item_list items = {0};
     struct error error;
+    sim_commit(sim);
     begin_command(sim, "UNWATCH", watch, (struct since){0});
     list_item(sim, &items, watch);
     watch->added = watch->configured = false;

@@ -56,7 +56,9 @@ static uint32_t mantissa(uint32_t bits)
 
 static uint32_t retarget(const struct mined *last)
 {
-    const struct mined *first = ancestor_at(last, last->height + 1 - RETARGET_INTERVAL);
+    const struct mined *first = last;
+    while (first->height % RETARGET_INTERVAL != 0)
+        first = first->parent;
     int64_t span = (int64_t)header_time(&last->header) - header_time(&first->header);
     span = MIN_OF(MAX_OF(span, PERIOD_SECONDS / 4), (int64_t)PERIOD_SECONDS * 4);
     int64_t target = mantissa(header_bits(&last->header)) * span / PERIOD_SECONDS;
@@ -174,6 +176,25 @@ const struct payment *tree_payment(const struct tree *tree, const struct hash *t
             return *found;
     }
     return NULL;
+}
+
+static bool holds(const struct mined *block, const struct payment *payment, bool a_rival)
+{
+    for (size_t i = 0; i < block->payments.count; i++)
+        if (a_rival ? payments_conflict(payment, block->payments.at[i])
+                    : payment == block->payments.at[i])
+            return true;
+    return false;
+}
+
+bool tree_has_mined(const struct tree *tree, const struct payment *payment, bool a_rival)
+{
+    for (; tree; tree = tree->base)
+        for (size_t i = 0; i < tree->blocks.count; i++)
+            if (tree->blocks.at[i]->flaw == FLAW_NONE &&
+                holds(tree->blocks.at[i], payment, a_rival))
+                return true;
+    return false;
 }
 
 const struct mined *ancestor_at(const struct mined *block, uint32_t height)

@@ -57,6 +57,8 @@ const struct payment *tree_add_payment(struct tree *tree, const struct payment *
 const struct mined *tree_mine(struct tree *tree, const struct block_plan *plan, struct rng *rng);
 const struct mined *tree_block(const struct tree *tree, const struct hash *hash);
 const struct payment *tree_payment(const struct tree *tree, const struct hash *txid);
+/* Whether a valid block on any fork holds the transaction or, with `a_rival`, a conflicting one. */
+bool tree_has_mined(const struct tree *tree, const struct payment *payment, bool a_rival);
 
 /* The block at that height on the way to `block`; NULL if `block` is lower. */
 const struct mined *ancestor_at(const struct mined *block, uint32_t height);

@@ -1,5 +1,5 @@
 #include "sim/history.h"
-#include "sim/trade.h"
+#include "sim/pending.h"
 #include "sim/walk.h"
 #include "spv/engine/report.h"
 
@@ -49,7 +49,8 @@ static bool has_caught_up(struct sim *sim, struct error *why)
         return FAIL(why, "it is not synced: scanned %u of %u", status.scanned, status.height);
     if (has_honest_quorum(&sim->setting) && status.checked != status.height)
         return FAIL(why, "it has checked %u of %u", status.checked, status.height);
-    return walk_agrees(&sim->ledger, why) && walk_finds_settled(&sim->ledger, why);
+    return walk_agrees(&sim->ledger, why) && walk_finds_settled(&sim->ledger, why) &&
+           pending_are_decided(&sim->ledger, why);
 }
 
 static void await(struct sim *sim, bool (*holds)(struct sim *, struct error *))
@@ -73,13 +74,15 @@ static void end_running(struct sim *sim)
     sim_start(sim);
     await(sim, has_caught_up);
     sim_pass(sim, SECONDS(15));
+    if (sim->setting.config.mempool && chance(&sim->run.rng, 30) &&
+        setting_is_honest(&sim->setting))
+        pending_try_replacement(sim);
     await(sim, has_caught_up);
     struct error why;
     if (!sim->run.failed && !coins_agree(&sim->ledger, sim->engine, &why))
         run_fail(&sim->run, "%s", why.text);
 }
 
-/* With liars about, `once` may rightly end before it has heard the honest node out. */
 static void end_with_once(struct sim *sim)
 {
     bool is_first_run = sim->calls == 0;
@@ -93,7 +96,7 @@ static void end_with_once(struct sim *sim)
         return;
     require(sim, walk_agrees, "after `once`");
     require(sim, walk_finds_settled, "after `once`");
-    if (is_first_run && setting_count(&sim->setting, HONEST) == sim->setting.node_count)
+    if (is_first_run && setting_is_honest(&sim->setting))
         require(sim, walk_finds_order, "after `once`");
 }
 
