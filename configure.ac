@@ -25,6 +25,10 @@ AC_CHECK_LIB([csv], [csv_init], [AC_SUBST([CSV_LIBS], [-lcsv])], [AC_MSG_ERROR([
 dnl Only the tests need Check, so it is looked for when they are linked.
 AC_SUBST([CHECK_LIBS], ['$(shell $(PKG_CONFIG) --libs "check >= 0.15")'])
 
+AC_CHECK_PROG([SCDOC], [scdoc], [scdoc])
+AM_CONDITIONAL([HAVE_SCDOC], [test -n "$SCDOC"])
+AS_IF([test -z "$SCDOC"], [AC_MSG_WARN([scdoc is missing, so the man pages are left out])])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
