@@ -1,0 +1,218 @@
+#!/usr/bin/env python3
+"""An offline demonstration: the real spvd against the test peer, on regtest over loopback.
+
+Usage: contrib/demo.py FOLDER, the folder that holds spvd and spv-cli.
+
+What is shown is spvd's own output. Each scene also waits for the event that it should cause, so
+the exit status is 0 only if all of them came.
+"""
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from testpeer import STRANGER, Input, Output, Peer, Purse, Regtest, Tx, op_return, push
+
+PATIENCE_SECONDS = 60
+BUSY_BLOCKS, TRANSACTIONS_PER_BLOCK = 30, 100
+# Twenty times the default, so that this little traffic gives some two dozen false positives.
+FP_RATE = 0.002
+MEMO = "order 1042 shipped"
+SIGNATURE = bytes.fromhex("30440220" + "5a" * 32 + "0220" + "17" * 32 + "01")
+
+
+class Failure(Exception):
+    """spvd did not do what the scene called for."""
+
+
+def narrate(text: str) -> None:
+    on_terminal = sys.stdout.isatty()
+    time.sleep(0.6 if on_terminal else 0.1)
+    bold = on_terminal and not os.environ.get("NO_COLOR")
+    print(f"\n\033[1m{text}\033[0m" if bold else f"\n{text}", flush=True)
+
+
+class Daemon:
+    """A running spvd, and the events that it has written."""
+
+    def __init__(self, programs: Path, folder: Path, arguments: list[str]) -> None:
+        place = ["--network", "regtest", "--datadir", str(folder)]
+        self._client = [str(programs / "spv-cli"), *place]
+        self._events_file = folder / "events.jsonl"
+        self._events_file.touch()
+        self.process = subprocess.Popen([programs / "spvd", *place, "--format", "text",
+                                         "--events-file", self._events_file, *arguments])
+
+    def events(self) -> list[dict[str, Any]]:
+        whole_lines = self._events_file.read_bytes().split(b"\n")[:-1]
+        return [json.loads(line) for line in whole_lines]
+
+    def expect(self, name: str, tx: Tx | None = None, kind: str | None = None) -> None:
+        """Waits for that event, about that transaction and with one match of that kind."""
+        wanted = (name, tx.txid if tx else None, [kind] if kind else [])
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while wanted not in [(e["event"], e.get("txid"), [m["kind"] for m in e.get("matches", [])])
+                             for e in self.events()]:
+            if self.process.poll() is not None:
+                raise Failure(f"spvd ended with status {self.process.returncode}")
+            if time.monotonic() > deadline:
+                raise Failure(f"this event never came: {wanted}")
+            time.sleep(0.02)
+
+    def ask(self, *command: str) -> str:
+        return subprocess.run([*self._client, *command], stdout=subprocess.PIPE, text=True,
+                              check=True, timeout=PATIENCE_SECONDS).stdout
+
+    def stop(self) -> None:
+        self.ask("stop")
+        if status := self.process.wait(PATIENCE_SECONDS):
+            raise Failure(f"spvd ended with status {status}")
+
+
+def mine_traffic(chain: Regtest) -> None:
+    """A block of payments between strangers, each made from the change of the one before."""
+    payer = Purse(f"payer {chain.height}")
+    txs = [chain.pay(payer.script, 1_000_000)]
+    while len(txs) < TRANSACTIONS_PER_BLOCK:
+        change, payee = (Purse(f"{role} {chain.height}.{len(txs)}") for role in ("change", "payee"))
+        outputs = [Output(txs[-1].outputs[0].sats - 6000, change.script),
+                   Output(5000, payee.script)]
+        txs.append(Tx([payer.unlock(txs[-1].outpoint(0))], outputs))
+        payer = change
+    chain.mine(*txs)
+
+
+class Story:
+    """A chain with some history, and the transactions that the scenes will add to it."""
+
+    def __init__(self) -> None:
+        chain = self.chain = Regtest()
+        chain.fund()
+        self.shop = Purse("shop")
+        escrow, signer = Purse("escrow"), Purse("signer", legacy=True)
+        self.deposit, signers_coin = chain.pay(escrow.script), chain.pay(signer.script)
+        chain.mine(self.deposit, signers_coin)
+        for _ in range(BUSY_BLOCKS):
+            mine_traffic(chain)
+
+        self.payment = chain.pay(self.shop.script, 250_000)
+        self.sweep = self.shop.sweep(self.payment, STRANGER.script)
+        self.doomed = chain.pay(self.shop.script, 990_000)
+        signed = Input(signers_coin.outpoint(0), push(SIGNATURE) + push(signer.redeem))
+        self.by_kind = {
+            "txid": chain.pay(STRANGER.script),
+            "data": chain.pay(op_return(MEMO.encode()), 0),
+            "spend": escrow.sweep(self.deposit, STRANGER.script),
+            "sig": Tx([signed], [Output(70_000, STRANGER.script)]),
+        }
+
+    def watch_list(self) -> dict[str, str]:
+        return {"shop": self.shop.address, "refund": f"txid:{self.by_kind['txid'].txid}",
+                "memo": f"text:{MEMO}", "escrow": f"outpoint:{self.deposit.txid}:0",
+                "signature": f"sig:{SIGNATURE.hex()}"}
+
+    def play(self, spvd: Daemon) -> None:
+        chain = self.chain
+        spvd.expect("synced")
+
+        narrate("A customer pays the shop 250,000 sats. So far that is only the peer's word.")
+        chain.send(self.payment)
+        spvd.expect("seen", self.payment, "receive")
+
+        narrate("The payment is mined, and spvd checks its merkle proof.")
+        chain.mine(self.payment)
+        spvd.expect("confirmed", self.payment, "receive")
+
+        narrate("The shop sweeps the coin. Nothing in that transaction names the address.")
+        chain.mine(self.sweep)
+        spvd.expect("confirmed", self.sweep, "spend")
+
+        narrate("One block matches the other four: a txid, a memo, an outpoint and a signature.")
+        chain.mine(*self.by_kind.values())
+        for kind, tx in self.by_kind.items():
+            spvd.expect("confirmed", tx, kind)
+
+        narrate("A second customer pays 990,000 sats.")
+        chain.mine(self.doomed)
+        spvd.expect("confirmed", self.doomed, "receive")
+
+        narrate("A reorg: on a longer branch, that customer's coin goes elsewhere.")
+        with chain.lock:
+            chain.rewind(1)
+            chain.mine(chain.double_spend(self.doomed))
+            chain.mine()
+        spvd.expect("reorged", self.doomed, "receive")
+        spvd.expect("replaced", self.doomed, "receive")
+
+        narrate("One more block puts the first payment six deep.")
+        chain.mine()
+        spvd.expect("settled", self.payment, "receive")
+
+        ours = {tx.txid for tx in (self.payment, self.sweep, self.doomed, *self.by_kind.values())}
+        if strays := {event["txid"] for event in spvd.events() if "txid" in event} - ours:
+            raise Failure(f"spvd reported transactions that match no item: {strays}")
+
+
+@contextlib.contextmanager
+def watching(programs: Path, story: Story) -> Iterator[Daemon]:
+    peer = Peer(story.chain)
+    items = story.watch_list()
+    narrate(f"A test peer on {peer.endpoint} has a regtest chain with "
+            f"{BUSY_BLOCKS * TRANSACTIONS_PER_BLOCK:,} payments between strangers.\n"
+            "spvd sends it a bloom filter for five items, and scans:")
+    for label, item in items.items():
+        print(f"  {label:<10} {item if len(item) < 80 else item[:72] + '...'}", flush=True)
+
+    with tempfile.TemporaryDirectory(prefix="spvd-demo-") as folder:
+        watch_file = Path(folder, "watch.txt")
+        watch_file.write_text("".join(f"{item} # {label}\n" for label, item in items.items()))
+        spvd = Daemon(programs, Path(folder), [
+            "--connect", peer.endpoint, "--source", "bloom", "--fp-rate", str(FP_RATE),
+            "--watch-file", str(watch_file)])
+        try:
+            yield spvd
+            spvd.stop()
+        finally:
+            spvd.process.kill()
+            spvd.process.wait()
+            peer.stop()
+
+
+def demonstrate(programs: Path) -> None:
+    story = Story()
+    with watching(programs, story) as spvd:
+        story.play(spvd)
+        narrate("$ spv-cli status")
+        print(spvd.ask("--format", "text", "status"), end="", flush=True)
+        shape = json.loads(spvd.ask("status"))["filter"]
+    if not shape["false_positives"]:
+        raise Failure("the traffic gave no false positive")
+    narrate(f"Every event came. The bloom filter has {shape['size']:,} bytes and "
+            f"{shape['functions']} hash functions, and is {shape['fill']:.0%} full.\n"
+            f"spvd dropped {shape['false_positives']} false positives.")
+
+
+def main() -> int:
+    if len(sys.argv) != 2 or sys.argv[1].startswith("-"):
+        print(__doc__, file=sys.stderr)
+        return 2
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        demonstrate(Path(sys.argv[1]).resolve())
+    except (Failure, OSError, subprocess.SubprocessError) as failure:
+        print(f"The demonstration failed: {failure}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
