@@ -3,6 +3,7 @@
 rule_files: [alerts.yml]
 tests:
   - name: SpvdDown
+    interval: 1m
     input_series:
       - {series: 'up{job="spvd"}', values: 1x9 0x60}
     alert_rule_test:
@@ -15,6 +16,7 @@ tests:
               summary: spvd does not answer, so no payment is reported.
 
   - name: SpvdNoPeers
+    interval: 1m
     input_series:
       - {series: 'spvd_peers', values: 2x9 0x60}
     alert_rule_test:
@@ -27,6 +29,7 @@ tests:
               summary: spvd has no peer. Its log says why each one was dropped.
 
   - name: SpvdTipNotScanned
+    interval: 1m
     input_series:
       - {series: 'spvd_tip_scanned', values: 0x90}
       - {series: 'spvd_peers', values: 0x19 1x70}
@@ -40,6 +43,7 @@ tests:
               summary: spvd has peers but is not scanning new blocks.
 
   - name: SpvdDeliveryStuck
+    interval: 1m
     input_series:
       - {series: 'spvd_delivery_stuck{delivery="hook"}', values: 0x9 1x60}
       - {series: 'spvd_delivery_stuck{delivery="stdout"}', values: 0x70}
@@ -53,6 +57,7 @@ tests:
               summary: "spvd's hook has not moved for five minutes. See spv-cli status."
 
   - name: SpvdStaleTip
+    interval: 1m
     input_series:
       - {series: 'spvd_tip_stale', values: 0x19 1x60}
     alert_rule_test:
@@ -65,6 +70,7 @@ tests:
               summary: spvd has had no new block for a long time. Its peers may be withholding them.
 
   - name: SpvdBelowQuorum
+    interval: 1m
     input_series:
       - {series: 'spvd_peers', values: 2x39 1x60}
       - {series: 'spvd_quorum', values: 2x100}
@@ -78,6 +84,7 @@ tests:
               summary: spvd has fewer peers than its quorum, so one of them could hide a payment.
 
   - name: SpvdBackfillStalled
+    interval: 1m
     input_series:
       - {series: 'spvd_synced', values: 0x150}
       - {series: 'spvd_tip_scanned', values: 1x150}

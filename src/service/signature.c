@@ -34,10 +34,15 @@ bool secret_parse(struct span text, struct buf *key, struct error *error)
     if (text.size > MAX_SECRET_TEXT)
         return FAIL(error, "it is too long for a secret: the limit is %d bytes", MAX_SECRET_TEXT);
     take_prefix(&text, "\xef\xbb\xbf");
-    while (text.size && isspace(text.data[0]))
-        text = span_of(text.data + 1, text.size - 1);
-    while (text.size && (isspace(text.data[text.size - 1]) || text.data[text.size - 1] == '='))
-        text.size--;
+    /* base64(1) breaks a long secret into lines. */
+    uint8_t packed[MAX_SECRET_TEXT];
+    size_t size = 0;
+    for (size_t i = 0; i < text.size; i++)
+        if (!isspace(text.data[i]))
+            packed[size++] = text.data[i];
+    while (size && packed[size - 1] == '=')
+        size--;
+    text = span_of(packed, size);
     if (!take_prefix(&text, "whsec_") || !is_base64(text))
         return FAIL(error, "it must hold whsec_ and then base64, as written by: "
                            "echo \"whsec_$(head -c 32 /dev/urandom | base64)\"");

@@ -4,7 +4,7 @@
 #include "spv/base/bytes.h"
 #include "spv/base/error.h"
 
-/* Appends the key of "whsec_" + base64, which may have blank space around it. No error repeats
+/* Appends the key of "whsec_" + base64, ignoring blank space. No error repeats
  * any of the text. */
 bool secret_parse(struct span text, struct buf *key, struct error *error);
 bool secret_load(const char *path, struct buf *key, struct error *error);
