@@ -102,9 +102,9 @@ static int listen_tcp(const char *text, struct error *error)
     } else {
         /* For a name with both, such as localhost, IPv4 is what every client tries. */
         const struct addrinfo *ipv4 = found;
-        while (ipv4 && ipv4->ai_family != AF_INET)
+        while (ipv4->ai_family != AF_INET && ipv4->ai_next)
             ipv4 = ipv4->ai_next;
-        fd = listen_on(ipv4 ? ipv4 : found, error);
+        fd = listen_on(ipv4->ai_family == AF_INET ? ipv4 : found, error);
         freeaddrinfo(found);
     }
     if (fd < 0)

@@ -80,7 +80,7 @@ void delivery_fail(struct delivery *delivery, const char *reason);
 struct delivery *stdout_delivery_create(const struct context *context, struct error *error);
 struct delivery *events_file_create(const struct context *context, struct error *error);
 void events_file_reopen(struct delivery *delivery);
-bool events_file_check(const char *path, struct error *error);
+bool events_file_check(const struct service_config *config, struct error *error);
 struct delivery *hook_create(const struct context *context, struct error *error);
 struct delivery *webhook_create(const struct context *context, struct error *error);
 bool webhook_check(const struct service_config *config, struct error *error);

@@ -205,13 +205,23 @@ struct delivery *events_file_create(const struct context *context, struct error 
     return NULL;
 }
 
-bool events_file_check(const char *path, struct error *error)
+/* A folder on the way to the data folder may be missing now, and is made before the file. */
+static bool folder_will_exist(const struct service_config *config)
 {
+    char *copy = xstrdup(config->events_file), *folder = dirname(copy);
+    bool exists = access(folder, F_OK) == 0 || strstr(config->folder, basename(folder));
+    free(copy);
+    return exists;
+}
+
+bool events_file_check(const struct service_config *config, struct error *error)
+{
+    const char *path = config->events_file;
     struct stat status;
     if (!path[0])
         return FAIL(error, "--events-file: the name is empty");
     if (stat(path, &status) == 0 && (S_ISDIR(status.st_mode) || S_ISFIFO(status.st_mode)))
         return FAIL(error, "--events-file: %s is a %s, not a file", path,
                     S_ISDIR(status.st_mode) ? "folder" : "pipe");
-    return true;
+    return folder_will_exist(config) || FAIL(error, "--events-file: %s: %s", path, strerror(errno));
 }

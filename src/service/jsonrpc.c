@@ -167,9 +167,26 @@ static void serve_batch(const struct rpc_method *methods, void *context, const j
         buf_put_u8(reply, ']');
 }
 
+/* Parsed, each takes some eighty times the room of its text. */
+static size_t count_containers(struct span json)
+{
+    size_t count = 0;
+    bool quoted = false;
+    for (size_t i = 0; i < json.size; i++) {
+        quoted ^= json.data[i] == '"';
+        count += !quoted && (json.data[i] == '[' || json.data[i] == '{');
+        i += json.data[i] == '\\';
+    }
+    return count;
+}
+
 void rpc_serve(const struct rpc_method *methods, void *context, struct span request,
                struct buf *reply)
 {
+    if (count_containers(request) > MAX_CONTAINERS) {
+        put_error(reply, NULL, RPC_INVALID_REQUEST, "too many arrays and objects for one request");
+        return;
+    }
     json_error_t fault;
     json_t *parsed = json_loadb(request.size ? (const char *)request.data : "", request.size,
                                 JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &fault);

@@ -32,7 +32,7 @@ bool service_config_check(const struct service_config *config, struct error *err
     uint32_t notify;
     if (config->hook && !config->hook[strspn(config->hook, " \t\n")])
         return FAIL(error, "--hook: the command is empty");
-    return (!config->events_file || events_file_check(config->events_file, error)) &&
+    return (!config->events_file || events_file_check(config, error)) &&
            webhook_check(config, error) && notify_parse(config->notify, &notify, error) &&
            api_check(config, error) && since_check(config->since, error);
 }

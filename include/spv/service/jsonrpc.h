@@ -6,7 +6,12 @@
 
 #include <jansson.h>
 
-enum { MAX_PARAMS = 4, MAX_BATCH_CALLS = 1000, MAX_BATCH_REPLY_BYTES = 64 << 20 };
+enum {
+    MAX_PARAMS = 4,
+    MAX_BATCH_CALLS = 1000,
+    MAX_BATCH_REPLY_BYTES = 64 << 20,
+    MAX_CONTAINERS = 100000, /* arrays and objects in a request */
+};
 
 enum rpc_code {
     RPC_PARSE_ERROR = -32700,

@@ -123,6 +123,18 @@ START_TEST(a_batch_over_the_limit_runs_nothing)
 }
 END_TEST
 
+START_TEST(only_brackets_outside_strings_count_towards_the_limit)
+{
+    struct buf request = {0};
+    text_put(&request, "{'jsonrpc':'2.0','method':'pair','params':[%s", _i ? "'\\'" : "[");
+    for (int i = 0; i < MAX_CONTAINERS; i++)
+        text_put(&request, "{},");
+    buf_put(&request, _i ? "1']}" : "1]]}", 5);
+    check((char *)request.data, _i ? "" : "[null,-32600]", _i);
+    buf_clear(&request);
+}
+END_TEST
+
 START_TEST(bad_json_is_not_quoted)
 {
     struct buf reply = {0};
@@ -138,5 +150,6 @@ void add_cases(Suite *suite)
     TCase *rpc = new_case(suite, "jsonrpc");
     tcase_add_loop_test(rpc, requests_get_what_the_specification_says, 0, COUNT_OF(CASES));
     tcase_add_loop_test(rpc, a_batch_over_the_limit_runs_nothing, 0, 2);
+    tcase_add_loop_test(rpc, only_brackets_outside_strings_count_towards_the_limit, 0, 2);
     tcase_add_test(rpc, bad_json_is_not_quoted);
 }
