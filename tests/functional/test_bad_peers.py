@@ -109,9 +109,8 @@ class BadPeers(Case):
              for _ in range(10)] for kind in (wire.INV_TX, wire.INV_BLOCK)])
 
     def test_a_flood_of_addr(self):
-        ports = range(1024, 2024)
-        self.assert_survives([[wire.addresses(((f"127.0.1.{n}", port) for port in ports), 1)
-                               for n in range(50)]])
+        endpoints = [("127.0.0.1", self.peer(self.blocks).port)] * 1000
+        self.assert_survives([[wire.addresses(endpoints, Service.ALL)] * 1000])
 
     def test_a_flood_of_headers_that_lead_nowhere(self):
         rival = self.blocks.fork(1)

@@ -1,7 +1,8 @@
 """Finding peers, keeping them, and doing without those that are slow or gone."""
 import itertools
+import socket
 
-from harness import MARK, SHOP, Case, for_each_source, free_port, txids, wait_for
+from harness import MARK, SHOP, Case, for_each_source, txids, wait_for
 from harness.histories import trade
 from harness.relay import delay, drop, wait_until_quiet
 from testpeer import Message, Service, wire
@@ -35,19 +36,23 @@ class Connections(Case):
         self.assert_gives_up(self.peer(chain, services=PRUNED), "pruned")
 
     def test_a_closed_port_is_named(self):
-        peer = self.peer(self.chain())
-        peer.stop()
-        self.assert_gives_up(peer, "refused")
+        with socket.socket() as closed:
+            closed.bind(("127.0.0.1", 0))
+            endpoint = f"127.0.0.1:{closed.getsockname()[1]}"
+            daemon = self.once([], "--connect", endpoint, "--timeout", 3, SHOP.address, status=1)
+        self.assertRegex(daemon.stderr, f"{endpoint}.*refused")
 
     def test_a_peer_that_never_greets_is_named(self):
         self.assert_gives_up(self.peer(self.chain(), up=drop("version")))
 
     def test_a_peer_that_starts_later_is_found(self):
-        chain, port = self.chain(), free_port()
+        chain = self.chain()
+        peer = self.peer(chain)
+        peer.go_down()
         chain.mine(paid := chain.pay(SHOP.script))
-        daemon = self.start([], "--connect", f"127.0.0.1:{port}", SHOP.address)
+        daemon = self.start(peer, SHOP.address)
         self.wait_status(daemon, peers=0, synced=False)
-        self.peer(chain, port=port)
+        peer.come_back()
         daemon.wait("confirmed", paid)
 
     def test_blocks_mined_during_an_outage_are_scanned(self):
@@ -154,7 +159,7 @@ class Discovery(Case):
         chain = self.chain()
         seed = self.seed(chain, self.peer(chain), self.peer(chain))
         self.live(seed, MARK.address, via="--seed-node").stop()
-        seed.stop()
+        seed.go_down()
         self.mark(chain, self.start(seed, MARK.address, via="--seed-node"))
 
     def test_a_lost_peer_is_replaced_by_one_heard_of_later(self):
@@ -163,7 +168,7 @@ class Discovery(Case):
         daemon = self.live(self.seed(chain, first), "--quorum", 1, MARK.address, via="--seed-node")
         first.inject(wire.addresses(gossip(spare), Service.ALL))
         wait_until_quiet(first)
-        first.stop()
+        first.go_down()
         self.mark(chain, daemon)
 
     def test_eight_peers_at_most_and_the_filter_for_those_in_use(self):

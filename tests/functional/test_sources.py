@@ -81,7 +81,7 @@ class Auto(Case):
         chain.mine(paid := chain.pay(SHOP.script))
         daemon = self.live([bloom, filters], "--quorum", 1, SHOP.address)
         self.wait_status(daemon, source="bloom")
-        bloom.stop()
+        bloom.go_down()
         chain.mine(swept := SHOP.sweep(paid, STRANGER.script))
         daemon.wait("confirmed", swept)
         self.wait_status(daemon, source="filters")

@@ -60,7 +60,7 @@ class Databases(StoreCase):
     def assert_refused_untouched(self, path, cause, *args):
         before = path.read_bytes()
         peer = self.peer(self.chain())
-        daemon = self.start([], "--connect", peer.endpoint, "--once", SHOP.address, *args)
+        daemon = self.start([], "--connect", peer.endpoint, "--once", "text:x", *args)
         self.assertIn(daemon.finish(), (1, 2))
         self.assertRegex(daemon.stderr, cause)
         self.assertEqual((daemon.events, peer.connections), ([], 0))
@@ -94,12 +94,7 @@ class Databases(StoreCase):
         self.once(self.peer(self.chain()), SHOP.address)
         shutil.copytree(self.datadir / "regtest", self.datadir / "signet")
         self.network = "signet"
-        path = self.database("signet")
-        before = path.read_bytes()
-        daemon = self.start([], "--connect", self.peer(self.chain()).endpoint, "--once", "text:x")
-        self.assertIn(daemon.finish(), (1, 2))
-        self.assertIn("regtest", daemon.stderr)
-        self.assertTrue(path.read_bytes() == before, "the database was changed")
+        self.assert_refused_untouched(self.database("signet"), "regtest")
 
     def test_a_database_of_another_genesis_block(self):
         self.once(self.peer(self.chain()), SHOP.address)
