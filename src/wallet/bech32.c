@@ -4,7 +4,11 @@ enum { CHECKSUM_DIGITS = 6, BECH32_SUM = 1, BECH32M_SUM = 0x2bc830a3 };
 
 const char BECH32_DIGITS[] = "qpzry9x8gf2tvdw0s3jn54khce6mua7l";
 
-static uint32_t sum_step(uint32_t sum, uint32_t digit)
+/* One more than each digit's value. */
+static const uint8_t VALUES[UINT8_MAX + 1] = {
+['q'] = 1, ['p'] = 2, ['z'] = 3, ['r'] = 4, ['y'] = 5, ['9'] = 6, ['x'] = 7, ['8'] = 8, ['g'] = 9, ['f'] = 10, ['2'] = 11, ['t'] = 12, ['v'] = 13, ['d'] = 14, ['w'] = 15, ['0'] = 16, ['s'] = 17, ['3'] = 18, ['j'] = 19, ['n'] = 20, ['5'] = 21, ['4'] = 22, ['k'] = 23, ['h'] = 24, ['c'] = 25, ['e'] = 26, ['6'] = 27, ['m'] = 28, ['u'] = 29, ['a'] = 30, ['7'] = 31, ['l'] = 32,};
+
+static inline uint32_t sum_step(uint32_t sum, uint32_t digit)
 {
     uint32_t top = sum >> 25;
     return (sum & 0x1ffffff) << 5 ^ digit ^ (-(top & 1) & 0x3b6a57b2) ^
@@ -76,12 +80,12 @@ bool bech32_read(struct text text, const char *prefix, struct witness_program *p
         return FAIL(error, "too %s for an address", text.size > BECH32_MAX_TEXT ? "long" : "short");
     uint8_t digits[BECH32_MAX_TEXT] = {0};
     for (size_t i = 0; i < data.size; i++) {
-        const char *digit = memchr(BECH32_DIGITS, to_lower(data.at[i]), 32);
-        if (!digit)
+        uint8_t value = VALUES[(uint8_t)to_lower(data.at[i])];
+ if (value == 0)
             return FAIL(error,
                         "character %zu cannot be part of an address: it is mistyped or masked",
                         start + i + 1);
-        digits[i] = (uint8_t)(digit - BECH32_DIGITS);
+        digits[i] = (uint8_t)(value - 1);
     }
     if (mixes_case(text))
         return FAIL(error, "this kind of address cannot mix upper and lower case");

@@ -3,6 +3,8 @@
 #include "formats.h"
 #include "shape.h"
 
+enum { SHORTEST_SECRET = 22 };
+
 /* A stray quote can fold the rows below it into one cell. */
 static bool hides_rows(const struct csv_rows *rows)
 {
@@ -37,6 +39,9 @@ static bool read_row(struct import *import, const struct csv_rows *rows,
         .text = csv_cell(rows, layout->item_column),
         .label = csv_cell(rows, layout->label_column),
     };
+    if (csv_cell(rows, layout->secret_column).size >= SHORTEST_SECRET)
+        return FAIL(import->error,
+                    "a column for private keys or seed words is filled in, so the file is refused");
     if (hides_rows(rows))
         return FAIL(
             import->error,
@@ -64,11 +69,25 @@ static bool read_rows(struct import *import, struct csv_rows *rows, const struct
     }
 }
 
+/* A list that fails at a first line of several cells was meant as a table. */
+static bool explain_list(struct import *import)
+{
+    struct import probe = {0};
+    struct text rest = import_head(import);
+    struct text line;
+    if (import_next_line(&probe, &rest, &line) && probe.line == import->line &&
+        !mentions_item(line) && !looks_like_item(line) &&
+        (text_has(line, ',') || text_has(line, ';') || text_has(line, '\t')))
+        error_prefix(import->error,
+                     "no column is headed 'address', and this line is no item either");
+    return false;
+}
+
 bool read_table_or_list(struct import *import)
 {
     struct csv_layout layout;
-    if (!csv_find_layout(import->content, &layout))
-        return read_plain_file(import);
+    if (!csv_find_layout(import_head(import), &layout))
+        return read_plain_file(import) || explain_list(import);
     struct csv_rows rows;
     csv_rows_init(&rows, import->content, layout.separator);
     bool read = read_rows(import, &rows, &layout);

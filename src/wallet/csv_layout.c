@@ -6,10 +6,10 @@
 enum { HEAD_ROWS = 200, LONGEST_HEADING = 48 };
 
 /* How surely a heading names the column to watch. */
-enum fit { FIT_NONE, FIT_LOOSE, FIT_EXACT };
+enum fit { FIT_NONE, FIT_LOOSE, FIT_KEY, FIT_EXACT };
 
-static const char ITEM_WORDS[] =
-    " address addresses addr adresse adres descriptor descriptors xpub ";
+static const char ITEM_WORDS[] = " address addresses addr adresse adres ";
+static const char KEY_WORDS[] = " descriptor descriptors xpub ";
 static const char QUALIFIERS[] =
     " bitcoin btc payment receive receiving deposit wallet watch public ";
 /* The best first. */
@@ -20,6 +20,8 @@ static enum fit fit_of(struct text cell)
 {
     if (cell.size > LONGEST_HEADING)
         return FIT_NONE;
+    if (text_is_among(cell, KEY_WORDS))
+        return FIT_KEY;
     bool named = false;
     bool plain = true;
     while (cell.size) {
@@ -41,7 +43,7 @@ static enum fit fit_of(struct text cell)
 
 bool is_item_heading(struct text cell)
 {
-    return fit_of(cell) == FIT_EXACT;
+    return fit_of(cell) >= FIT_KEY;
 }
 
 static size_t find_label_column(const struct csv_rows *header)
@@ -56,6 +58,7 @@ static size_t find_label_column(const struct csv_rows *header)
 /* The first row that holds an item. */
 struct sample {
     size_t line, cells, item_count, first_item;
+
     bool holds_item[MAX_COLUMNS];
 };
 
@@ -74,7 +77,7 @@ static void find_sample(struct text content, char separator, struct sample *samp
         }
         if (sample->item_count) {
             sample->line = rows.line;
-            sample->cells = rows.count;
+            sample->cells = rows.ends.count;
         }
     }
     csv_rows_clear(&rows);
@@ -93,21 +96,25 @@ static size_t try_header(const struct csv_rows *row, const struct sample *sample
         struct text cell = csv_cell(row, column);
         enum fit fit = fit_of(cell);
         filled += cell.size > 0;
+        if (names_secret(cell))
+            layout->secret_column = column;
         if (fit == FIT_NONE || (fit == FIT_LOOSE && !sample->holds_item[column]) || fit < best)
             continue;
         layout->ambiguous = fit == best;
         layout->item_column = column;
         best = fit;
     }
-    if (best == FIT_EXACT)
-        return (size_t)2 * MAX_COLUMNS + filled;
     /* Alone, "bad address" is more likely a bad row than a header. */
-    if (best == FIT_LOOSE)
-        return filled > 1 ? MAX_COLUMNS + filled : 0;
+    if (best == FIT_LOOSE && filled == 1)
+        return 0;
+    if (best != FIT_NONE) {
+        size_t rank = sample->holds_item[layout->item_column] ? 2 + (size_t)(best != FIT_LOOSE) : 1;
+        return rank * MAX_COLUMNS + filled;
+    }
     layout->item_column = sample->first_item;
     layout->ambiguous = sample->item_count > 1;
     bool labelled = layout->label_column != NO_COLUMN && layout->label_column != sample->first_item;
-    return labelled && sample->item_count && filled > 1 ? filled : 0;
+    return labelled && sample->item_count && filled > 1 ? 1 + filled : 0;
 }
 
 /* Returns how well the separator fits, or 0. */
@@ -115,11 +122,13 @@ static size_t try_separator(struct text content, char separator, struct csv_layo
 {
     struct sample sample;
     find_sample(content, separator, &sample);
-    size_t best = sample.cells > 1;
+    size_t best =
+        sample.cells > 1 ? 2 : sample.cells && text_starts(text_skip_spaces(content), "\"");
     *layout = (struct csv_layout){
         .separator = separator,
         .item_column = sample.first_item,
         .label_column = sample.cells == 2 ? 1 - sample.first_item : NO_COLUMN,
+        .secret_column = NO_COLUMN,
         .ambiguous = sample.item_count > 1,
     };
     struct csv_rows rows;
@@ -128,7 +137,7 @@ static size_t try_separator(struct text content, char separator, struct csv_layo
     for (int i = 0;
          i < HEAD_ROWS && csv_rows_next(&rows, &unused) == ROW_READ && rows.line < sample.line;
          i++) {
-        struct csv_layout tried = {.separator = separator};
+        struct csv_layout tried = {.separator = separator, .secret_column = NO_COLUMN};
         size_t score = try_header(&rows, &sample, &tried);
         if (score > best) {
             best = score;

@@ -9,7 +9,7 @@ struct csv_layout {
     char separator;
     size_t header_line; /* 0 if there is no header */
     size_t header_cells;
-    size_t item_column, label_column;
+    size_t item_column, label_column, secret_column;
     bool ambiguous; /* several columns hold items */
 };
 

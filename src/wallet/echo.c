@@ -1,7 +1,8 @@
 /* Shows only what is known to be harmless: a damaged secret looks like nothing in particular. */
+#include "bech32.h"
 #include "shape.h"
 
-enum { LONGEST_PLAIN_RUN = 20, MOST_SCRAMBLED = 12 };
+enum { LONGEST_PLAIN_RUN = 20, MOST_SCRAMBLED = 12, BECH32_TAIL = 36, LONGEST_KEY = 115 };
 
 static const char HIDDEN[] = "[hidden]";
 static const char CUT[] = "...";
@@ -32,14 +33,20 @@ static bool is_foreign_address(struct text run)
         return run.size == 42;
     if (is_scrambled(run))
         return run.size == 33 || run.size == 34;
-    size_t one = text_find(run, '1');
-    return one >= 1 && one <= 5 &&
-           is_one_of(to_lower(run.at[one + 1 < run.size ? one + 1 : 0]), "qp");
+    /* codex32 and Nostr write their secrets in bech32. */
+    if (run.size < BECH32_TAIL || text_is_hex(run) || text_starts(run, "ms1") ||
+        text_starts(run, "nsec"))
+        return false;
+    for (size_t i = run.size - BECH32_TAIL; i < run.size; i++)
+        if (!is_one_of(to_lower(run.at[i]), BECH32_DIGITS))
+            return false;
+    return true;
 }
 
 static bool is_public(struct text run, struct text whole)
 {
-    if (looks_like_address(run) || looks_like_extended_key(run) || is_public_key(run))
+    if (looks_like_address(run) || (looks_like_extended_key(run) && run.size <= LONGEST_KEY) ||
+        is_public_key(run))
         return true;
     if (run.size == whole.size && is_foreign_address(run))
         return true;

@@ -13,6 +13,12 @@ struct import {
     size_t entries;      /* duplicates included */
 };
 
+/* The part that tells the format. */
+static inline struct text import_head(const struct import *import)
+{
+    return text_before(import->content, (size_t)1 << 20);
+}
+
 bool import_add(struct import *import, struct entry entry);
 /* Moves on to the next line that is neither empty nor a comment, and trims it. */
 bool import_next_line(struct import *import, struct text *rest, struct text *line);

@@ -152,12 +152,15 @@ static bool take_wallet(struct walk *walk)
            (found || FAIL(walk->import->error, "the wallet has no list of %s", DESCRIPTORS));
 }
 
-static bool is_wallet(struct text rest)
+static bool is_wallet(const struct walk *walk)
 {
-    if (!text_starts(rest, "{"))
+    if (walk->records > 0 || !text_starts(walk->rest, "{"))
         return false;
-    struct text name = text_skip_spaces(text_from(rest, 1));
-    return text_starts(name, "\"wallet_name\"") || text_starts(name, DESCRIPTORS);
+    for (struct text head = text_before(walk->rest, 1024); head.size; head = text_from(head, 1))
+        if (text_starts(head, DESCRIPTORS) &&
+            text_starts(text_skip_spaces(text_from(head, sizeof DESCRIPTORS - 1)), ":"))
+            return true;
+    return false;
 }
 
 bool read_json_file(struct import *import)
@@ -169,7 +172,7 @@ bool read_json_file(struct import *import)
         if (text_starts(walk.rest, "["))
             read = take_array(&walk);
         else
-            read = is_wallet(walk.rest) ? take_wallet(&walk) : take_record(&walk);
+            read = is_wallet(&walk) ? take_wallet(&walk) : take_record(&walk);
         if (!read)
             return false;
     }

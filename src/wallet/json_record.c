@@ -1,5 +1,7 @@
 #include "json_record.h"
 
+#include "shape.h"
+
 #include <stdlib.h>
 
 static json_t *field(json_t *object, const char *name)
@@ -66,7 +68,9 @@ static bool read_bip329(struct import *import, json_t *record, bool *passed_over
     /* An input is named by its spender, not by the coin, and BIP329 allows types yet to come. */
     *passed_over = !text_is(type, "tx") && !text_is(type, "output");
     if (*passed_over)
-        return true;
+        return !looks_like_address(ref) ||
+               FAIL(import->error, "an address has the \"type\" '%s', not 'addr'",
+                    text_echo(type).text);
     char *text =
         xformat("%s:%.*s", text_is(type, "tx") ? "txid" : "outpoint", (int)ref.size, ref.at);
     bool added = add_labelled(import, record, (struct entry){.text = text_of(text)});
@@ -148,8 +152,20 @@ static bool read_electrum_row(struct import *import, const json_t *row)
     return import_add(import, entry);
 }
 
+static bool has_secret_field(json_t *object)
+{
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        if (json_string_length(json_object_iter_value(at)) > 0 &&
+            names_secret(text_of(json_object_iter_key(at))))
+            return true;
+    return false;
+}
+
 bool read_json_record(struct import *import, json_t *record, bool *passed_over)
 {
+    if (has_secret_field(record))
+        return FAIL(import->error,
+                    "a field for private keys or seed words is filled in, so the file is refused");
     if (json_is_string(record))
         return import_add(import, (struct entry){.text = string_of(record)});
     if (json_is_array(record))

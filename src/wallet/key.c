@@ -158,17 +158,16 @@ void key_clear(struct key *key)
     *key = (struct key){0};
 }
 
-static void serialize(const struct key *key, const secp256k1_pubkey *point,
-                      struct derived_key *derived)
+static void serialize(const secp256k1_pubkey *point, size_t size, struct derived_key *derived)
 {
     size_t room = sizeof derived->b;
     secp256k1_ec_pubkey_serialize(secp256k1_context_static, derived->b, &room, point,
-                                  key->size == FULL_KEY_SIZE ? SECP256K1_EC_UNCOMPRESSED
-                                                             : SECP256K1_EC_COMPRESSED);
-    if (key->size == X_ONLY_KEY_SIZE)
+                                  size == FULL_KEY_SIZE ? SECP256K1_EC_UNCOMPRESSED
+                                                        : SECP256K1_EC_COMPRESSED);
+    if (size == X_ONLY_KEY_SIZE)
         memmove(derived->b, derived->b + 1, X_ONLY_KEY_SIZE);
     derived->point = *point;
-    derived->size = key->size;
+    derived->size = size;
 }
 
 static void put_number(struct buf *text, const char *before, uint32_t number)
@@ -181,7 +180,7 @@ char *key_normal_text(const struct key *key, const struct network *network)
 {
     if (!key->extended) {
         struct derived_key plain;
-        serialize(key, &key->root.point, &plain);
+        serialize(&key->root.point, key->size, &plain);
         return hex_string(span_of(plain.b, plain.size));
     }
     struct buf text = {0};
@@ -203,15 +202,33 @@ char *key_normal_text(const struct key *key, const struct network *network)
     return (char *)text.data;
 }
 
+static uint32_t step_of(const struct key *key, uint32_t path, size_t depth)
+{
+    return key->choices.count > 0 && depth == key->fork ? key->choices.at[path]
+                                                        : key->steps.at[depth];
+}
+
+void key_put_identity(const struct key *key, uint32_t path, struct buf *out)
+{
+    struct derived_key root;
+    serialize(&key->root.point, key->size == FULL_KEY_SIZE ? FULL_KEY_SIZE : COMPRESSED_KEY_SIZE,
+              &root);
+    buf_put(out, root.b, root.size);
+    buf_put(out, key->root.chain_code, CHAIN_CODE_SIZE);
+    buf_put_u8(out, key->ranged);
+    buf_put_compact(out, key->steps.count);
+    for (size_t i = 0; i < key->steps.count; i++)
+        buf_put_u32(out, step_of(key, path, i));
+}
+
 static bool walk(struct key *key, uint32_t path)
 {
     key->walked = false;
     key->end = key->root;
     for (size_t i = 0; i < key->steps.count; i++) {
-        bool forks = key->choices.count > 0 && i == key->fork;
+
         struct parent_key *parent = parent_key_create(&key->end);
-        bool found =
-            parent_key_child(parent, forks ? key->choices.at[path] : key->steps.at[i], &key->end);
+        bool found = parent_key_child(parent, step_of(key, path, i), &key->end);
         parent_key_destroy(parent);
         if (!found)
             return false;
@@ -231,6 +248,6 @@ bool key_derive(struct key *key, uint32_t path, uint32_t index, struct derived_k
     struct extended_key child = key->end;
     if (key->ranged && !parent_key_child(key->parent, index, &child))
         return false;
-    serialize(key, &child.point, derived);
+    serialize(&child.point, key->size, derived);
     return true;
 }

@@ -39,5 +39,7 @@ void key_clear(struct key *key);
 void key_add_usual_paths(struct key *key);
 /* One spelling for all that give the same keys; it has no origin. The caller frees it. */
 char *key_normal_text(const struct key *key, const struct network *network);
+/* Appends bytes that identify the keys along one path. */
+void key_put_identity(const struct key *key, uint32_t path, struct buf *out);
 /* False where BIP32 has no key. */
 bool key_derive(struct key *key, uint32_t path, uint32_t index, struct derived_key *derived);

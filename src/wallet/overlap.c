@@ -1,8 +1,7 @@
 /* Wallets export the same branches twice, such as <0;1> beside its two halves. */
 #include "formats.h"
-#include "spv/base/hash.h"
+#include "program.h"
 #include "spv/base/map.h"
-#include "spv/wallet/descriptor.h"
 
 #include <stdlib.h>
 
@@ -13,22 +12,15 @@ struct wallet {
     uint32_t count;
 };
 
-/* Two branches whose first two scripts agree are the same, however they are written. */
 static struct wallet wallet_of(struct item *item, const struct network *network)
 {
     struct error error;
     char *text = xformat("%.*s", (int)item->key_size, (const char *)item->key);
     struct descriptor *descriptor = descriptor_parse(text, network, &error);
     struct wallet wallet = {item, NULL, descriptor_branch_count(descriptor)};
-    struct buf scripts = {0};
     wallet.branches = xcalloc(wallet.count, sizeof *wallet.branches);
-    for (uint32_t branch = 0; branch < wallet.count; branch++) {
-        scripts.size = 0;
-        descriptor_script(descriptor, branch, 0, &scripts);
-        descriptor_script(descriptor, branch, 1, &scripts);
-        wallet.branches[branch] = sha256(buf_span(&scripts));
-    }
-    buf_clear(&scripts);
+    for (uint32_t branch = 0; branch < wallet.count; branch++)
+        wallet.branches[branch] = descriptor_branch_id(descriptor, branch);
     descriptor_destroy(descriptor);
     free(text);
     return wallet;

@@ -62,6 +62,28 @@ const char *descriptor_branch_name(const struct descriptor *descriptor, uint32_t
     return descriptor->branch_names[branch];
 }
 
+static const struct step *first_step(const struct descriptor *descriptor, uint32_t form)
+{
+    return descriptor->steps.at + (form ? descriptor->forms[form - 1].end : 0);
+}
+
+struct hash descriptor_branch_id(const struct descriptor *descriptor, uint32_t branch)
+{
+    uint32_t form = branch / descriptor->path_count;
+    struct buf bytes = {0};
+    buf_put_compact(&bytes, descriptor->keys.count);
+    for (size_t i = 0; i < descriptor->keys.count; i++)
+        key_put_identity(&descriptor->keys.at[i], branch % descriptor->path_count, &bytes);
+    const struct step *end = first_step(descriptor, form + 1);
+    for (const struct step *step = first_step(descriptor, form); step < end; step++) {
+        buf_put_u8(&bytes, (uint8_t)step->kind);
+        buf_put_compact(&bytes, step->value);
+    }
+    struct hash id = sha256(buf_span(&bytes));
+    buf_clear(&bytes);
+    return id;
+}
+
 /* Keys of different sizes already differ in their first byte. */
 static int compare_keys(const void *left, const void *right)
 {
@@ -140,10 +162,10 @@ bool descriptor_script(struct descriptor *descriptor, uint32_t branch, uint32_t 
         if (!key_derive(&descriptor->keys.at[i], branch % descriptor->path_count, index,
                         &descriptor->derived[i]))
             return false;
-    const struct step *steps = descriptor->steps.at;
+
     descriptor->script.size = 0;
-    if (!run(steps + (form ? descriptor->forms[form - 1].end : 0),
-             steps + descriptor->forms[form].end, descriptor->derived, &descriptor->script))
+    if (!run(first_step(descriptor, form), first_step(descriptor, form + 1), descriptor->derived,
+             &descriptor->script))
         return false;
     buf_put(script, descriptor->script.data, descriptor->script.size);
     return true;

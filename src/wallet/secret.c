@@ -48,6 +48,10 @@ static bool looks_like_extended_secret(struct text run)
     if (text_starts(text_from(run, 1), "prv") || text_starts(run, "prv") ||
         text_starts(text_from(run, 1), "priv"))
         return true;
+    /* Relabelled as public, it still starts with the digits of a private key's version. */
+    if (looks_like_extended_key(run))
+        return is_one_of(run.at[4], "89A") && run.size <= EXTENDED_KEY_SIZE + 3 &&
+               !has_checksum(run, run.size);
     int right = (run.at[1] == 'p') + (run.at[2] == 'r') + (run.at[3] == 'v');
     return right == 2 && run.size >= EXTENDED_KEY_SIZE - 3 && run.size <= EXTENDED_KEY_SIZE + 3;
 }
@@ -55,7 +59,7 @@ static bool looks_like_extended_secret(struct text run)
 /* A key with other letters stuck to it has no shape, but it still has its checksum. */
 static bool holds_whole_key(struct text run)
 {
-    if (run.size <= WIF_SIZE || looks_like_extended_key(run))
+    if (run.size <= WIF_SIZE || (looks_like_extended_key(run) && run.size <= EXTENDED_KEY_SIZE))
         return false;
     struct census census = census_of(run);
     if (census.upper == 0 || census.lower == 0 || run.size > (size_t)4 * EXTENDED_KEY_SIZE)
@@ -89,6 +93,18 @@ static size_t find_private_key(struct text text)
         offset += run.size + 1;
     }
     return text.size;
+}
+
+bool names_secret(struct text name)
+{
+    char joined[16];
+    size_t size = 0;
+    for (size_t i = 0; i < name.size && size < sizeof joined; i++)
+        if (is_letter(name.at[i]))
+            joined[size++] = name.at[i];
+    return text_is_among((struct text){joined, size},
+                         " privatekey privatekeys privatekeyhex privkey secretkey wif xprv seed "
+                         "seedphrase seedwords mnemonic ");
 }
 
 bool text_secret_free(struct text text, size_t *offset, struct error *error)

@@ -4,13 +4,12 @@
 
 enum { PHRASE_WORDS = 12, SHORTEST_WORD = 3, LONGEST_WORD = 8, MOST_INFLECTED = 3 };
 
-/* Common in labels and headings, and absent from the English lists of BIP39 and SLIP39. */
+/* Common in labels and headings, and absent from the word lists of BIP39 and SLIP39. */
 static const char PROSE_WORDS[] =
     " the and for from with was are were has had not but our your her his its who which been would"
-    " should could their them these those than per via out off new got get paid sent some each"
-    " how why she him did does here more most date status email memo hash value txid btc"
-    " usd eur sats bitcoin wallet invoice customer null der die das und les des pour los las por"
-    " del con ";
+    " could their them these those than per via out new got get sent some each how why she him did"
+    " does here date status memo hash value txid btc usd eur sats bitcoin wallet invoice customer"
+    " null der die das und les des pour los las por del con ";
 
 enum word_style { NOT_A_WORD, NUMBERING, LOWER_CASE, UPPER_CASE, CAPITALISED };
 /* A line end goes with either of the others. */
@@ -65,7 +64,8 @@ static enum word_style style_of(struct text word)
         letters++;
         capitals += c < 0x80 && is_upper((char)c);
     }
-    if (letters < SHORTEST_WORD || letters > LONGEST_WORD)
+    size_t longest = LONGEST_WORD + (size_t)is_one_of(word.at[word.size - 1], "aeio"); /* Italian */
+    if (letters < SHORTEST_WORD || letters > longest)
         return NOT_A_WORD;
     if (capitals == 0 || capitals == letters)
         return capitals ? UPPER_CASE : LOWER_CASE;
@@ -141,7 +141,7 @@ size_t find_seed_words(struct text text)
             continue;
         }
         enum word_style style = style_of(word);
-        if (style == NOT_A_WORD || (phrase.words && text_is_among(word, PROSE_WORDS))) {
+        if (style == NOT_A_WORD || text_is_among(word, PROSE_WORDS)) {
             phrase.words = 0;
         } else if (style != NUMBERING) {
             struct text gap = text_from(text_before(text, offset), gap_start);

@@ -50,7 +50,7 @@ bool looks_like_descriptor(struct text text)
 bool looks_like_item(struct text text)
 {
     struct text kind = text_before(text, text_find(text, ':'));
-    if (kind.size + 1 < text.size &&
+    if (kind.size + 1 < text.size && text.at[kind.size + 1] != ' ' &&
         text_is_among(kind, " bitcoin script txid outpoint data text prefix sig "))
         return true;
     /* A heading such as "Amount(BTC)" is too short to hold a key. */

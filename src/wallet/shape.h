@@ -17,6 +17,9 @@ bool mentions_item(struct text text);
 
 /* secret_free(), which also tells where the secret starts. */
 bool text_secret_free(struct text text, size_t *offset, struct error *error);
+/* True for a column or field whose name, such as "private_key", gives away that its value is one.
+ */
+bool names_secret(struct text name);
 /* The offset of the first seed phrase, or the size. */
 size_t find_seed_words(struct text text);
 /* A word or its number, as one argument or line of a seed phrase would be. */

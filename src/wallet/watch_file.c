@@ -55,11 +55,11 @@ static bool check_content(struct import *import)
 
 static bool read_format(struct import *import)
 {
-    if (is_json_file(import->content))
+    if (is_json_file(import_head(import)))
         return read_json_file(import);
-    if (is_bsms_file(import->content))
+    if (is_bsms_file(import_head(import)))
         return read_bsms_file(import);
-    if (is_multisig_setup_file(import->content))
+    if (is_multisig_setup_file(import_head(import)))
         return read_multisig_setup_file(import);
     return read_table_or_list(import);
 }
