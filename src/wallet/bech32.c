@@ -6,7 +6,11 @@ const char BECH32_DIGITS[] = "qpzry9x8gf2tvdw0s3jn54khce6mua7l";
 
 /* One more than each digit's value. */
 static const uint8_t VALUES[UINT8_MAX + 1] = {
-['q'] = 1, ['p'] = 2, ['z'] = 3, ['r'] = 4, ['y'] = 5, ['9'] = 6, ['x'] = 7, ['8'] = 8, ['g'] = 9, ['f'] = 10, ['2'] = 11, ['t'] = 12, ['v'] = 13, ['d'] = 14, ['w'] = 15, ['0'] = 16, ['s'] = 17, ['3'] = 18, ['j'] = 19, ['n'] = 20, ['5'] = 21, ['4'] = 22, ['k'] = 23, ['h'] = 24, ['c'] = 25, ['e'] = 26, ['6'] = 27, ['m'] = 28, ['u'] = 29, ['a'] = 30, ['7'] = 31, ['l'] = 32,};
+    ['q'] = 1,  ['p'] = 2,  ['z'] = 3,  ['r'] = 4,  ['y'] = 5,  ['9'] = 6,  ['x'] = 7,  ['8'] = 8,
+    ['g'] = 9,  ['f'] = 10, ['2'] = 11, ['t'] = 12, ['v'] = 13, ['d'] = 14, ['w'] = 15, ['0'] = 16,
+    ['s'] = 17, ['3'] = 18, ['j'] = 19, ['n'] = 20, ['5'] = 21, ['4'] = 22, ['k'] = 23, ['h'] = 24,
+    ['c'] = 25, ['e'] = 26, ['6'] = 27, ['m'] = 28, ['u'] = 29, ['a'] = 30, ['7'] = 31, ['l'] = 32,
+};
 
 static inline uint32_t sum_step(uint32_t sum, uint32_t digit)
 {
@@ -81,7 +85,7 @@ bool bech32_read(struct text text, const char *prefix, struct witness_program *p
     uint8_t digits[BECH32_MAX_TEXT] = {0};
     for (size_t i = 0; i < data.size; i++) {
         uint8_t value = VALUES[(uint8_t)to_lower(data.at[i])];
- if (value == 0)
+        if (value == 0)
             return FAIL(error,
                         "character %zu cannot be part of an address: it is mistyped or masked",
                         start + i + 1);

@@ -8,6 +8,7 @@ enum { HEAD_ROWS = 200, LONGEST_HEADING = 48 };
 /* How surely a heading names the column to watch. */
 enum fit { FIT_NONE, FIT_LOOSE, FIT_KEY, FIT_EXACT };
 
+static const char SEPARATORS[] = ",;\t|";
 static const char ITEM_WORDS[] = " address addresses addr adresse adres ";
 static const char KEY_WORDS[] = " descriptor descriptors xpub ";
 static const char QUALIFIERS[] =
@@ -108,7 +109,10 @@ static size_t try_header(const struct csv_rows *row, const struct sample *sample
     if (best == FIT_LOOSE && filled == 1)
         return 0;
     if (best != FIT_NONE) {
-        size_t rank = sample->holds_item[layout->item_column] ? 2 + (size_t)(best != FIT_LOOSE) : 1;
+        /* A single cell may be a title, so it yields to any fuller header. */
+        size_t rank = 1;
+        if (sample->holds_item[layout->item_column])
+            rank += best == FIT_LOOSE || filled == 1 ? 1 : 2;
         return rank * MAX_COLUMNS + filled;
     }
     layout->item_column = sample->first_item;
@@ -153,15 +157,20 @@ static bool starts_as_list(struct text content)
 {
     struct import probe = {0};
     struct text line;
+    bool numbered_rows =
+        text_starts(content, "#") && content.size > 1 && is_one_of(content.at[1], SEPARATORS);
     if (!import_next_line(&probe, &content, &line))
-        return true;
+        return !numbered_rows;
+    bool mentions = mentions_item(line);
     struct text first = text_cut_word(&line);
+    if (looks_like_descriptor(first) && text_has(first, '('))
+        return mentions || looks_like_item(first);
     if (!looks_like_item(first))
         return false;
-    if (text_starts(first, "text:") || (looks_like_descriptor(first) && text_has(first, '(')))
+    if (text_starts(first, "text:"))
         return true;
     for (size_t i = 0; i < first.size && !text_has(first, '?') && !text_has(first, '<'); i++)
-        if (is_one_of(first.at[i], ",;|"))
+        if (is_one_of(first.at[i], SEPARATORS))
             return false;
     return line.size == 0 || text_starts(line, "#") || looks_like_item(text_cut_word(&line));
 }
@@ -171,7 +180,7 @@ bool csv_find_layout(struct text content, struct csv_layout *layout)
     if (starts_as_list(content))
         return false;
     size_t best = 0;
-    for (const char *separator = ",;\t|"; *separator; separator++) {
+    for (const char *separator = SEPARATORS; *separator; separator++) {
         struct csv_layout tried;
         size_t score = try_separator(content, *separator, &tried);
         if (score > best) {

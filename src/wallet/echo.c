@@ -4,7 +4,7 @@
 
 enum { LONGEST_PLAIN_RUN = 20, MOST_SCRAMBLED = 12, BECH32_TAIL = 36, LONGEST_KEY = 115 };
 
-static const char HIDDEN[] = "[hidden]";
+static const char HIDDEN[] = ECHO_HIDDEN;
 static const char CUT[] = "...";
 
 /* Capitals inside a word, as in any few characters of a key. */
@@ -62,25 +62,36 @@ static bool is_printable(uint32_t c)
     return c >= ' ' && !(c >= 0x7f && c < 0xa0) && !steers_text && c != NOT_UNICODE;
 }
 
-static size_t scrambled_size(struct text whole)
+/* What a text has outside its public parts. */
+struct risk {
+    size_t scrambled_size;
+    bool has_long_run;
+};
+
+static struct risk risk_of(struct text whole)
 {
-    size_t size = 0;
+    struct risk risk = {0};
     for (struct text rest = whole; rest.size;) {
         struct text run = text_alnum_run(rest);
-        if (is_scrambled(run) && !is_public(run, whole))
-            size += run.size;
+        if (!is_public(run, whole)) {
+            risk.scrambled_size += is_scrambled(run) ? run.size : 0;
+            risk.has_long_run |= run.size > LONGEST_PLAIN_RUN;
+        }
         rest = text_from(rest, run.size + 1);
     }
-    return size;
+    return risk;
 }
 
 /* Removes a run or a character from `rest`, and returns what stands for it. */
-static struct text cut_shown(struct text *rest, struct text whole)
+static struct text cut_shown(struct text *rest, struct text whole, struct risk risk)
 {
     struct text run = text_alnum_run(*rest);
     if (run.size) {
+        /* A typo can split a short piece off a long secret. */
+        bool piece = risk.has_long_run && run.size > 3 && (text_is_hex(run) || is_scrambled(run));
+        bool risky = piece || run.size > LONGEST_PLAIN_RUN;
         *rest = text_from(*rest, run.size);
-        return run.size <= LONGEST_PLAIN_RUN || is_public(run, whole) ? run : text_of(HIDDEN);
+        return risky && !is_public(run, whole) ? text_of(HIDDEN) : run;
     }
     struct text before = *rest;
     if (!is_printable(text_cut_character(rest)))
@@ -94,7 +105,8 @@ struct echo text_echo(struct text text)
     struct error unused;
     size_t offset;
     struct text head = text_before(text, 2 * sizeof echo.text);
-    if (!text_secret_free(head, &offset, &unused) || scrambled_size(head) > MOST_SCRAMBLED) {
+    struct risk risk = risk_of(head);
+    if (!text_secret_free(head, &offset, &unused) || risk.scrambled_size > MOST_SCRAMBLED) {
         memcpy(echo.text, HIDDEN, sizeof HIDDEN);
         return echo;
     }
@@ -102,7 +114,7 @@ struct echo text_echo(struct text text)
     struct text rest = head;
     bool whole = head.size == text.size;
     while (rest.size) {
-        struct text shown = cut_shown(&rest, head);
+        struct text shown = cut_shown(&rest, head, risk);
         if (size + shown.size + sizeof CUT > sizeof echo.text) {
             whole = false;
             break;

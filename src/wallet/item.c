@@ -151,9 +151,6 @@ static bool read_item(struct text text, const struct network *network, struct pa
         return FAIL(error,
                     "bare hex could be anything, even a private key: put txid:, script: or "
                     "data: in front, or write a public key as a descriptor such as wpkh(KEY)");
-    if (!segwit_prefix_of(text) && !looks_like_address(text) && text.size > 37)
-        return FAIL(error, "not an address, a descriptor or an extended public key; if it is a "
-                           "private key, keep it to yourself");
     return false;
 }
 
@@ -184,7 +181,11 @@ static bool explain(struct text text, struct error *error)
     if (could_be_seed_word(text))
         return FAIL(error, "a plain word or number is not an address or any other item (it is not "
                            "shown, in case it belongs to seed words, which must stay private)");
-    error_prefix(error, "%s", text_echo(text).text);
+    struct echo echo = text_echo(text);
+    if (strstr(echo.text, ECHO_HIDDEN) && !strstr(error->text, "private"))
+        error_prefix(error, "%s (hidden where it could be a private key)", echo.text);
+    else
+        error_prefix(error, "%s", echo.text);
     return false;
 }
 

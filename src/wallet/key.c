@@ -144,7 +144,7 @@ bool key_read(struct key *key, struct text text, enum key_place place,
                         : read_plain_key(key, root, place, error);
     if (!looks_like_extended_key(root))
         return FAIL(error, "'%s' is not an extended public key or a public key in hex",
-                    could_be_seed_word(root) ? "[hidden]" : text_echo(root).text);
+                    could_be_seed_word(root) ? ECHO_HIDDEN : text_echo(root).text);
     key->extended = true;
     return extended_key_read(root, network, &key->root, &key->use, error) &&
            (!has_path || read_path(key, text, error));

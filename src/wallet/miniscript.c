@@ -11,35 +11,35 @@ enum { PUSH_0 = 0x100, MOST_OPCODES = 3 };
 
 struct fragment {
     const char *name; /* a wrapper's is its letter */
-    uint32_t arity;   /* 0 for any */
     struct type (*type)(const struct type *arguments);
+    uint32_t arity; /* 0 for any */
     /* Before the first argument, after it if there is a second, and after the last. */
     uint16_t before[MOST_OPCODES], between[MOST_OPCODES], after[MOST_OPCODES];
 };
 
 static const struct fragment WRAPPERS[] = {
-    {"a", 1, .before = {OP_TOALTSTACK}, .after = {OP_FROMALTSTACK}},
-    {"s", 1, .before = {OP_SWAP}},
-    {"c", 1, .after = {OP_CHECKSIG}},
-    {"t", 1, .after = {OP_1}},
-    {"d", 1, .before = {OP_DUP, OP_IF}, .after = {OP_ENDIF}},
-    {"v", 1, .after = {OP_VERIFY}},
-    {"j", 1, .before = {OP_SIZE, OP_0NOTEQUAL, OP_IF}, .after = {OP_ENDIF}},
-    {"n", 1, .after = {OP_0NOTEQUAL}},
-    {"l", 1, .before = {OP_IF, PUSH_0, OP_ELSE}, .after = {OP_ENDIF}},
-    {"u", 1, .before = {OP_IF}, .after = {OP_ELSE, PUSH_0, OP_ENDIF}},
+    {"a", NULL, 1, .before = {OP_TOALTSTACK}, .after = {OP_FROMALTSTACK}},
+    {"s", NULL, 1, .before = {OP_SWAP}},
+    {"c", NULL, 1, .after = {OP_CHECKSIG}},
+    {"t", NULL, 1, .after = {OP_1}},
+    {"d", NULL, 1, .before = {OP_DUP, OP_IF}, .after = {OP_ENDIF}},
+    {"v", NULL, 1, .after = {OP_VERIFY}},
+    {"j", NULL, 1, .before = {OP_SIZE, OP_0NOTEQUAL, OP_IF}, .after = {OP_ENDIF}},
+    {"n", NULL, 1, .after = {OP_0NOTEQUAL}},
+    {"l", NULL, 1, .before = {OP_IF, PUSH_0, OP_ELSE}, .after = {OP_ENDIF}},
+    {"u", NULL, 1, .before = {OP_IF}, .after = {OP_ELSE, PUSH_0, OP_ENDIF}},
 };
 
 static const struct fragment COMBINATORS[] = {
-    {"andor(", 3, type_of_andor, .between = {OP_NOTIF}, .after = {OP_ENDIF}},
-    {"and_n(", 2, type_of_and_n, .between = {OP_NOTIF, PUSH_0, OP_ELSE}, .after = {OP_ENDIF}},
-    {"and_v(", 2, type_of_and_v, .after = {0}},
-    {"and_b(", 2, type_of_and_b, .after = {OP_BOOLAND}},
-    {"or_b(", 2, type_of_or_b, .after = {OP_BOOLOR}},
-    {"or_c(", 2, type_of_or_c, .between = {OP_NOTIF}, .after = {OP_ENDIF}},
-    {"or_d(", 2, type_of_or_d, .between = {OP_IFDUP, OP_NOTIF}, .after = {OP_ENDIF}},
-    {"or_i(", 2, type_of_or_i, .before = {OP_IF}, .between = {OP_ELSE}, .after = {OP_ENDIF}},
-    {"thresh(", 0, .after = {OP_EQUAL}},
+    {"andor(", type_of_andor, 3, .between = {OP_NOTIF}, .after = {OP_ENDIF}},
+    {"and_n(", type_of_and_n, 2, .between = {OP_NOTIF, PUSH_0, OP_ELSE}, .after = {OP_ENDIF}},
+    {"and_v(", type_of_and_v, 2, .after = {0}},
+    {"and_b(", type_of_and_b, 2, .after = {OP_BOOLAND}},
+    {"or_b(", type_of_or_b, 2, .after = {OP_BOOLOR}},
+    {"or_c(", type_of_or_c, 2, .between = {OP_NOTIF}, .after = {OP_ENDIF}},
+    {"or_d(", type_of_or_d, 2, .between = {OP_IFDUP, OP_NOTIF}, .after = {OP_ENDIF}},
+    {"or_i(", type_of_or_i, 2, .before = {OP_IF}, .between = {OP_ELSE}, .after = {OP_ENDIF}},
+    {"thresh(", NULL, 0, .after = {OP_EQUAL}},
 };
 
 struct frame {

@@ -62,13 +62,23 @@ bool parser_number(struct parser *parser, const char *what, uint32_t *number)
     return true;
 }
 
+/* A stray bracket in a key would make its first part a name. */
+static struct echo name_echo(struct text name)
+{
+    for (size_t i = 0; name.size > 6 && i < name.size; i++)
+        if (!is_lower(name.at[i]) && name.at[i] != '_' &&
+            !text_is_among(name, " ripemd160 hash160 hash256 "))
+            return (struct echo){ECHO_HIDDEN};
+    return text_echo(name);
+}
+
 static bool add_key(struct parser *parser, enum key_place place)
 {
     struct descriptor *descriptor = parser->descriptor;
     struct text name = parser_peek_name(parser);
     if (text_starts(text_from(parser->rest, name.size), "("))
         return FAIL(parser->error, "%s() is not supported where a key belongs",
-                    text_echo(name).text);
+                    name_echo(name).text);
     ARRAY_PUSH(&descriptor->keys, (struct key){0});
     struct key *key = &descriptor->keys.at[descriptor->keys.count - 1];
     if (!key_read(key, parser_take_argument(parser), place, parser->network, parser->error)) {
@@ -210,7 +220,7 @@ bool parser_refuse_function(struct parser *parser)
          "inside wsh() or tr()"},
     };
     struct text name = parser_peek_name(parser);
-    struct echo shown = text_echo(name);
+    struct echo shown = name_echo(name);
     if (name.size == 0 || !text_starts(text_from(parser->rest, name.size), "("))
         return FAIL(parser->error, "expected a function such as pk() at character %zu",
                     parser->whole.size - parser->rest.size + 1);

@@ -4,6 +4,8 @@
 #include "spv/wallet/secret.h"
 #include "text.h"
 
+#define ECHO_HIDDEN "[hidden]"
+
 /* The network prefix, such as "bc", that the text starts with as a segwit address, or NULL. */
 const char *segwit_prefix_of(struct text text);
 bool looks_like_address(struct text text);
