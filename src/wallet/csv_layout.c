@@ -58,10 +58,24 @@ static size_t find_label_column(const struct csv_rows *header)
 
 /* The first row that holds an item. */
 struct sample {
-    size_t line, cells, item_count, first_item;
+    size_t line, cells, item_count, first_item, label_column;
 
     bool holds_item[MAX_COLUMNS];
 };
+
+/* With no header, the first cell of words rather than numbers, or else an empty one after the item.
+ */
+static size_t guess_label_column(const struct csv_rows *row, size_t item_column)
+{
+    for (size_t column = 0; column < row->count; column++) {
+        struct text cell = csv_cell(row, column);
+        for (size_t i = 0; column != item_column && !text_starts(cell, "m/") && i < cell.size; i++)
+            if (is_letter(cell.at[i]) || (uint8_t)cell.at[i] >= 0x80)
+                return column;
+    }
+    bool pair = row->count <= 2 && item_column == 0;
+    return pair || csv_cell(row, item_column + 1).size == 0 ? item_column + 1 : NO_COLUMN;
+}
 
 static void find_sample(struct text content, char separator, struct sample *sample)
 {
@@ -79,6 +93,7 @@ static void find_sample(struct text content, char separator, struct sample *samp
         if (sample->item_count) {
             sample->line = rows.line;
             sample->cells = rows.ends.count;
+            sample->label_column = guess_label_column(&rows, sample->first_item);
         }
     }
     csv_rows_clear(&rows);
@@ -131,7 +146,7 @@ static size_t try_separator(struct text content, char separator, struct csv_layo
     *layout = (struct csv_layout){
         .separator = separator,
         .item_column = sample.first_item,
-        .label_column = sample.cells == 2 ? 1 - sample.first_item : NO_COLUMN,
+        .label_column = sample.label_column,
         .secret_column = NO_COLUMN,
         .ambiguous = sample.item_count > 1,
     };

@@ -39,6 +39,8 @@ static void on_row_end(int terminator, void *context)
 /* A row may start with a cell such as "#12", so a comment is a '#' and no item after it. */
 static bool is_comment(struct text line, char separator)
 {
+    if (text_starts(line, "sep=") && line.size == strlen("sep=;")) /* Excel's hint */
+        return true;
     if (!text_starts(line, "#"))
         return false;
     return !text_has(line, separator) || (text_starts(line, "# ") && !mentions_item(line));

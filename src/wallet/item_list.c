@@ -85,6 +85,16 @@ static void rebuild_slots(struct item_list *list, size_t slot_count)
     }
 }
 
+void item_list_reserve(struct item_list *list, size_t more)
+{
+    size_t count = MIN_OF(list->count + more, (size_t)MAX_ITEMS);
+    size_t slot_count = MAX_OF(storage_of(list)->slot_count, (size_t)FIRST_SLOTS);
+    while (count > slot_count / 4 * 3)
+        slot_count *= 2;
+    if (slot_count > list->storage->slot_count)
+        rebuild_slots(list, slot_count);
+}
+
 void item_merge(struct item *kept, const struct item *duplicate)
 {
     kept->born = MIN_OF(kept->born, duplicate->born);
@@ -96,9 +106,8 @@ void item_merge(struct item *kept, const struct item *duplicate)
 bool item_list_put(struct item_list *list, const struct entry *entry, enum item_kind kind,
                    struct span key)
 {
-    struct item_storage *storage = storage_of(list);
-    if (list->count >= storage->slot_count / 4 * 3)
-        rebuild_slots(list, MAX_OF(2 * storage->slot_count, (size_t)FIRST_SLOTS));
+    item_list_reserve(list, 1);
+    struct item_storage *storage = list->storage;
     uint32_t tag;
     uint32_t *slot = find_slot(list, kind, key, &tag);
     struct item item = {.born = entry->born, .min_count = entry->min_count, .kind = kind};

@@ -11,6 +11,8 @@ struct entry {
     uint32_t born, min_count;
 };
 
+/* Spares a list the regrowing of its table while about `more` items are added. */
+void item_list_reserve(struct item_list *list, size_t more);
 /* Copies an item in, or merges it with its equal. False if the list is full. */
 bool item_list_put(struct item_list *list, const struct entry *entry, enum item_kind kind,
                    struct span key);

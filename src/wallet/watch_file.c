@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 1 << 20 };
+enum { READ_SIZE = 1 << 20, SHORTEST_ADDRESS = 26 };
 
 static bool too_large(struct error *error)
 {
@@ -53,8 +53,17 @@ static bool check_content(struct import *import)
     return false;
 }
 
+/* Judged by the lines of the file's head. */
+static size_t likely_item_count(const struct import *import)
+{
+    struct text head = import_head(import);
+    size_t line_size = head.size / text_line_at(head, head.size);
+    return import->content.size / MAX_OF(line_size, (size_t)SHORTEST_ADDRESS);
+}
+
 static bool read_format(struct import *import)
 {
+    item_list_reserve(import->list, likely_item_count(import));
     if (is_json_file(import_head(import)))
         return read_json_file(import);
     if (is_bsms_file(import_head(import)))

@@ -13,6 +13,7 @@ static const struct example TABLES[] = {
     {"Wallet,Label\n" ONE ",a\n" TWO ",", BOTH},
     {ONE ",a\n" TWO ",\n", BOTH},
     {ONE "\ta\n" TWO "\n", BOTH},
+    {"sep=;\n0;" ONE ";m/0;a;\n1;" TWO ";m/1;;", BOTH},
     {ONE ",\n" TWO ",b\n", ONE ";" TWO "=b;"},
     {ONE ";Smith, John\n", ONE "=Smith, John;"},
     {"Shop\nAddress\n" ONE "\n" TWO, ONE ";" TWO ";"},
