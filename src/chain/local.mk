@@ -1,2 +1,2 @@
 noinst_LIBRARIES += libchain.a
-libchain_a_SOURCES = %D%/rules.c
+libchain_a_SOURCES = %D%/branch.c %D%/chain.c %D%/header_cache.c %D%/rules.c

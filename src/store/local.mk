@@ -1,2 +1,3 @@
 noinst_LIBRARIES += libstore.a
-libstore_a_SOURCES =
+libstore_a_SOURCES = %D%/accounts.c %D%/headers.c %D%/items.c %D%/peers.c %D%/schema.c %D%/sql.c \
+	%D%/sql.h %D%/store.c %D%/txs.c

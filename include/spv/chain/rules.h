@@ -27,6 +27,7 @@ enum header_verdict {
     HEADER_BAD_BITS,
     HEADER_TOO_EARLY,
     HEADER_BAD_VERSION,
+    HEADER_OFF_CHECKPOINT,
     HEADER_FROM_FUTURE, /* may become valid */
 };
 

@@ -1,0 +1,114 @@
+/* Reported transactions and their matches. A coin is a `receive` match that is not spent.
+ * What a visitor is handed lasts until it returns. */
+#pragma once
+
+#include "spv/bitcoin/tx.h"
+#include "spv/store/headers.h"
+
+/* The numbers of both enums are stored. */
+enum tx_state {
+    TX_UNTOLD = 0,
+    TX_SEEN = 1,
+    TX_CONFIRMED = 2,
+    TX_SETTLED = 3,
+    TX_REORGED = 4,
+    TX_REPLACED = 5,
+    TX_EXPIRED = 6,
+};
+
+enum match_kind {
+    MATCH_RECEIVE = 1,
+    MATCH_SPEND = 2,
+    MATCH_TXID = 3,
+    MATCH_DATA = 4,
+    MATCH_SIG = 5,
+};
+
+static inline bool tx_state_is_mined(enum tx_state state)
+{
+    return state == TX_CONFIRMED || state == TX_SETTLED;
+}
+
+struct tx_row {
+    int64_t id;
+    struct hash txid;
+    enum tx_state state;
+    bool coinbase;
+    /* Of its block or, once replaced, of the block with the conflict. Otherwise NO_HEIGHT. */
+    uint32_t height;
+    uint32_t position;
+    int64_t time; /* its block's, or when it was seen */
+    struct hash block;
+};
+
+bool store_find_tx(struct store *store, const struct hash *txid, struct tx_row *row);
+/* The lowest or the highest transaction in that state with a height from `first` to `last`. */
+bool store_lowest_tx(struct store *store, enum tx_state state, uint32_t last, struct tx_row *row);
+bool store_highest_tx(struct store *store, enum tx_state state, uint32_t first, struct tx_row *row);
+/* Sets `row->id`. */
+void store_add_tx(struct store *store, struct tx_row *row, struct span raw);
+void store_save_tx(struct store *store, const struct tx_row *row);
+void store_save_proof(struct store *store, int64_t tx, struct span proof);
+/* Appends to each buffer that is not NULL. */
+void store_load_tx_bytes(struct store *store, int64_t tx, struct buf *raw, struct buf *proof);
+
+/* Outpoints that reported transactions have spent in a block. */
+void store_set_spent(struct store *store, const struct outpoint *outpoint, bool spent);
+bool store_is_spent(struct store *store, const struct outpoint *outpoint);
+
+enum { NOT_KNOWN = -1 };
+
+struct match_row {
+    enum match_kind kind;
+    uint32_t n; /* of the output or input */
+    uint32_t item;
+    int64_t sats;     /* or NOT_KNOWN */
+    int64_t position; /* a derived address's index, or NOT_KNOWN */
+    struct outpoint outpoint;
+    struct span bytes; /* the script that was paid, or the data */
+
+    /* Filled in when read back. */
+    enum tx_state told; /* the last event that listed it */
+    bool spent;
+    bool historical;
+    const char *watch, *label;
+};
+
+typedef void match_visitor(void *context, const struct match_row *match);
+
+/* False if it was there already. */
+bool store_add_match(struct store *store, int64_t tx, const struct match_row *match);
+void store_each_match(struct store *store, const struct tx_row *tx, int64_t now,
+                      match_visitor *visit, void *context);
+/* Notes that the event `state` has listed the matches. One that is settled stays so when the
+ * transaction is confirmed again for the sake of another. */
+void store_mark_told(struct store *store, int64_t tx, enum tx_state state);
+
+/* The coins at an outpoint, one for each item that it pays. Only the first fields are filled. */
+void store_each_coin_at(struct store *store, const struct outpoint *outpoint, match_visitor *visit,
+                        void *context);
+/* False if the item has no such coin. */
+bool store_set_coin_spent(struct store *store, const struct outpoint *outpoint, uint32_t item,
+                          bool spent);
+/* Every coin whose transaction is mined or may yet be, with its height or NO_HEIGHT. */
+void store_each_coin(struct store *store,
+                     void (*visit)(void *, const struct outpoint *, uint32_t height),
+                     void *context);
+
+/* An unconfirmed transaction whose inputs are watched for conflicts. */
+struct pending_row {
+    struct hash txid;
+    uint64_t source; /* the network group that it is charged to, or 0 */
+    int64_t since;
+    uint32_t weight, elements; /* its cost in bytes and in filter elements */
+    bool reported;             /* false for a mere ancestor */
+    bool fallen;               /* a conflict was seen */
+};
+
+/* `inputs` is outpoints, back to back. */
+void store_add_pending(struct store *store, const struct pending_row *row, struct span inputs);
+void store_save_pending(struct store *store, const struct pending_row *row);
+void store_drop_pending(struct store *store, const struct hash *txid);
+void store_each_pending(struct store *store,
+                        void (*visit)(void *, const struct pending_row *, struct span inputs),
+                        void *context);

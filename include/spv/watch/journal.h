@@ -1,0 +1,28 @@
+/* Writes events into the store. */
+#pragma once
+
+#include "spv/bitcoin/network.h"
+#include "spv/store/txs.h"
+
+#include <jansson.h>
+
+struct journal {
+    struct store *store;
+    const struct network *network;
+    const int64_t *unix_now;
+};
+
+/* The name of the event that leads to this state. */
+const char *tx_state_name(enum tx_state state);
+
+/* Tells of the transaction's present state, for the matches that have not been told of it or,
+ * with `again`, for all. Takes `extra`, further fields, which may be NULL. */
+void journal_tx(const struct journal *journal, const struct tx_row *tx, bool again, json_t *extra);
+void journal_synced(const struct journal *journal, uint32_t height, const struct hash *block);
+PRINTF_LIKE(3, 4)
+void journal_warn(const struct journal *journal, const char *code, const char *format, ...);
+
+/* New references. An address is NULL where the script has none. */
+json_t *json_hash(const struct hash *hash);
+json_t *json_hex(struct span bytes);
+json_t *json_address(struct span script, const struct network *network);

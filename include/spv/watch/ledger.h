@@ -1,0 +1,78 @@
+/* Turns transactions into coins and events. Showing it a block twice changes nothing, and blocks
+ * may come in any order. */
+#pragma once
+
+#include "spv/bitcoin/merkle.h"
+#include "spv/watch/journal.h"
+#include "spv/watch/matcher.h"
+#include "spv/watch/pending.h"
+
+struct ledger {
+    struct watchlist *list;
+    struct journal journal;
+    struct map coins; /* struct outpoint to struct coin */
+    struct pending_set pending;
+    uint64_t pending_serial; /* a coverage of outpoints that takes in every pending input */
+    struct match_list found; /* scratch */
+};
+
+void ledger_init(struct ledger *ledger, struct watchlist *list, struct journal journal,
+                 struct rng *rng);
+void ledger_clear(struct ledger *ledger);
+
+/* Transactions that are proven to be in a block of the best chain. */
+struct proven_block {
+    uint32_t height;
+    bool at_tip; /* it is being scanned as a new block */
+    struct hash hash;
+    struct header header;
+    uint32_t tx_count;
+    const struct tx *txs; /* in block order */
+    size_t count;
+    const struct merkle_path *const *paths; /* one for each, or NULL if `tree` has them all */
+    const struct merkle_tree *tree;
+};
+
+/* What a scan needs to hear of a block. `tx` is an index into its `txs`. */
+struct block_observer {
+    void *context;
+    void (*matched)(void *context, size_t tx, const struct match *match);
+    /* `is_new` unless this block was known to pay that item. */
+    void (*coin_found)(void *context, uint32_t item, const struct coin *coin, bool is_new);
+    void (*coin_spent)(void *context, const struct coin *coin);
+};
+
+/* How the windows moved: the longest step, and the fewest spare addresses that are left. */
+struct window_motion {
+    uint32_t step, spares;
+};
+
+/* Moves the gap windows for the block's payments. This comes first, since it may show that the
+ * question behind the block was too narrow. */
+struct window_motion ledger_widen(struct ledger *ledger, const struct proven_block *block);
+/* Returns how many of the transactions were of no interest. */
+size_t ledger_take_block(struct ledger *ledger, const struct proven_block *block,
+                         const struct block_observer *observer);
+/* Settles all that is confirmed at `height` or below. */
+void ledger_settle(struct ledger *ledger, uint32_t height);
+/* The blocks after `fork` have left the best chain. */
+void ledger_undo(struct ledger *ledger, uint32_t fork);
+
+enum relay_outcome {
+    RELAY_IGNORED,
+    RELAY_FOLLOWED, /* newly: its ancestors are of interest too */
+    RELAY_OVER_CAP, /* this source has too much waiting; another may bring it */
+};
+
+/* An unconfirmed transaction from the network group `source`. `peers` have announced it. */
+enum relay_outcome ledger_take_relayed(struct ledger *ledger, const struct tx *tx, uint64_t source,
+                                       uint32_t peers);
+/* An ancestor of one that is followed. `inputs` is outpoints, back to back. */
+enum relay_outcome ledger_follow_ancestor(struct ledger *ledger, const struct hash *txid,
+                                          struct span inputs, uint64_t source);
+/* Tests the waiting transactions again, after items or coins were added. */
+void ledger_review_pending(struct ledger *ledger);
+void ledger_expire(struct ledger *ledger);
+
+/* Appends the transaction's outpoints, back to back. */
+void put_outpoints(struct buf *out, const struct tx *tx);

@@ -1,0 +1,45 @@
+/* The byte strings that items match, packed tightly and only ever added to. */
+#pragma once
+
+#include "spv/base/rng.h"
+#include "spv/wallet/item.h"
+
+#define NOT_DERIVED UINT32_MAX
+
+struct target {
+    uint32_t item;
+    uint32_t branch, index; /* NOT_DERIVED, or where a descriptor gave this script */
+    uint32_t size : 28;
+    uint32_t kind : 4; /* enum item_kind; a derived script's is ITEM_SCRIPT */
+    uint8_t bytes[];
+};
+
+struct targets {
+    struct buf packed;
+    uint32_t *slots; /* marks plus one, by hash; 0 is empty */
+    uint8_t *hints;  /* a bit for each cheap hash in use, which spares most look-ups */
+    size_t capacity, count;
+    struct sip_key secret;
+    uint64_t hint_factor;
+};
+
+void targets_init(struct targets *targets, struct rng *rng);
+void targets_clear(struct targets *targets);
+/* Moves the targets in memory. */
+void targets_add(struct targets *targets, enum item_kind kind, struct span bytes, uint32_t item,
+                 uint32_t branch, uint32_t index);
+
+/* A target's mark tells its age: it is below targets_end() from the moment it is added. */
+uint32_t targets_end(const struct targets *targets);
+uint32_t target_mark(const struct targets *targets, const struct target *target);
+/* The target at `*mark`, which it moves on, or NULL at the end. */
+const struct target *targets_next(const struct targets *targets, uint32_t *mark);
+
+/* Each target with that kind and bytes in turn, then NULL. `*cursor` starts at 0. */
+const struct target *targets_find(const struct targets *targets, enum item_kind kind,
+                                  struct span bytes, size_t *cursor);
+
+static inline struct span target_bytes(const struct target *target)
+{
+    return span_of(target->bytes, target->size);
+}

@@ -1,0 +1,41 @@
+/* A descriptor's derived addresses, and the window of them that the gap limit lets match. */
+#pragma once
+
+#include "spv/wallet/descriptor.h"
+#include "spv/watch/watchlist.h"
+
+/* Spares lie past a window: filters hold them, but they do not match yet. They let the window move
+ * without spoiling the answers that are on their way. */
+enum { SPARE_ADDRESSES = 200, MAX_TARGETS = 4000000 };
+
+struct wallet_branch {
+    struct branch_row row;
+    uint32_t derived;
+};
+
+struct wallet {
+    uint32_t item;
+    struct descriptor *descriptor; /* NULL for one without a range, once it is derived */
+    uint32_t branch_count;
+    struct wallet_branch branches[];
+};
+
+/* Loads what the store has of it. NULL if the descriptor does not parse. */
+struct wallet *wallet_create(struct watchlist *list, uint32_t id, const struct item *item);
+void wallet_destroy(struct wallet *wallet);
+
+/* Widens each window to the gap limit, and to `min_count`. True if one grew. */
+bool wallet_fit(struct watchlist *list, struct wallet *wallet, uint32_t min_count);
+/* How many addresses wallet_fit() would derive; `wallet` is NULL for an item that is new. */
+size_t wallet_shortfall(const struct watchlist *list, const struct wallet *wallet,
+                        const struct item *item);
+
+/* Moves the window on for a use of an address, and returns by how much. */
+uint32_t wallet_note_use(struct watchlist *list, struct wallet *wallet, uint32_t branch,
+                         uint32_t index, bool mined);
+
+static inline struct wallet *watchlist_wallet(const struct watchlist *list, uint32_t id)
+{
+    const struct watched *item = &list->items.at[id];
+    return item->kind == ITEM_DESCRIPTOR ? list->wallets.at[item->wallet] : NULL;
+}

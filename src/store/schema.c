@@ -1,0 +1,95 @@
+#include "sql.h"
+
+#include <stdio.h>
+
+enum { APPLICATION_ID = 0x73707664 /* "spvd" */ };
+
+/* Entry N takes a database from version N to N + 1. A released entry never changes. */
+static const char *const migrations[] = {
+    "CREATE TABLE settings (name TEXT PRIMARY KEY, value NOT NULL);"
+    "CREATE TABLE events (id INTEGER PRIMARY KEY, json TEXT NOT NULL);"
+
+    "CREATE TABLE headers (chunk INTEGER PRIMARY KEY, first INTEGER NOT NULL,"
+    "  newest INTEGER NOT NULL, bytes BLOB NOT NULL);"
+    "CREATE INDEX headers_by_time ON headers (newest);"
+    "CREATE TABLE stretches (first INTEGER PRIMARY KEY, next INTEGER NOT NULL);"
+
+    "CREATE TABLE cohorts (id INTEGER PRIMARY KEY, next INTEGER NOT NULL,"
+    "  since_time INTEGER NOT NULL);"
+    "CREATE TABLE items (id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, key BLOB NOT NULL,"
+    "  text TEXT NOT NULL, label TEXT, flags INTEGER NOT NULL, start INTEGER NOT NULL,"
+    "  place INTEGER NOT NULL, since_time INTEGER NOT NULL, until INTEGER NOT NULL,"
+    "  added_time INTEGER NOT NULL, added_height INTEGER NOT NULL);"
+    "CREATE INDEX items_by_until ON items (until) WHERE until > 0;"
+    "CREATE TABLE branches (item INTEGER, branch INTEGER, used INTEGER NOT NULL,"
+    "  watched INTEGER NOT NULL, PRIMARY KEY (item, branch)) WITHOUT ROWID;"
+    "CREATE TABLE derived (item INTEGER, branch INTEGER, position INTEGER, script BLOB NOT NULL,"
+    "  PRIMARY KEY (item, branch, position)) WITHOUT ROWID;"
+
+    "CREATE TABLE txs (id INTEGER PRIMARY KEY, txid BLOB NOT NULL UNIQUE, state INTEGER NOT NULL,"
+    "  coinbase INTEGER NOT NULL, height INTEGER NOT NULL, position INTEGER NOT NULL,"
+    "  time INTEGER NOT NULL, block BLOB NOT NULL, proof BLOB NOT NULL, raw BLOB NOT NULL);"
+    "CREATE INDEX txs_by_state ON txs (state, height, position);"
+    "CREATE TABLE matches (tx INTEGER, kind INTEGER, n INTEGER, item INTEGER,"
+    "  told INTEGER NOT NULL, spent INTEGER NOT NULL, sats INTEGER NOT NULL,"
+    "  position INTEGER NOT NULL, outpoint BLOB NOT NULL, bytes BLOB NOT NULL,"
+    "  PRIMARY KEY (tx, kind, n, item)) WITHOUT ROWID;"
+    "CREATE INDEX matches_by_item ON matches (item);"
+    "CREATE INDEX unspent ON matches (outpoint) WHERE kind = 1 AND spent = 0;"
+    "CREATE TABLE spent (outpoint BLOB PRIMARY KEY) WITHOUT ROWID;"
+    "CREATE TABLE pending (txid BLOB PRIMARY KEY, source INTEGER NOT NULL,"
+    "  since INTEGER NOT NULL, weight INTEGER NOT NULL, elements INTEGER NOT NULL,"
+    "  reported INTEGER NOT NULL, fallen INTEGER NOT NULL, inputs BLOB NOT NULL);"
+
+    "CREATE TABLE bans (id INTEGER PRIMARY KEY, until INTEGER NOT NULL);"
+    "CREATE TABLE filter_claims (first INTEGER, last INTEGER NOT NULL, peer_group INTEGER,"
+    "  header BLOB NOT NULL, PRIMARY KEY (first, peer_group)) WITHOUT ROWID;",
+};
+
+static bool check_network(struct store *store, const char *network, struct error *error)
+{
+    struct buf stored = {0};
+    store_get_bytes(store, "network", &stored);
+    bool same = span_equal(buf_span(&stored), span_of(network, strlen(network)));
+    buf_put_u8(&stored, 0);
+    if (!same)
+        error_set(error, "it holds another chain: network %s, not %s", stored.data, network);
+    buf_clear(&stored);
+    return same;
+}
+
+static void migrate(struct store *store, size_t version, const char *network)
+{
+    sql_script(store, "BEGIN IMMEDIATE");
+    for (size_t step = version; step < COUNT_OF(migrations); step++)
+        sql_script(store, migrations[step]);
+    store_put_bytes(store, "network", span_of(network, strlen(network)));
+    char marks[80];
+    snprintf(marks, sizeof marks, "PRAGMA application_id = %d; PRAGMA user_version = %zu",
+             APPLICATION_ID, COUNT_OF(migrations));
+    sql_script(store, marks);
+    store_commit(store);
+}
+
+bool schema_prepare(struct store *store, const char *network, struct error *error)
+{
+    int64_t version = SQL_NUMBER(store, "PRAGMA user_version");
+    bool empty = version == 0 && SQL_NUMBER(store, "SELECT count(*) FROM sqlite_schema") == 0;
+    bool ours = SQL_NUMBER(store, "PRAGMA application_id") == APPLICATION_ID && version > 0;
+    if (store->failed)
+        return FAIL(error, "%s", store->failure.text);
+    if (version > (int64_t)COUNT_OF(migrations))
+        return FAIL(error, "it is from a newer version of spvd (format %lld; this one reads %zu)",
+                    (long long)version, COUNT_OF(migrations));
+    if (!empty && !ours)
+        return FAIL(error, "it is not an spvd database");
+    if (!empty && !check_network(store, network, error))
+        return false;
+
+    /* FULL: an event must survive a power cut once anyone has heard of it. */
+    sql_script(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                      "PRAGMA journal_size_limit = 4194304");
+    if (version < (int64_t)COUNT_OF(migrations))
+        migrate(store, (size_t)version, network);
+    return !store->failed || FAIL(error, "%s", store->failure.text);
+}

@@ -1,0 +1,136 @@
+#include "spv/store/events.h"
+#include "sql.h"
+
+#include <stdlib.h>
+
+static void count_events(struct store *store)
+{
+    int64_t last = SQL_NUMBER(store, "SELECT max(id) FROM events");
+    store->last_event = MAX_OF(last, 0);
+    store->next_event = store->last_event + 1;
+}
+
+struct store *store_open(const char *path, const char *network, struct error *error)
+{
+    struct store *store = xcalloc(1, sizeof *store);
+    map_init(&store->statements, sizeof(const char *), sizeof(sqlite3_stmt *), (struct sip_key){0});
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    bool opened = sqlite3_open_v2(path, &store->db, flags, NULL) == SQLITE_OK ||
+                  FAIL(error, "%s", sqlite3_errmsg(store->db));
+    if (!opened || sqlite3_busy_timeout(store->db, 5000) || !schema_prepare(store, network, error)) {
+        error_prefix(error, "cannot use the database %s", path);
+        store_close(store);
+        return NULL;
+    }
+    count_events(store);
+    return store;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    size_t cursor = 0;
+    for (sqlite3_stmt **statement; (statement = map_next(&store->statements, &cursor));)
+        sqlite3_finalize(*statement);
+    map_clear(&store->statements);
+    sqlite3_close(store->db);
+    free(store);
+}
+
+bool store_commit(struct store *store)
+{
+    if (store_has_writes(store) && sql_script(store, "COMMIT"))
+        store->last_event = store->next_event - 1;
+    return !store->failed;
+}
+
+void store_rollback(struct store *store)
+{
+    if (store_has_writes(store))
+        sql_script(store, "ROLLBACK");
+    store->next_event = store->last_event + 1;
+}
+
+bool store_has_writes(const struct store *store)
+{
+    return !sqlite3_get_autocommit(store->db);
+}
+
+const char *store_failure(const struct store *store)
+{
+    return store->failed ? store->failure.text : NULL;
+}
+
+static struct rows read_setting(struct store *store, const char *name)
+{
+    return SQL_READ(store, "SELECT value FROM settings WHERE name = ?", sql_text(name));
+}
+
+static void write_setting(struct store *store, const char *name, struct sql_value value)
+{
+    SQL_WRITE(store, "REPLACE INTO settings VALUES (?, ?)", sql_text(name), value);
+}
+
+bool store_get_number(struct store *store, const char *name, int64_t *out)
+{
+    struct rows rows = read_setting(store, name);
+    bool found = rows_next(&rows);
+    if (found)
+        *out = take_int(&rows);
+    rows_close(&rows);
+    return found;
+}
+
+void store_put_number(struct store *store, const char *name, int64_t value)
+{
+    write_setting(store, name, sql_int(value));
+}
+
+bool store_get_bytes(struct store *store, const char *name, struct buf *out)
+{
+    struct rows rows = read_setting(store, name);
+    bool found = rows_next(&rows);
+    if (found) {
+        struct span value = take_blob(&rows);
+        buf_put(out, value.data, value.size);
+    }
+    rows_close(&rows);
+    return found;
+}
+
+void store_put_bytes(struct store *store, const char *name, struct span value)
+{
+    write_setting(store, name, sql_blob(value));
+}
+
+void store_forget(struct store *store, const char *name)
+{
+    SQL_WRITE(store, "DELETE FROM settings WHERE name = ?", sql_text(name));
+}
+
+int64_t store_last_event(const struct store *store)
+{
+    return store->last_event;
+}
+
+int64_t store_next_event(const struct store *store)
+{
+    return store->next_event;
+}
+
+void store_add_event(struct store *store, const char *json)
+{
+    SQL_WRITE(store, "INSERT INTO events VALUES (?, ?)", sql_int(store->next_event++),
+              sql_text(json));
+}
+
+char *store_event(struct store *store, int64_t id)
+{
+    if (id > store->last_event)
+        return NULL;
+    struct rows rows = SQL_READ(store, "SELECT json FROM events WHERE id = ?", sql_int(id));
+    char *json = rows_next(&rows) ? xstrdup(take_text(&rows)) : NULL;
+    rows_close(&rows);
+    return json;
+}

@@ -1,0 +1,181 @@
+#include "spv/watch/matcher.h"
+
+#include "spv/bitcoin/script.h"
+#include "spv/watch/wallet.h"
+
+#include <stdlib.h>
+
+struct search {
+    const struct match_scope *scope;
+    struct match_list *found;
+    struct match model; /* what is known of a match before its item is */
+};
+
+static bool applies(const struct match_scope *scope, const struct target *target)
+{
+    const struct watched *item = &scope->list->items.at[target->item];
+    if (!item_is_on(item) || (item->state.start > scope->height &&
+                              !(scope->at_tip && item->state.start == NO_HEIGHT)))
+        return false;
+    return target->index == NOT_DERIVED ||
+           target->index <
+               watchlist_wallet(scope->list, target->item)->branches[target->branch].row.watched;
+}
+
+/* Adds a match for each item that wants `bytes`, and returns the first of them, or NULL. */
+static struct match *look_up(struct search *search, enum item_kind kind, struct span bytes,
+                             enum match_kind as, uint32_t n)
+{
+    const struct watchlist *list = search->scope->list;
+    size_t before = search->found->matches.count;
+    size_t cursor = 0;
+    for (const struct target *target;
+         (target = targets_find(&list->targets, kind, bytes, &cursor));) {
+        if (!applies(search->scope, target))
+            continue;
+        const struct wallet *wallet = watchlist_wallet(list, target->item);
+        int64_t position = wallet && wallet->descriptor ? (int64_t)target->index : NOT_KNOWN;
+        ARRAY_PUSH(&search->found->matches,
+                   (struct match){.row = {as, n, target->item, NOT_KNOWN, position},
+                                  .branch = target->branch,
+                                  .mark = target_mark(&list->targets, target)});
+    }
+    return before < search->found->matches.count ? &search->found->matches.at[before] : NULL;
+}
+
+/* Walks from what look_up() returned to the end of the list. */
+static struct match *after(const struct search *search, struct match *match)
+{
+    return match + 1 < search->found->matches.at + search->found->matches.count ? match + 1 : NULL;
+}
+
+static bool wanted(const struct search *search, enum item_kind kind)
+{
+    return search->scope->list->on_of_kind[kind] > 0;
+}
+
+static void match_pushes(struct search *search, struct span script, enum item_kind kind, uint32_t n)
+{
+    struct reader pushes = reader_of(script);
+    enum match_kind as = kind == ITEM_DATA ? MATCH_DATA : MATCH_SIG;
+    for (struct span push; script_next_push(&pushes, &push);)
+        for (struct match *m = look_up(search, kind, push, as, n); m; m = after(search, m)) {
+            m->row.bytes = push;
+            m->bloom_sees = script_is_whole(script); /* btcd skips other scripts */
+        }
+}
+
+static void match_prefixes(struct search *search, struct span script, uint32_t vout)
+{
+    const struct watchlist *list = search->scope->list;
+    struct reader pushes = reader_of(script);
+    struct span push;
+    if (!script_is_op_return(script) || !script_next_push(&pushes, &push))
+        return;
+    for (size_t i = 0; i < list->prefix_sizes.count; i++) {
+        struct span start = span_of(push.data, list->prefix_sizes.at[i]);
+        if (start.size > push.size)
+            continue;
+        for (struct match *m = look_up(search, ITEM_PREFIX, start, MATCH_DATA, vout); m;
+             m = after(search, m))
+            m->row.bytes = push;
+    }
+}
+
+static void match_outputs(struct search *search, const struct tx *tx)
+{
+    struct reader outputs = reader_of(tx->outputs);
+    struct tx_output output;
+    for (uint32_t vout = 0; tx_next_output(&outputs, &output); vout++) {
+        for (struct match *m = look_up(search, ITEM_SCRIPT, output.script, MATCH_RECEIVE, vout); m;
+             m = after(search, m)) {
+            m->row.sats = output.sats;
+            m->row.outpoint = outpoint_of(&tx->txid, vout);
+            m->row.bytes = output.script;
+            m->bloom_sees =
+                script_is_whole(output.script) && script_longest_push(output.script).size > 0;
+        }
+        if (wanted(search, ITEM_DATA))
+            match_pushes(search, output.script, ITEM_DATA, vout);
+        if (wanted(search, ITEM_PREFIX))
+            match_prefixes(search, output.script, vout);
+    }
+}
+
+static void add_spend(void *context, const struct match_row *receipt)
+{
+    struct search *search = context;
+    if (!watchlist_cohort_of(search->scope->list, receipt->item))
+        return;
+    void *script = xmemdup(receipt->bytes.data, receipt->bytes.size);
+    ARRAY_PUSH(&search->found->copies, script);
+    struct match spend = search->model;
+    spend.row = *receipt;
+    spend.row.kind = MATCH_SPEND;
+    spend.row.n = search->model.row.n;
+    spend.row.bytes.data = script;
+    ARRAY_PUSH(&search->found->matches, spend);
+}
+
+static void match_inputs(struct search *search, const struct tx *tx)
+{
+    struct reader inputs = reader_of(tx->inputs);
+    struct tx_input input;
+    for (uint32_t vin = 0; tx_next_input(&inputs, &input); vin++) {
+        const struct coin *coin = map_get(search->scope->coins, input.outpoint);
+        if (coin) {
+            search->model =
+                (struct match){.row.n = vin, .by_coin = true, .coin = *coin, .bloom_sees = true};
+            store_each_coin_at(search->scope->list->store, input.outpoint, add_spend, search);
+        }
+        struct span outpoint = span_of(input.outpoint, OUTPOINT_SIZE);
+        if (wanted(search, ITEM_OUTPOINT))
+            for (struct match *m = look_up(search, ITEM_OUTPOINT, outpoint, MATCH_SPEND, vin); m;
+                 m = after(search, m)) {
+                m->row.outpoint = *input.outpoint;
+                m->bloom_sees = true;
+            }
+        if (wanted(search, ITEM_SIG))
+            match_pushes(search, input.script, ITEM_SIG, vin);
+    }
+}
+
+static void match_witnesses(struct search *search, const struct tx *tx)
+{
+    struct reader stacks = reader_of(tx->witnesses);
+    for (uint32_t vin = 0; stacks.left > 0; vin++)
+        for (size_t left = read_count(&stacks, SIZE_MAX, 1); left > 0; left--)
+            look_up(search, ITEM_SIG, read_sized(&stacks), MATCH_SIG, vin);
+}
+
+static void empty(struct match_list *found)
+{
+    while (found->copies.count > 0)
+        free(found->copies.at[--found->copies.count]);
+    found->matches.count = 0;
+}
+
+void match_list_clear(struct match_list *found)
+{
+    empty(found);
+    free(found->copies.at);
+    free(found->matches.at);
+    *found = (struct match_list){0};
+}
+
+void match_tx(const struct match_scope *scope, const struct tx *tx, struct match_list *found)
+{
+    struct search search;
+    search.scope = scope;
+    search.found = found;
+    empty(found);
+    match_outputs(&search, tx);
+    match_inputs(&search, tx);
+    if (wanted(&search, ITEM_SIG))
+        match_witnesses(&search, tx);
+    struct span txid = span_of(tx->txid.b, HASH_SIZE);
+    if (wanted(&search, ITEM_TXID))
+        for (struct match *m = look_up(&search, ITEM_TXID, txid, MATCH_TXID, 0); m;
+             m = after(&search, m))
+            m->bloom_sees = true;
+}

@@ -1,0 +1,111 @@
+#include "spv/watch/targets.h"
+
+#include <stdlib.h>
+
+/* A mark counts units, so that 32 bits reach 16 GiB. */
+enum { UNIT = _Alignof(struct target), FIRST_CAPACITY = 1024 };
+
+static size_t units_for(size_t size)
+{
+    return (sizeof(struct target) + size + UNIT - 1) / UNIT;
+}
+
+static const struct target *target_at(const struct targets *targets, uint32_t mark)
+{
+    return (const struct target *)(const void *)(targets->packed.data + (size_t)mark * UNIT);
+}
+
+static size_t hint_for(const struct targets *targets, struct span bytes)
+{
+    uint64_t tail = bytes.size >= 8 ? load_u64(bytes.data + bytes.size - 8) : bytes.size;
+    uint64_t mixed = (tail ^ tail >> 32) * targets->hint_factor;
+    return (size_t)(mixed >> 32) & (8 * targets->capacity - 1);
+}
+
+static void index_target(struct targets *targets, const struct target *target)
+{
+    size_t hint = hint_for(targets, target_bytes(target));
+    targets->hints[hint / 8] |= (uint8_t)(1 << hint % 8);
+    size_t slot = siphash(targets->secret, target_bytes(target));
+    while (targets->slots[slot & (targets->capacity - 1)])
+        slot++;
+    targets->slots[slot & (targets->capacity - 1)] = target_mark(targets, target) + 1;
+}
+
+static void rebuild_index(struct targets *targets, size_t capacity)
+{
+    free(targets->slots);
+    free(targets->hints);
+    targets->capacity = capacity;
+    targets->slots = xcalloc(capacity, sizeof *targets->slots);
+    targets->hints = xcalloc(capacity, 1);
+    uint32_t mark = 0;
+    for (const struct target *target; (target = targets_next(targets, &mark));)
+        index_target(targets, target);
+}
+
+void targets_init(struct targets *targets, struct rng *rng)
+{
+    *targets = (struct targets){.secret = rng_key(rng)};
+    targets->hint_factor = rng_next(rng) | 1;
+    rebuild_index(targets, FIRST_CAPACITY);
+}
+
+void targets_clear(struct targets *targets)
+{
+    buf_clear(&targets->packed);
+    free(targets->slots);
+    free(targets->hints);
+}
+
+void targets_add(struct targets *targets, enum item_kind kind, struct span bytes, uint32_t item,
+                 uint32_t branch, uint32_t index)
+{
+    if (2 * ++targets->count > targets->capacity)
+        rebuild_index(targets, 2 * targets->capacity);
+    struct target *target = (void *)buf_extend(&targets->packed, units_for(bytes.size) * UNIT);
+    *target = (struct target){item, branch, index, bytes.size & 0xfffffff, kind & 0xf};
+    memcpy(target->bytes, bytes.data, bytes.size);
+    index_target(targets, target);
+}
+
+uint32_t targets_end(const struct targets *targets)
+{
+    return (uint32_t)(targets->packed.size / UNIT);
+}
+
+uint32_t target_mark(const struct targets *targets, const struct target *target)
+{
+    return (uint32_t)(((const uint8_t *)target - targets->packed.data) / UNIT);
+}
+
+const struct target *targets_next(const struct targets *targets, uint32_t *mark)
+{
+    if (*mark >= targets_end(targets))
+        return NULL;
+    const struct target *target = target_at(targets, *mark);
+    *mark += (uint32_t)units_for(target->size);
+    return target;
+}
+
+const struct target *targets_find(const struct targets *targets, enum item_kind kind,
+                                  struct span bytes, size_t *cursor)
+{
+    size_t mask = targets->capacity - 1;
+    if (*cursor == 0) {
+        size_t hint = hint_for(targets, bytes);
+        if (!(targets->hints[hint / 8] >> hint % 8 & 1))
+            return NULL;
+        *cursor = siphash(targets->secret, bytes) & mask;
+    } else {
+        (*cursor)--;
+    }
+    for (uint32_t slot; (slot = targets->slots[(*cursor)++ & mask]);) {
+        const struct target *target = target_at(targets, slot - 1);
+        if (target->kind == kind && span_equal(target_bytes(target), bytes)) {
+            (*cursor)++;
+            return target;
+        }
+    }
+    return NULL;
+}
