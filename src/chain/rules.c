@@ -168,6 +168,8 @@ const char *header_verdict_text(enum header_verdict verdict)
         return "a time too far in the past";
     case HEADER_BAD_VERSION:
         return "an obsolete version";
+    case HEADER_OFF_CHECKPOINT:
+        return "another hash than the checkpoint at its height";
     case HEADER_FROM_FUTURE:
         return "a time more than two hours ahead of this machine's clock";
     }

@@ -9,8 +9,8 @@
 #define ANY_ITEM "?1"
 #define CHOOSE(query, item, all) ((item) == ALL_ITEMS ? query(all) : query(ONE_ITEM))
 
-#define COINS(chosen)                                                                   \
-    "SELECT outpoint, sats, bytes, height, coinbase FROM matches JOIN txs ON id = tx"   \
+#define COINS(chosen)                                                                    \
+    "SELECT outpoint, sats, bytes, height, coinbase FROM matches JOIN txs ON id = tx"    \
     " WHERE kind = 1 AND spent = 0 AND state IN (2, 3) AND " chosen " GROUP BY outpoint" \
     " ORDER BY height, txs.position, n"
 
@@ -21,10 +21,10 @@
 /* total() cannot overflow, as sum() could on invented amounts, and is exact for real ones. */
 #define PENDING(chosen) "SELECT total(" NET_SATS(chosen) ") FROM txs WHERE state = 1"
 
-#define HISTORY(chosen)                                                                         \
-    "SELECT txid, state, iif(state IN (2, 3), height, 4294967295) AS mined, time, " NET_SATS(   \
-        chosen) ", (SELECT json_group_array(DISTINCT label) FROM matches JOIN items ON id = "   \
-                "item WHERE tx = txs.id AND label NOT NULL AND " chosen ") FROM txs WHERE id "  \
+#define HISTORY(chosen)                                                                        \
+    "SELECT txid, state, iif(state IN (2, 3), height, 4294967295) AS mined, time, " NET_SATS(  \
+        chosen) ", (SELECT json_group_array(DISTINCT label) FROM matches JOIN items ON id = "  \
+                "item WHERE tx = txs.id AND label NOT NULL AND " chosen ") FROM txs WHERE id " \
                 "IN (SELECT tx FROM matches WHERE " chosen ") ORDER BY mined, position, id"
 
 _Static_assert((ITEM_CONFIGURED | ITEM_REQUESTED) == 3 && MATCH_RECEIVE == 1 && TX_SEEN == 1 &&

@@ -35,9 +35,9 @@ struct rows sql_read(struct store *store, const char *text, const struct sql_val
     if (store->failed)
         return (struct rows){.store = store};
     sqlite3_stmt **cached = map_put(&store->statements, &text);
-    int result = *cached ? SQLITE_OK
-                         : sqlite3_prepare_v3(store->db, text, -1, SQLITE_PREPARE_PERSISTENT,
-                                              cached, NULL);
+    int result =
+        *cached ? SQLITE_OK
+                : sqlite3_prepare_v3(store->db, text, -1, SQLITE_PREPARE_PERSISTENT, cached, NULL);
     for (int i = 0; result == SQLITE_OK && values[i].type; i++)
         result = bind(*cached, i + 1, &values[i]);
     if (result != SQLITE_OK)

@@ -55,7 +55,8 @@ struct rows {
 #define SQL_READ(...) SQL_CALL(sql_read, __VA_ARGS__, {0})
 #define SQL_WRITE(...) SQL_CALL(sql_write, __VA_ARGS__, {0})
 #define SQL_NUMBER(...) SQL_CALL(sql_number, __VA_ARGS__, {0})
-#define SQL_CALL(function, store, text, ...) function(store, text, (struct sql_value[]){__VA_ARGS__})
+#define SQL_CALL(function, store, text, ...) \
+    function(store, text, (struct sql_value[]){__VA_ARGS__})
 
 /* Read to the last row, or call rows_close(). */
 struct rows sql_read(struct store *store, const char *text, const struct sql_value *values);

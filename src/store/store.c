@@ -17,7 +17,8 @@ struct store *store_open(const char *path, const char *network, struct error *er
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     bool opened = sqlite3_open_v2(path, &store->db, flags, NULL) == SQLITE_OK ||
                   FAIL(error, "%s", sqlite3_errmsg(store->db));
-    if (!opened || sqlite3_busy_timeout(store->db, 5000) || !schema_prepare(store, network, error)) {
+    if (!opened || sqlite3_busy_timeout(store->db, 5000) ||
+        !schema_prepare(store, network, error)) {
         error_prefix(error, "cannot use the database %s", path);
         store_close(store);
         return NULL;

@@ -153,9 +153,9 @@ void store_mark_told(struct store *store, int64_t tx, enum tx_state state)
 void store_each_coin_at(struct store *store, const struct outpoint *outpoint, match_visitor *visit,
                         void *context)
 {
-    struct rows rows =
-        SQL_READ(store, MATCH_COLUMNS " FROM matches m WHERE outpoint = ? AND kind = 1 AND spent = 0",
-                 sql_outpoint(outpoint));
+    struct rows rows = SQL_READ(
+        store, MATCH_COLUMNS " FROM matches m WHERE outpoint = ? AND kind = 1 AND spent = 0",
+        sql_outpoint(outpoint));
     while (rows_next(&rows)) {
         struct match_row match = take_match(&rows);
         visit(context, &match);

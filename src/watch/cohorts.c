@@ -140,10 +140,11 @@ void watchlist_undo(struct watchlist *list, uint32_t fork)
             store_save_item_state(list->store, id, state);
     }
     size_t cursor = 0;
-    for (struct cohort *cohort; (cohort = watchlist_next_cohort(list, &cursor));)
-        if (cohort->row.next != NO_HEIGHT && cohort->row.next > fork + 1) {
-            cohort->row.next = fork + 1;
-            cohort->changed = true;
-        }
+    for (struct cohort *cohort; (cohort = watchlist_next_cohort(list, &cursor));) {
+        if (cohort->row.next != NO_HEIGHT)
+            cohort->row.next = MIN_OF(cohort->row.next, fork + 1);
+        cohort->needs = list->coverage; /* coins may be unspent again */
+        cohort->changed = true;
+    }
     store_note_fork(list->store, fork);
 }

@@ -49,8 +49,8 @@ static json_t *known_number(int64_t number)
 
 static json_t *begin_event(const struct journal *journal, const char *name)
 {
-    return json_pack("{sI ss ss}", "id", (json_int_t)store_next_event(journal->store), "event", name,
-                     "time", date_show(*journal->unix_now).text);
+    return json_pack("{sI ss ss}", "id", (json_int_t)store_next_event(journal->store), "event",
+                     name, "time", date_show(*journal->unix_now).text);
 }
 
 static void end_event(const struct journal *journal, json_t *event)
@@ -63,8 +63,10 @@ static void end_event(const struct journal *journal, json_t *event)
 
 static json_t *describe_match(const struct match_row *match, const struct network *network)
 {
-    static const char *const kinds[] = {[MATCH_RECEIVE] = "receive", [MATCH_SPEND] = "spend",
-                                        [MATCH_TXID] = "txid",       [MATCH_DATA] = "data",
+    static const char *const kinds[] = {[MATCH_RECEIVE] = "receive",
+                                        [MATCH_SPEND] = "spend",
+                                        [MATCH_TXID] = "txid",
+                                        [MATCH_DATA] = "data",
                                         [MATCH_SIG] = "sig"};
     json_t *object = json_pack("{ss ss* ss}", "watch", match->watch, "label", match->label, "kind",
                                kinds[match->kind]);

@@ -14,8 +14,8 @@ struct search {
 static bool applies(const struct match_scope *scope, const struct target *target)
 {
     const struct watched *item = &scope->list->items.at[target->item];
-    if (!item_is_on(item) || (item->state.start > scope->height &&
-                              !(scope->at_tip && item->state.start == NO_HEIGHT)))
+    if (!item_is_on(item) ||
+        (item->state.start > scope->height && !(scope->at_tip && item->state.start == NO_HEIGHT)))
         return false;
     return target->index == NOT_DERIVED ||
            target->index <

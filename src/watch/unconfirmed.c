@@ -218,7 +218,8 @@ void ledger_expire(struct ledger *ledger)
     pending_all(&ledger->pending, &all);
     for (size_t i = 0; i < all.count; i++) {
         struct pending *pending = all.at[i];
-        if (pending->row.reported && *ledger->journal.unix_now - pending->row.since >= EXPIRY_SECONDS) {
+        if (pending->row.reported &&
+            *ledger->journal.unix_now - pending->row.since >= EXPIRY_SECONDS) {
             give_up(ledger, pending, TX_EXPIRED, NO_HEIGHT, NULL);
             pending_drop(&ledger->pending, pending);
         }

@@ -117,7 +117,8 @@ size_t wallet_shortfall(const struct watchlist *list, const struct wallet *walle
         struct wallet_branch branch = wallet ? wallet->branches[i] : (struct wallet_branch){0};
         size_t end = window_for(list, descriptor, branch.row.used, item ? item->min_count : 0);
         if (end > branch.derived)
-            missing += end - branch.derived + (descriptor_is_ranged(descriptor) ? SPARE_ADDRESSES : 0);
+            missing +=
+                end - branch.derived + (descriptor_is_ranged(descriptor) ? SPARE_ADDRESSES : 0);
     }
     if (descriptor && !wallet)
         descriptor_destroy(descriptor);

@@ -143,7 +143,8 @@ static void place_item(struct watchlist *list, uint32_t id, uint32_t next, int64
 static uint32_t add_new(struct watchlist *list, const struct item *item, struct since since,
                         const struct watch_order *order)
 {
-    struct item_row row = {(uint32_t)list->items.count, *item, {order->origin, 0, 0}, {0, order->until}};
+    struct item_row row = {
+        (uint32_t)list->items.count, *item, {order->origin, 0, 0}, {0, order->until}};
     if (since.kind == SINCE_HEIGHT) {
         row.state.start = (uint32_t)since.value;
     } else if (since.kind != SINCE_DEFAULT) {
@@ -223,10 +224,8 @@ void watchlist_withdraw(struct watchlist *list, uint32_t id, unsigned origins)
         store_save_item_dates(list->store, id,
                               (struct item_dates){store_item_dates(list->store, id).since, 0});
     item->state.flags &= ~origins;
-    if (!item_is_on(item)) {
+    if (!item_is_on(item))
         item->state.place = cohort_leave(list, item).next;
-        list->coverage.revision++;
-    }
     store_save_item_state(list->store, id, &item->state);
 }
 

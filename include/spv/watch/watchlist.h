@@ -22,7 +22,7 @@ enum { BLIND_SPOTS = 3 };
  * its coverage. */
 struct coverage {
     uint32_t targets;   /* a mark in `struct targets` */
-    uint32_t revision;  /* also moves when an item goes on or off */
+    uint32_t revision;  /* also moves when an item goes on again */
     uint64_t outpoints; /* a serial number of the ledger's */
 };
 

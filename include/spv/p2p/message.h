@@ -1,0 +1,82 @@
+/* Frames, and the payloads that several parts share. */
+#pragma once
+
+#include "spv/base/hash.h"
+#include "spv/bitcoin/header.h"
+#include "spv/bitcoin/network.h"
+
+enum {
+    FRAME_HEAD_SIZE = 24,
+    MAX_PAYLOAD_BYTES = 4000000,
+    MAX_HEADERS = 2000,
+    MAX_INVENTORY = 50000,
+    AGENT_TEXT_SIZE = 96,
+    PROTOCOL_VERSION = 70016,
+};
+
+/* The messages that are acted on. */
+enum message_type {
+    MESSAGE_OTHER,
+    MESSAGE_MERKLEBLOCK,
+    MESSAGE_CFILTER,
+    MESSAGE_TX,
+    MESSAGE_BLOCK,
+    MESSAGE_INV,
+    MESSAGE_PONG,
+    MESSAGE_PING,
+    MESSAGE_HEADERS,
+    MESSAGE_CFHEADERS,
+    MESSAGE_NOTFOUND,
+    MESSAGE_ADDR,
+    MESSAGE_ADDRV2,
+    MESSAGE_VERSION,
+    MESSAGE_VERACK,
+};
+
+struct message {
+    enum message_type type;
+    struct span payload;
+};
+
+enum frame_result { FRAME_WHOLE, FRAME_PARTIAL, FRAME_FOREIGN, FRAME_OVERSIZED };
+
+/* Takes one frame off `stream` if it is whole. A bad checksum makes it MESSAGE_OTHER. */
+enum frame_result frame_read(struct reader *stream, const struct network *network,
+                             struct message *message);
+void frame_put(struct buf *out, const struct network *network, const char *command,
+               struct span payload);
+
+struct greeting {
+    uint32_t version;
+    uint64_t services;
+    uint32_t height;
+    char agent[AGENT_TEXT_SIZE]; /* printable ASCII */
+};
+
+bool version_parse(struct span payload, struct greeting *greeting);
+/* Tells nothing of this machine but its clock. */
+void version_put(struct buf *out, int64_t unix_now, uint64_t nonce, bool relay);
+
+enum inventory_type {
+    INVENTORY_TX = 1,
+    INVENTORY_BLOCK = 2,
+    INVENTORY_FILTERED_BLOCK = 3,
+    INVENTORY_WITNESS = 0x40000000,
+};
+
+/* The entries of an `inv`, `getdata` or `notfound`; the reader has failed if they are malformed. */
+struct reader inventory_entries(struct span payload);
+/* Gives the type without its witness flag. */
+bool inventory_next(struct reader *entries, uint32_t *type, struct hash *hash);
+void inventory_put(struct buf *entries, uint32_t type, const struct hash *hash);
+
+/* Linked headers with their hashes. */
+struct header_run {
+    size_t count;
+    struct header *headers;
+    struct hash *hashes;
+};
+
+/* False if the payload is malformed or its headers do not link. Clear the run either way. */
+bool headers_parse(struct span payload, struct header_run *run);
+void header_run_clear(struct header_run *run);

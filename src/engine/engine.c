@@ -1,0 +1,325 @@
+#include "parts.h"
+
+#include "spv/store/events.h"
+
+#include <stdlib.h>
+
+enum {
+    BULK_COMMIT_MS = 200, /* in a long scan, events share a sync to disk */
+    QUIET_COMMIT_MS = 1000,
+    LONGEST_SLEEP_MS = 30000,
+};
+
+static void commit_for_env(void *owner)
+{
+    engine_commit(owner);
+}
+
+static void start_parts(struct engine *engine)
+{
+    const struct engine_config *config = &engine->config;
+    struct env *env = &engine->env;
+    uint32_t quorum = config->connect_count
+                          ? MIN_OF(config->quorum, (uint32_t)config->connect_count)
+                          : config->quorum;
+    ledger_init(&engine->ledger, &engine->list,
+                (struct journal){env->store, env->network, &env->now.time}, &env->rng);
+    pool_init(&engine->pool, env,
+              &(struct pool_config){config->connect, config->connect_count, config->seed_nodes,
+                                    config->seed_node_count, config->proxied, quorum});
+    header_sync_init(&engine->headers, &engine->pool, &engine->chain);
+    struct scan_config scan = {.source = config->source,
+                               .quorum = quorum,
+                               .stated_quorum = config->quorum,
+                               .confirmations = config->confirmations,
+                               .fp_rate = config->fp_rate,
+                               .proxied = config->proxied,
+                               .mempool = config->mempool && !config->once,
+                               .once = config->once};
+    engine->scanner = scanner_create(&scan, &engine->headers, &engine->ledger);
+}
+
+struct engine *engine_create(const struct engine_config *config, struct store *store,
+                             const struct host *host, struct moment now, struct error *error)
+{
+    struct engine *engine = xcalloc(1, sizeof *engine);
+    engine->config = *config;
+    engine->owes_synced = true;
+    engine->env = (struct env){.network = config->network,
+                               .store = store,
+                               .host = *host,
+                               .commit = commit_for_env,
+                               .owner = engine,
+                               .rng.key = {config->secret[0], config->secret[1]},
+                               .now = now};
+    struct block_ref checkpoint = {config->checkpoint_height, config->checkpoint_hash};
+    if (!chain_init(&engine->chain, store, config->network,
+                    config->has_checkpoint ? &checkpoint : NULL, error) ||
+        !watchlist_init(&engine->list, store, config->network, config->gap_limit, &engine->env.rng,
+                        error)) {
+        if (store_failure(store))
+            error_set(error, "the database failed: %s", store_failure(store));
+        engine_destroy(engine);
+        store_rollback(store);
+        return NULL;
+    }
+    start_parts(engine);
+    return engine;
+}
+
+void engine_destroy(struct engine *engine)
+{
+    if (!engine)
+        return;
+    if (engine->scanner) {
+        scanner_destroy(engine->scanner);
+        header_sync_clear(&engine->headers);
+        pool_clear(&engine->pool);
+        ledger_clear(&engine->ledger);
+    }
+    watchlist_clear(&engine->list);
+    chain_clear(&engine->chain);
+    buf_clear(&engine->env.frame);
+    free(engine);
+}
+
+void engine_set_clock(struct engine *engine, struct moment now)
+{
+    engine->env.now = now;
+}
+
+void engine_on_connected(struct engine *engine, peer_id peer)
+{
+    struct peer *found = pool_find(&engine->pool, peer);
+    if (found)
+        peer_on_connected(found);
+}
+
+static void on_inv(struct engine *engine, struct peer *peer, struct span payload)
+{
+    struct reader entries = inventory_entries(payload);
+    if (entries.failed)
+        peer_close(peer, FAREWELL_FAULT, "sent a malformed inventory");
+    struct hash hash;
+    for (uint32_t type; inventory_next(&entries, &type, &hash);)
+        if (type == INVENTORY_BLOCK)
+            header_sync_on_block_announced(&engine->headers, peer);
+}
+
+static void on_headers(struct engine *engine, struct peer *peer, struct span payload)
+{
+    uint32_t fork = header_sync_on_headers(&engine->headers, peer, payload);
+    if (fork == NO_HEIGHT)
+        return;
+    env_log(&engine->env, LEVEL_INFO, "the blocks after %u left the best chain", fork);
+    scanner_undo(engine->scanner, fork);
+}
+
+static void on_message(struct engine *engine, struct peer *peer, const struct message *message)
+{
+    bool was_ready = peer->state == PEER_READY;
+    if (peer_on_message(peer, message)) {
+        if (!was_ready && peer->state == PEER_READY) {
+            scanner_on_ready(engine->scanner, peer);
+            pool_on_ready(&engine->pool, peer);
+        }
+        return;
+    }
+    if (message->type == MESSAGE_ADDR || message->type == MESSAGE_ADDRV2)
+        pool_on_addresses(&engine->pool, peer, message);
+    else if (message->type == MESSAGE_HEADERS)
+        on_headers(engine, peer, message->payload);
+    else if (message->type == MESSAGE_INV)
+        on_inv(engine, peer, message->payload);
+    if (peer->state == PEER_READY)
+        scanner_on_message(engine->scanner, peer, message);
+}
+
+size_t engine_on_bytes(struct engine *engine, peer_id peer, struct span bytes)
+{
+    struct peer *from = pool_find(&engine->pool, peer);
+    if (!from)
+        return bytes.size;
+    from->heard_ms = engine->env.now.ms;
+    struct reader stream = reader_of(bytes);
+    while (from->state != PEER_CLOSED) {
+        struct message message;
+        switch (frame_read(&stream, engine->env.network, &message)) {
+        case FRAME_WHOLE:
+            on_message(engine, from, &message);
+            break;
+        case FRAME_PARTIAL:
+            return bytes.size - stream.left;
+        case FRAME_FOREIGN:
+            peer_close(from, FAREWELL_UNFIT, "does not speak the protocol of the network %s",
+                       engine->env.network->name);
+            break;
+        case FRAME_OVERSIZED:
+            peer_close(from, FAREWELL_FAULT, "sent a message over the size limit");
+            break;
+        }
+    }
+    return bytes.size;
+}
+
+void engine_on_closed(struct engine *engine, peer_id peer, const char *reason)
+{
+    struct peer *found = pool_find(&engine->pool, peer);
+    if (!found)
+        return;
+    found->id = 0; /* the host has let go of it already */
+    peer_close(found, FAREWELL_LOST, "%s%s", reason,
+               found->state == PEER_GREETING && !found->has_version
+                   ? " before the handshake: it may be on another network, or full"
+                   : "");
+}
+
+void engine_on_resolved(struct engine *engine, uint32_t query, const struct endpoint *found,
+                        size_t count)
+{
+    pool_on_resolved(&engine->pool, query, found, count);
+}
+
+void engine_on_job_done(struct engine *engine, struct job *job)
+{
+    scanner_on_job_done(engine->scanner, job);
+}
+
+static void fail(struct engine *engine, enum engine_state state, const char *prefix,
+                 const char *cause)
+{
+    engine->state = state;
+    error_set(&engine->failure, "%s%s", prefix, cause);
+}
+
+bool engine_commit(struct engine *engine)
+{
+    struct env *env = &engine->env;
+    chain_save(&engine->chain);
+    watchlist_save(&engine->list);
+    scanner_save(engine->scanner);
+    pool_save(&engine->pool);
+    engine->committed_ms = env->now.ms;
+    engine->changed_ms = 0;
+    if (store_commit(env->store))
+        return true;
+    fail(engine, ENGINE_FAILED, "the database failed: ", store_failure(env->store));
+    return false;
+}
+
+static void commit_if_due(struct engine *engine, const struct scan_status *status)
+{
+    struct env *env = &engine->env;
+    bool has_events = store_next_event(env->store) - 1 > store_last_event(env->store);
+    bool has_changes = store_has_writes(env->store) || engine->chain.changed ||
+                       scanner_has_changes(engine->scanner) || engine->pool.book_changed;
+    if (has_changes && !engine->changed_ms)
+        engine->changed_ms = env->now.ms;
+    if (store_failure(env->store) ||
+        (has_events && (!status->in_bulk || env_due(env, engine->committed_ms + BULK_COMMIT_MS))) ||
+        (has_changes && env_due(env, engine->changed_ms + QUIET_COMMIT_MS)))
+        engine_commit(engine);
+}
+
+static void release_closed_peers(struct engine *engine)
+{
+    size_t cursor = 0;
+    for (struct peer *peer; (peer = pool_next(&engine->pool, PEER_CLOSED, &cursor));) {
+        scanner_on_closed(engine->scanner, peer);
+        header_sync_on_closed(&engine->headers, peer);
+        pool_release(&engine->pool, peer);
+    }
+}
+
+/* A waiting transaction may match an item or spend a coin that has turned up since. */
+static void review_pending(struct engine *engine)
+{
+    enum { REVIEW_MS = 250 };
+    struct coverage now = engine->list.coverage;
+    if (engine->ledger.pending.by_txid.count > 0 &&
+        (engine->reviewed.revision != now.revision ||
+         engine->reviewed.outpoints != now.outpoints) &&
+        env_due(&engine->env, engine->reviewed_ms + REVIEW_MS)) {
+        engine->reviewed = now;
+        engine->reviewed_ms = engine->env.now.ms;
+        ledger_review_pending(&engine->ledger);
+        env_again(&engine->env);
+    }
+}
+
+const char *engine_obstacle(struct engine *engine)
+{
+    struct env *env = &engine->env;
+    if (engine->chain.rooted && !chain_is_trusted(&engine->chain) &&
+        pool_count_ready(&engine->pool, 0) > 0)
+        return "no peer's chain has the minimum work";
+    return env->trouble.text[0] ? env->trouble.text : "no peer has answered";
+}
+
+static void end_if_done(struct engine *engine, const struct scan_status *status)
+{
+    struct env *env = &engine->env;
+    if (status->caught_up) {
+        engine->state = ENGINE_DONE;
+    } else if (status->refusal) {
+        fail(engine, ENGINE_REFUSED, "", status->refusal);
+    } else if (env_due(env, env->progress_ms + 1000LL * engine->config.timeout_seconds) &&
+               !pool_is_settling(&engine->pool)) {
+        fail(engine, ENGINE_FAILED, "", engine_obstacle(engine));
+        error_prefix(&engine->failure, "no progress for %u s", engine->config.timeout_seconds);
+    }
+    if (engine->state != ENGINE_RUNNING)
+        engine_commit(engine);
+}
+
+int64_t engine_step(struct engine *engine)
+{
+    struct env *env = &engine->env;
+    env->wake_ms = env->now.ms + LONGEST_SLEEP_MS;
+    if (engine->state != ENGINE_RUNNING)
+        return env->wake_ms;
+    if (!env->progress_ms)
+        env->progress_ms = engine->vigil.peers_ms = env->now.ms;
+    release_closed_peers(engine);
+    header_sync_step(&engine->headers);
+    scanner_step(engine->scanner);
+    pool_step(&engine->pool);
+    if (engine->config.mempool && !engine->config.once && chain_is_trusted(&engine->chain))
+        review_pending(engine);
+
+    struct scan_status status = scanner_status(engine->scanner);
+    vigil_step(engine, &status);
+    engine->owes_synced |= status.backfilling;
+    if (status.caught_up && engine->owes_synced) {
+        engine->owes_synced = false;
+        journal_synced(&engine->ledger.journal, chain_height(&engine->chain),
+                       &engine->chain.tip.block.hash);
+    }
+    if (engine->config.once)
+        end_if_done(engine, &status);
+    commit_if_due(engine, &status);
+    return env->wake_ms;
+}
+
+size_t engine_backlog(const struct engine *engine, peer_id peer)
+{
+    for (size_t i = 0; i < engine->pool.size; i++)
+        if (engine->pool.peers[i].id == peer)
+            return scanner_in_flight(engine->scanner, &engine->pool.peers[i]);
+    return 0;
+}
+
+enum engine_state engine_state(const struct engine *engine)
+{
+    return engine->state;
+}
+
+const char *engine_failure(const struct engine *engine)
+{
+    return engine->failure.text;
+}
+
+void engine_warn(struct engine *engine, const char *code, const char *message)
+{
+    journal_warn(&engine->ledger.journal, code, "%s", message);
+}

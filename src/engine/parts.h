@@ -1,0 +1,44 @@
+/* What an engine is made of. */
+#pragma once
+
+#include "spv/engine/report.h"
+#include "spv/scan/scanner.h"
+
+/* The warnings about time passing, each given once until its cause has gone. */
+struct vigil {
+    int64_t peers_ms;    /* when there last was a peer */
+    int64_t fresh_time;  /* Unix: when the tip was last fresh */
+    int64_t refresh_ms;  /* when to try another peer for a stale tip */
+    int64_t expiry_time; /* Unix: when to look for expired transactions */
+    uint64_t tip_serial;
+    bool has_peers, had_headers;
+    bool told_no_peers, told_stale, told_stalled;
+};
+
+struct engine {
+    struct engine_config config;
+    struct env env;
+    struct chain chain;
+    struct watchlist list;
+    struct ledger ledger;
+    struct pool pool;
+    struct header_sync headers;
+    struct scanner *scanner;
+    struct vigil vigil;
+
+    enum engine_state state;
+    struct error failure;
+    bool owes_synced;
+    int64_t committed_ms, changed_ms, reviewed_ms;
+    int64_t until_time;       /* Unix: no item's time is up before this */
+    struct coverage reviewed; /* when the pending transactions were last tested */
+};
+
+/* engine.c: what stands in the way of progress, for a message. */
+const char *engine_obstacle(struct engine *engine);
+/* report.c: passes the row on and releases it. */
+void emit_row(struct row_sink sink, json_t *row);
+/* vigil.c */
+void vigil_step(struct engine *engine, const struct scan_status *status);
+/* control.c: takes off the items whose time is up. */
+void end_due_items(struct engine *engine);

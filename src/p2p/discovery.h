@@ -1,0 +1,15 @@
+/* The pool's half that finds peers by itself, and what it needs of the other half. */
+#pragma once
+
+#include "spv/p2p/pool.h"
+
+enum { OPEN_PEERS = 8 };
+
+void pool_dial(struct pool *pool, struct peer *place, const struct endpoint *endpoint,
+               enum peer_origin origin);
+/* Closes a ready peer that cannot do the job, naming the reason. */
+void pool_vet(const struct pool *pool, struct peer *peer);
+
+void discovery_init(struct pool *pool);
+void discovery_on_ready(struct pool *pool, struct peer *peer);
+void discovery_step(struct pool *pool);

@@ -1,0 +1,142 @@
+#include "spv/p2p/message.h"
+
+#include "spv/base/alloc.h"
+
+#include <stdlib.h>
+
+enum { MAGIC_SIZE = 4, COMMAND_SIZE = 12, CHECKSUM_SIZE = 4, ADDRESS_SIZE = 26, ENTRY_SIZE = 36 };
+
+static enum message_type type_named(const uint8_t *command)
+{
+    static const char names[][COMMAND_SIZE] = {
+        [MESSAGE_MERKLEBLOCK] = "merkleblock",
+        [MESSAGE_CFILTER] = "cfilter",
+        [MESSAGE_TX] = "tx",
+        [MESSAGE_BLOCK] = "block",
+        [MESSAGE_INV] = "inv",
+        [MESSAGE_PONG] = "pong",
+        [MESSAGE_PING] = "ping",
+        [MESSAGE_HEADERS] = "headers",
+        [MESSAGE_CFHEADERS] = "cfheaders",
+        [MESSAGE_NOTFOUND] = "notfound",
+        [MESSAGE_ADDR] = "addr",
+        [MESSAGE_ADDRV2] = "addrv2",
+        [MESSAGE_VERSION] = "version",
+        [MESSAGE_VERACK] = "verack",
+    };
+    for (size_t type = 1; type < COUNT_OF(names); type++)
+        if (memcmp(command, names[type], COMMAND_SIZE) == 0)
+            return (enum message_type)type;
+    return MESSAGE_OTHER;
+}
+
+enum frame_result frame_read(struct reader *stream, const struct network *network,
+                             struct message *message)
+{
+    if (stream->left < FRAME_HEAD_SIZE)
+        return FRAME_PARTIAL;
+    const uint8_t *head = stream->next;
+    uint32_t size = load_u32(head + MAGIC_SIZE + COMMAND_SIZE);
+    if (memcmp(head, network->magic, MAGIC_SIZE) != 0)
+        return FRAME_FOREIGN;
+    if (size > MAX_PAYLOAD_BYTES)
+        return FRAME_OVERSIZED;
+    if (stream->left - FRAME_HEAD_SIZE < size)
+        return FRAME_PARTIAL;
+    read_span(stream, FRAME_HEAD_SIZE);
+    *message = (struct message){type_named(head + MAGIC_SIZE), read_span(stream, size)};
+    if (message->type != MESSAGE_OTHER) {
+        struct hash sum = hash256(message->payload);
+        if (memcmp(sum.b, head + FRAME_HEAD_SIZE - CHECKSUM_SIZE, CHECKSUM_SIZE) != 0)
+            message->type = MESSAGE_OTHER;
+    }
+    return FRAME_WHOLE;
+}
+
+void frame_put(struct buf *out, const struct network *network, const char *command,
+               struct span payload)
+{
+    struct hash sum = hash256(payload);
+    buf_put(out, network->magic, MAGIC_SIZE);
+    buf_put(out, command, strlen(command));
+    buf_put(out, (uint8_t[COMMAND_SIZE]){0}, COMMAND_SIZE - strlen(command));
+    buf_put_u32(out, (uint32_t)payload.size);
+    buf_put(out, sum.b, CHECKSUM_SIZE);
+    buf_put(out, payload.data, payload.size);
+}
+
+bool version_parse(struct span payload, struct greeting *greeting)
+{
+    struct reader r = reader_of(payload);
+    *greeting = (struct greeting){.version = read_u32(&r)};
+    greeting->services = read_u64(&r);
+    read_span(&r, 8 + 2 * ADDRESS_SIZE + 8); /* time, addresses, nonce */
+    struct span agent = read_sized(&r);
+    for (size_t i = 0; i < MIN_OF(agent.size, sizeof greeting->agent - 1); i++)
+        greeting->agent[i] =
+            (char)(agent.data[i] >= ' ' && agent.data[i] <= '~' ? agent.data[i] : '?');
+    uint32_t height = read_u32(&r);
+    greeting->height = height <= INT32_MAX ? height : 0;
+    return !r.failed;
+}
+
+void version_put(struct buf *out, int64_t unix_now, uint64_t nonce, bool relay)
+{
+    static const char agent[] = "/spvd:" PACKAGE_VERSION "/";
+    static const uint8_t no_addresses[2 * ADDRESS_SIZE];
+    buf_put_u32(out, PROTOCOL_VERSION);
+    buf_put_u64(out, 0);
+    buf_put_u64(out, (uint64_t)unix_now);
+    buf_put(out, no_addresses, sizeof no_addresses);
+    buf_put_u64(out, nonce);
+    buf_put_sized(out, span_of(agent, sizeof agent - 1));
+    buf_put_u32(out, 0);
+    buf_put_u8(out, relay);
+}
+
+struct reader inventory_entries(struct span payload)
+{
+    struct reader r = reader_of(payload);
+    size_t count = read_count(&r, MAX_INVENTORY, ENTRY_SIZE);
+    if (r.left != count * ENTRY_SIZE)
+        reader_fail(&r);
+    return r;
+}
+
+bool inventory_next(struct reader *entries, uint32_t *type, struct hash *hash)
+{
+    if (entries->left == 0)
+        return false;
+    *type = read_u32(entries) & ~(uint32_t)INVENTORY_WITNESS;
+    read_into(entries, hash->b, HASH_SIZE);
+    return true;
+}
+
+void inventory_put(struct buf *entries, uint32_t type, const struct hash *hash)
+{
+    buf_put_u32(entries, type);
+    buf_put(entries, hash->b, HASH_SIZE);
+}
+
+bool headers_parse(struct span payload, struct header_run *run)
+{
+    struct reader r = reader_of(payload);
+    size_t count = read_count(&r, MAX_HEADERS, HEADER_SIZE + 1);
+    *run = (struct header_run){count, xreallocarray(NULL, count, sizeof *run->headers),
+                               xreallocarray(NULL, count, sizeof *run->hashes)};
+    for (size_t i = 0; i < count; i++) {
+        read_into(&r, run->headers[i].b, HEADER_SIZE);
+        read_compact(&r);
+        run->hashes[i] = header_hash(&run->headers[i]);
+        struct hash parent = header_parent(&run->headers[i]);
+        if (i > 0 && !hash_equal(&parent, &run->hashes[i - 1]))
+            return false;
+    }
+    return reader_finished(&r);
+}
+
+void header_run_clear(struct header_run *run)
+{
+    free(run->headers);
+    free(run->hashes);
+}

@@ -1,0 +1,152 @@
+#include "scan.h"
+
+#include "spv/bitcoin/gcs.h"
+
+#include <math.h>
+
+/* The whole blocks that `auto` may download without being asked to. */
+static const double unasked_bytes = 1e10;
+
+enum { ELEMENTS_PER_TX = 4 };
+
+static const char *const names[] = {[SOURCE_AUTO] = "auto",
+                                    [SOURCE_BLOOM] = "bloom",
+                                    [SOURCE_FILTERS] = "filters",
+                                    [SOURCE_BLOCKS] = "blocks"};
+
+const char *source_name(enum source source)
+{
+    return names[source];
+}
+
+bool source_parse(const char *name, enum source *source)
+{
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0) {
+            *source = (enum source)i;
+            return true;
+        }
+    return false;
+}
+
+uint64_t source_services(enum source source)
+{
+    static const uint64_t services[] = {[SOURCE_BLOOM] = SERVICE_BLOOM,
+                                        [SOURCE_FILTERS] = SERVICE_FILTERS | SERVICE_WITNESS,
+                                        [SOURCE_BLOCKS] = SERVICE_WITNESS};
+    return services[source];
+}
+
+struct choices {
+    enum source at[3];
+    size_t count;
+};
+
+/* The sources that cannot miss the items, best first. */
+static struct choices choices_for(struct scanner *scanner, unsigned blind_spots)
+{
+    if (scanner->config.source != SOURCE_AUTO)
+        return (struct choices){{scanner->config.source}, 1};
+    bool bloom = !(blind_spots & (BLIND_BLOOM | HALF_BLIND_BLOOM));
+    bool fits = question_fits(&scanner->question);
+    struct choices choices = {0};
+    if (bloom && fits && !scanner->config.proxied)
+        choices.at[choices.count++] = SOURCE_BLOOM;
+    if (!(blind_spots & BLIND_FILTERS))
+        choices.at[choices.count++] = SOURCE_FILTERS;
+    if (bloom && fits && scanner->config.proxied)
+        choices.at[choices.count++] = SOURCE_BLOOM;
+    choices.at[choices.count++] = SOURCE_BLOCKS;
+    if (bloom && !fits)
+        choices.at[choices.count++] = SOURCE_BLOOM;
+    return choices;
+}
+
+enum source ideal_source(struct scanner *scanner, unsigned blind_spots)
+{
+    return choices_for(scanner, blind_spots).at[0];
+}
+
+static uint32_t groups_offering(struct scanner *scanner, enum source source, uint32_t height)
+{
+    struct groups groups = {0};
+    size_t cursor = 0;
+    height = MIN_OF(height, chain_height(scanner->chain));
+    for (const struct worker *worker; (worker = worker_next(scanner, &cursor));) {
+        const struct peer *peer = worker->peer;
+        bool has_it = peer_has_block(peer, MIN_OF(height, peer->common)) ||
+                      header_sync_awaits(scanner->headers, peer);
+        if (has_it && peer_offers(peer, source_services(source)))
+            groups_add(&groups, worker->group);
+        else if (!has_it && peer->has_common)
+            error_set(&scanner->env->trouble, "%s: is pruned, and no longer has block %u",
+                      worker->name.text, height);
+    }
+    return groups.count;
+}
+
+/* The share of the blocks' bytes that the source would end up downloading. */
+static double share_downloaded(struct scanner *scanner, enum source source)
+{
+    const struct watchlist *list = scanner->list;
+    if (source == SOURCE_FILTERS) {
+        double scripts = (double)(list->targets.count - (list->items.count - list->on));
+        return 1 - exp(-scripts / GCS_M);
+    }
+    if (source == SOURCE_BLOOM && question_fits(&scanner->question))
+        return 0;
+    return source == SOURCE_BLOOM
+               ? fmin(1, ELEMENTS_PER_TX * question_expected_rate(&scanner->question))
+               : 1;
+}
+
+static double bytes_downloaded(struct scanner *scanner, enum source source, uint32_t height)
+{
+    uint32_t tip = chain_height(scanner->chain);
+    size_t cursor = 0;
+    for (const struct worker *worker;
+         !scanner->headers_known && (worker = worker_next(scanner, &cursor));)
+        tip = MAX_OF(tip, worker->peer->greeting.height);
+    if (scanner->config.source != SOURCE_AUTO || height > tip)
+        return 0;
+    return share_downloaded(scanner, source) *
+           (double)network_block_bytes(scanner->env->network, height, tip);
+}
+
+static void refuse(struct scanner *scanner, enum source source, enum source ideal, uint32_t height)
+{
+    if (!scanner->headers_known)
+        return;
+    error_set(&scanner->refusal,
+              "scanning from block %u would download about %.0f GB of whole blocks%s: give a later "
+              "--since, or allow it with --source %s",
+              height, ceil(bytes_downloaded(scanner, source, height) / 1e9),
+              source == ideal ? "" : ", since no peer offers a cheaper source",
+              source_name(source));
+    scanner->env->trouble = scanner->refusal;
+    scanner->refusal_is_final = source == ideal || !scanner->pool->book;
+}
+
+enum source choose_source(struct scanner *scanner, unsigned blind_spots, uint32_t height)
+{
+    struct choices choices = choices_for(scanner, blind_spots);
+    enum source chosen = SOURCE_AUTO;
+    enum source too_large = SOURCE_AUTO;
+    for (size_t i = 0; i < choices.count; i++) {
+        enum source source = choices.at[i];
+        uint32_t groups = groups_offering(scanner, source, height);
+        bool quorate = groups >= scanner->config.quorum || (groups && source == SOURCE_BLOCKS);
+        bool affordable = bytes_downloaded(scanner, source, height) <= unasked_bytes;
+        if (groups && !affordable && !too_large)
+            too_large = source;
+        /* A quorum is worth changing to compact filters for, but not to whole blocks, nor to a
+         * source that tells peers what we watch. */
+        if (groups && affordable && (!chosen || (quorate && source == SOURCE_FILTERS)))
+            chosen = source;
+        if ((chosen && quorate) || (i == 0 && pool_is_settling(scanner->pool)))
+            break;
+    }
+    if (!chosen && too_large)
+        refuse(scanner, too_large, choices.at[0], height);
+    return chosen;
+}
