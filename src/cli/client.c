@@ -9,7 +9,6 @@
 #include <curl/curl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 struct exchange {
@@ -19,26 +18,9 @@ struct exchange {
     bool (*on_event)(struct invocation *, const char *json);
 
     CURL *easy;
-    int fd; /* until libcurl takes it */
     pid_t daemon;
     struct buf received;
 };
-
-static curl_socket_t hand_over_socket(void *argument, curlsocktype purpose,
-                                      struct curl_sockaddr *address)
-{
-    (void)purpose, (void)address;
-    struct exchange *exchange = argument;
-    int fd = exchange->fd;
-    exchange->fd = CURL_SOCKET_BAD;
-    return fd;
-}
-
-static int already_connected(void *argument, curl_socket_t fd, curlsocktype purpose)
-{
-    (void)argument, (void)fd, (void)purpose;
-    return CURL_SOCKOPT_ALREADY_CONNECTED;
-}
 
 /* Uses up the stream's whole lines. Only the last `fresh` bytes can hold a line end. */
 static bool take_events(struct exchange *exchange, size_t fresh)
@@ -67,17 +49,13 @@ static size_t on_received(const char *bytes, size_t size, size_t count, void *ar
     return size * count;
 }
 
-static CURLcode perform(struct exchange *exchange, long *status)
+static CURLcode perform(struct exchange *exchange, const char *socket_path, long *status)
 {
     CURL *easy = exchange->easy = curl_easy_init();
     char *url = xformat("http://localhost%s", exchange->target);
     curl_easy_setopt(easy, CURLOPT_URL, url);
     curl_easy_setopt(easy, CURLOPT_PROXY, "");
-    /* The name only keeps libcurl off the network: it could not open a socket with a long path. */
-    curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, SOCKET_NAME);
-    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, hand_over_socket);
-    curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, exchange);
-    curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, already_connected);
+    curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, socket_path);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_received);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
@@ -96,17 +74,17 @@ static CURLcode perform(struct exchange *exchange, long *status)
 static bool exchange_run(struct exchange *exchange)
 {
     struct error *error = &exchange->call->error;
-    exchange->fd = connect_to_daemon(exchange->call);
-    if (exchange->fd < 0)
+    char *folder = locate_daemon(exchange->call, &exchange->daemon);
+    if (!folder)
         return false;
-    struct ucred peer = {0};
-    getsockopt(exchange->fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    exchange->daemon = peer.pid;
+    struct sockaddr_un address;
+    int folder_fd = control_socket_address(folder, &address);
+    free(folder);
 
     long status = 0;
-    CURLcode result = perform(exchange, &status);
-    if (exchange->fd >= 0)
-        close(exchange->fd);
+    CURLcode result = perform(exchange, address.sun_path, &status);
+    if (folder_fd >= 0)
+        close(folder_fd);
     const struct buf *text = &exchange->received;
     if (status > STATUS_OK && text->size)
         return FAIL(error, "spvd refused the request: %.*s", (int)text->size - 1, text->data);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 static int connect_in(const char *datadir, const struct network *network)
@@ -54,7 +55,14 @@ static void explain_absence(struct invocation *call, const char *datadir)
                   datadir, network, network);
 }
 
-int connect_to_daemon(struct invocation *call)
+static pid_t process_at(int fd)
+{
+    struct ucred peer = {0};
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return peer.pid;
+}
+
+char *locate_daemon(struct invocation *call, pid_t *process)
 {
     const char *given = call->options[OPT_DATADIR];
     char *own = given ? xstrdup(given) : default_datadir(&call->error);
@@ -72,6 +80,12 @@ int connect_to_daemon(struct invocation *call)
             "cannot reach spvd in %s/%s: %s; run spv-cli as that folder's owner or with sudo, "
             "or start a daemon of your own with `spvd`",
             tried, call->network->name, strerror(errno));
+    char *folder = NULL;
+    if (fd >= 0) {
+        folder = xformat("%s/%s", tried, call->network->name);
+        *process = process_at(fd);
+        close(fd);
+    }
     free(own);
-    return fd;
+    return folder;
 }

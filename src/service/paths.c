@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 char *default_datadir(struct error *error)
@@ -42,18 +41,22 @@ static bool connect_to(int fd, const struct sockaddr_un *address)
     return connect(fd, (const struct sockaddr *)address, sizeof *address) == 0;
 }
 
-static int open_socket(const char *folder, bool (*attach)(int, const struct sockaddr_un *))
+int control_socket_address(const char *folder, struct sockaddr_un *address)
 {
     int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    const size_t room = sizeof address->sun_path;
+    if ((size_t)snprintf(address->sun_path, room, "%s/" SOCKET_NAME, folder) >= room)
+        snprintf(address->sun_path, room, "/proc/self/fd/%d/" SOCKET_NAME, folder_fd);
+    return folder_fd;
+}
+
+static int open_socket(const char *folder, bool (*attach)(int, const struct sockaddr_un *))
+{
+    struct sockaddr_un address;
+    int folder_fd = control_socket_address(folder, &address);
     if (folder_fd < 0)
         return -1;
-
-    /* An address holds about a hundred bytes. A longer path goes through the open folder. */
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    const size_t room = sizeof address.sun_path;
-    if ((size_t)snprintf(address.sun_path, room, "%s/" SOCKET_NAME, folder) >= room)
-        snprintf(address.sun_path, room, "/proc/self/fd/%d/" SOCKET_NAME, folder_fd);
-
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     bool attached = fd >= 0 && attach(fd, &address);
     int cause = errno;
