@@ -1,0 +1,118 @@
+"""The other ends of the daemon's outputs: a webhook's receiver, an API client, a terminal."""
+import http.client
+import http.server
+import json
+import os
+import pty
+import socket
+import threading
+import time
+from collections import namedtuple
+
+from harness import PATIENCE
+
+Post = namedtuple("Post", "time path headers body status")
+NASTY_LABEL = 'café 店 "q" $(touch pwned) \x1b[2J \x9b \u202e \\'
+UNPRINTABLE = "\x1b\x9b\u202e"
+
+
+class Receiver(http.server.ThreadingHTTPServer):
+    """`answer(event)` gives each reply's status, and may take its time."""
+
+    def __init__(self, answer=lambda event: 204, tls=None):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.answer, self.posts, self.endless = answer, [], False
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/paid"
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def events(self):
+        return [json.loads(post.body) for post in list(self.posts) if post.status // 100 == 2]
+
+    def ids(self):
+        return [event["id"] for event in self.events()]
+
+    def stop(self):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """The daemon hangs up on slow and endless replies."""
+
+
+class _Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        began, status = time.monotonic(), self.server.answer(json.loads(body))
+        self.server.posts.append(Post(began, self.path, self.headers, body, status))
+        self.send_response(status)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+        while self.server.endless:
+            self.wfile.write(b"x" * 65536)
+
+    def log_message(self, *_):
+        pass
+
+
+class Api:
+    """Given a path, the Unix socket; given a port, TCP."""
+
+    def __init__(self, place, token=None):
+        self.place = place
+        self.headers = {"Authorization": f"Bearer {token}"} if token else {}
+
+    def connect(self):
+        if isinstance(self.place, int):
+            return socket.create_connection(("127.0.0.1", self.place), PATIENCE)
+        link = socket.socket(socket.AF_UNIX)
+        link.settimeout(PATIENCE)
+        link.connect(str(self.place))
+        return link
+
+    def ask(self, path, body=None, headers=None):
+        """The response, with its body unread."""
+        link = http.client.HTTPConnection("localhost")
+        link.sock = self.connect()
+        link.request("GET" if body is None else "POST", path, body,
+                     {"Connection": "close", **self.headers, **(headers or {})})
+        return link.getresponse()
+
+    def status(self, *request):
+        with self.ask(*request) as response:
+            return response.status
+
+    def call(self, method, params=()):
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        return json.load(self.ask("/rpc", json.dumps(request)))
+
+    def raw(self, request):
+        """All that comes back for those bytes."""
+        with self.connect() as link:
+            link.sendall(request)
+            link.shutdown(socket.SHUT_WR)
+            return link.makefile("rb").read()
+
+
+def on_terminal(run):
+    """Calls run(descriptor), and returns what was written to that terminal."""
+    screen, terminal = pty.openpty()
+    parts = []
+
+    def read():
+        try:
+            while part := os.read(screen, 65536):
+                parts.append(part)
+        except OSError:  # how a terminal says that it was closed
+            pass
+
+    reader = threading.Thread(target=read)
+    reader.start()
+    try:
+        run(terminal)
+    finally:
+        os.close(terminal)
+        reader.join()
+        os.close(screen)
+    return b"".join(parts).decode().replace("\r\n", "\n")

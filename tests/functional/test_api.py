@@ -1,0 +1,195 @@
+"""JSON-RPC, the event stream, metrics and health, on the Unix socket and over TCP."""
+import itertools
+import json
+import re
+import shutil
+import subprocess
+
+from harness import MARK, ROOT, SHOP, Case, free_port, wait_for
+from receivers import NASTY_LABEL, Api
+
+MAX_CLIENTS, MAX_RPC_BYTES, MAX_LABEL_BYTES = 256, 8 << 20, 4096
+STATUS_CALL = b'{"jsonrpc":"2.0","id":1,"method":"status"}'
+
+
+def streamed(response, count):
+    data = (json.loads(line[5:]) for line in response if line.startswith(b"data:"))
+    return list(itertools.islice(data, count))
+
+
+class Served(Case):
+    def setUp(self):
+        super().setUp()
+        self.blocks, self.port = self.chain(), free_port()
+        self.server = self.peer(self.blocks)
+        self.restart()
+
+    def restart(self, *args):
+        self.daemon = self.live(
+            self.server, "--http", f"127.0.0.1:{self.port}", MARK.address, *args)
+        self.folder = self.datadir / "regtest"
+        self.token = (self.folder / "token").read_text()
+        self.local, self.stranger = Api(self.folder / "spvd.sock"), Api(self.port)
+        self.remote = Api(self.port, self.token)
+
+    def watched(self):
+        return {row["watch"]: row.get("label") for row in self.local.call("list")["result"]}
+
+
+class Calls(Served):
+    def test_named_and_positional_parameters_and_batches(self):
+        batch = [
+            {"method": "watch", "params": [[SHOP.address, "text:a"], "two"]},
+            {"id": "w", "method": "watch", "params": {"items": "text:b", "label": NASTY_LABEL}},
+            {"id": 2, "method": "unwatch", "params": ["text:a"]},
+        ]
+        body = json.dumps([{"jsonrpc": "2.0", **call} for call in batch])
+        self.assertEqual(json.load(self.remote.ask("/rpc", body)), [
+            {"jsonrpc": "2.0", "id": "w", "result": {"watched": 1}},
+            {"jsonrpc": "2.0", "id": 2, "result": {"unwatched": 1}}])
+        self.assertEqual(self.watched(),
+                         {MARK.address: None, SHOP.address: "two", "text:b": NASTY_LABEL})
+        self.assertEqual(self.remote.status("/rpc", '{"jsonrpc":"2.0","method":"status"}'), 204)
+
+    def test_bad_parameters_change_nothing(self):
+        shop = {"items": SHOP.address}
+        calls = [("watch", params) for params in (
+            {}, {"items": []}, {"items": 5}, {"items": [SHOP.address, "bcrt1typo"]},
+            {"items": [SHOP.address, None]}, {**shop, "lable": "x"}, {**shop, "label": 5},
+            {**shop, "label": "x" * (MAX_LABEL_BYTES + 1)}, {**shop, "since": -1},
+            {**shop, "since": 1.5}, {**shop, "since": "soon"}, {**shop, "until": "2001-01-01"},
+            {**shop, "until": 0}, {"file": "wallet.json"}, [SHOP.address, MARK.address])]
+        calls += [("unwatch", [[MARK.address, "typo"]]), ("rescan", {}), ("skip", ["1"]),
+                  ("events", {"after": -1}), ("events", {"limit": 0}), ("proof", ["ab"]),
+                  ("verify", ["abc"]), ("balance", [5]), ("stop", ["now"])]
+        for method, params in calls:
+            with self.subTest(method=method, params=params):
+                self.assertEqual(self.local.call(method, params)["error"]["code"], -32602)
+        self.assertEqual(self.watched(), {MARK.address: None})
+
+    def test_a_file_is_taken_whole_or_refused_with_its_line(self):
+        lines = f"{SHOP.address} # own\ntext:a\n"
+        refused = json.load(self.remote.ask("/watch-file?name=w.txt", lines + "bcrt1typo\n"))
+        self.assertRegex(refused["error"]["message"], r"^w\.txt\D+3\b")
+        self.assertEqual(self.watched(), {MARK.address: None})
+        taken = json.load(self.remote.ask("/watch-file?label=caf%C3%A9+1", lines))
+        self.assertEqual(taken["result"], {"watched": 2})
+        self.assertEqual(self.watched(),
+                         {MARK.address: None, SHOP.address: "own", "text:a": "café 1"})
+
+    def test_events_come_in_pages(self):
+        self.mark(self.blocks, self.daemon)
+        self.assertEqual(self.local.call("events", {"limit": 1})["result"], self.daemon.events[:1])
+        self.assertEqual(self.local.call("events", [1, 1])["result"], self.daemon.events[1:2])
+        self.assertEqual(self.local.call("events", [2 ** 63 - 1])["result"], [])
+
+    def test_watch_takes_the_daemons_start(self):
+        self.daemon.stop()
+        self.blocks.mine(self.blocks.pay(SHOP.script))
+        self.blocks.mine(late := self.blocks.pay(SHOP.script))
+        self.restart("--since", self.blocks.height)
+        self.local.call("watch", [SHOP.address])
+        self.daemon.wait("confirmed", late)
+        self.wait_status(self.daemon, synced=True)
+        self.assertEqual(self.daemon.txids(), [late.txid])
+
+
+class Connections(Served):
+    def test_the_token_guards_tcp_and_lasts(self):
+        for token in (None, self.token[:-1], self.token + "0"):
+            api = Api(self.port, token)
+            self.assertEqual([api.status("/rpc", STATUS_CALL), api.status("/events"),
+                              api.status("/watch-file", SHOP.address)], [401] * 3)
+        self.assertEqual((self.folder / "token").stat().st_mode & 0o777, 0o600)
+        known = self.remote
+        self.daemon.kill()
+        self.restart()
+        self.assertEqual(known.status("/rpc", STATUS_CALL), 200)
+
+    def test_refusals_come_before_the_body(self):
+        post = "POST /rpc HTTP/1.1\r\nContent-Length: {}\r\n\r\n".format
+        for api, head, status in (
+                (self.stranger, post(1000), 401), (self.local, post(MAX_RPC_BYTES + 1), 413),
+                (self.stranger, "GET /metrics HTTP/1.1\r\nContent-Length: 1\r\n\r\n", 413),
+                (self.local, "GET /" + "a" * 20000, 431), (self.local, "hello\r\n", 400),
+                (self.local, "GET /rpc HTTP/1.1\r\n\r\n", 405),
+                (self.local, "GET /../token HTTP/1.1\r\n\r\n", 404)):
+            with self.subTest(status=status), api.connect() as link:
+                link.sendall(head.encode())
+                self.assertEqual(link.recv(12), b"HTTP/1.1 %d" % status)
+        self.assertEqual(self.local.status("/rpc", STATUS_CALL.ljust(MAX_RPC_BYTES)), 200)
+        self.assertEqual(self.local.status("/rpc", STATUS_CALL.ljust(MAX_RPC_BYTES + 1)), 413)
+
+    def test_one_connection_carries_several_requests(self):
+        chunked = b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n" % (
+            len(STATUS_CALL), STATUS_CALL)
+        replies = self.local.raw(b"HEAD /metrics HTTP/1.1\r\n\r\nPOST /rpc HTTP/1.1\r\n" + chunked)
+        self.assertEqual(replies.count(b"HTTP/1.1 200"), 2)
+        self.assertNotIn(b"spvd_height", replies)
+        self.assertEqual(json.loads(replies.splitlines()[-1])["result"]["network"], "regtest")
+
+    def test_a_crowd_over_tcp_leaves_the_socket_free(self):
+        crowd = [self.stranger.connect() for _ in range(MAX_CLIENTS + 1)]
+        self.assertEqual(crowd[-1].recv(12), b"HTTP/1.1 503")
+        self.assertEqual(self.cli("status")["peers"], 1)
+        crowd[-2].sendall(b"GET /metrics HTTP/1.1\r\n\r\n")
+        self.assertEqual(crowd[-2].recv(12), b"HTTP/1.1 200")
+        for link in crowd:
+            link.close()
+        wait_for(lambda: self.stranger.status("/metrics") == 200, "room for a client")
+
+    def test_a_port_in_use_is_named(self):
+        self.new_datadir()
+        second = self.start(self.server, "--http", f"127.0.0.1:{self.port}")
+        self.assertEqual(second.finish(), 1)
+        self.assertIn(f"{self.port}: Address already in use", second.stderr)
+
+
+class Stream(Served):
+    def test_it_resumes_and_follows(self):
+        self.mark(self.blocks, self.daemon)
+        whole, resumed = self.local.ask("/events"), self.remote.ask(
+            "/events?after=0", None, {"Last-Event-ID": "1"})
+        self.assertEqual(whole.headers["Content-Type"], "text/event-stream")
+        self.assertEqual(resumed.readline(), b"id: 2\n")
+        self.mark(self.blocks, self.daemon)
+        events = list(self.daemon.events)
+        self.assertEqual(streamed(whole, len(events)), events)
+        self.assertEqual(streamed(resumed, len(events) - 1), events[1:])
+        self.assertEqual([self.local.status("/events", None, {"Last-Event-ID": "x"}),
+                          self.local.status("/events?afer=1")], [400, 400])
+
+    def test_a_client_that_does_not_read_delays_nothing_and_misses_nothing(self):
+        stalled = self.local.ask("/events")
+        self.cli("watch", SHOP.address, "--label", "x" * MAX_LABEL_BYTES)
+        self.blocks.mine(*(self.blocks.pay(SHOP.script) for _ in range(300)))
+        self.mark(self.blocks, self.daemon)
+        events = list(self.daemon.events)
+        self.assertGreater(len(events), 300)
+        self.assertEqual(streamed(stalled, len(events)), events)
+
+
+class Monitoring(Served):
+    def test_metrics_and_health_tell_nothing_private(self):
+        self.cli("watch", SHOP.address, "--label", "private label")
+        paid = self.mark(self.blocks, self.daemon)
+        self.wait_status(self.daemon, synced=True, scanned=self.blocks.height)
+        metrics = self.stranger.ask("/metrics").read().decode()
+        for line in (f"spvd_scanned_height {self.blocks.height}", "spvd_watches 2",
+                     "spvd_healthy 1", 'spvd_delivery_stuck{delivery="stdout"} 0'):
+            self.assertIn(line, metrics.splitlines())
+        for secret in (SHOP.address, MARK.address, "private label", paid.txid):
+            self.assertNotIn(secret, metrics)
+        self.assertEqual(self.stranger.ask("/healthz").read(), b"ok\n")
+        self.server.stop()
+        wait_for(lambda: self.stranger.status("/healthz") == 503, "/healthz to fail")
+
+    def test_the_alert_rules_fire_and_name_real_metrics(self):
+        metrics = self.stranger.ask("/metrics").read().decode()
+        named = set(re.findall(r"spvd_\w+", (ROOT / "contrib/alerts.yml").read_text()))
+        self.assertLessEqual(named, set(re.findall(r"^spvd_\w+", metrics, re.M)))
+        if not shutil.which("promtool"):
+            self.skipTest("no promtool")
+        subprocess.run(["promtool", "check", "metrics"], input=metrics, text=True, check=True)
+        subprocess.run(["promtool", "test", "rules", ROOT / "contrib/alerts.test.yml"],
+                       stdout=subprocess.DEVNULL, check=True)

@@ -1,0 +1,343 @@
+"""stdout, the events file, hooks and webhooks, through failures and restarts."""
+import base64
+import hmac
+import json
+import os
+import resource
+import signal
+import ssl
+import subprocess
+import threading
+from pathlib import Path
+
+from harness import MARK, SHOP, Case, free_port, wait_for
+from receivers import NASTY_LABEL, UNPRINTABLE, Api, Receiver, on_terminal
+from testpeer import op_return
+
+
+def events_in(*paths):
+    text = "".join(path.read_text() for path in paths if path.exists())
+    return [json.loads(line) for line in text.split("\n")[:-1]]
+
+
+def is_running(pid):
+    stat = Path(f"/proc/{pid}/stat")
+    return stat.exists() and ") Z " not in stat.read_text()
+
+
+class Delivering(Case):
+    def setUp(self):
+        super().setUp()
+        self.blocks = self.chain()
+        self.server = self.peer(self.blocks)
+
+    def pay(self, count=1):
+        self.blocks.mine(*(self.blocks.pay(SHOP.script) for _ in range(count)))
+
+    def bulky(self):
+        """Arguments for a history that is many times the size of a pipe."""
+        self.pay(100)
+        return "--watch-file", self.file("items", [f"{SHOP.address} # {'x' * 4000}", MARK.address])
+
+    def wait_delivery(self, daemon, name, holds):
+        def shown():
+            status = json.loads(self.run_cli("status").stdout or "{}")
+            rows = [row for row in status.get("deliveries", []) if row["name"] == name]
+            return rows and status["synced"] and holds(rows[0]) and rows[0]
+        return daemon.wait_until(shown, f"the state of {name}")
+
+    def wait_delivered(self, daemon, name):
+        self.wait_delivery(daemon, name, lambda row: row["backlog"] == 0)
+
+    def wait_error(self, daemon, name):
+        return self.wait_delivery(daemon, name, lambda row: "error" in row)["error"]
+
+    def assert_whole_log(self, events, last):
+        self.assertEqual([event["id"] for event in events], list(range(1, last["id"] + 1)))
+
+
+class Stdout(Delivering):
+    def test_a_clean_stop_repeats_nothing(self):
+        first = self.live(self.server, MARK.address)
+        self.mark(self.blocks, first)
+        first.stop()
+        second = self.once(self.server, MARK.address)
+        self.assert_whole_log(first.events + second.events, second.events[-1])
+
+    def test_a_hung_reader_delays_nothing_and_misses_nothing(self):
+        items, (reading, writing) = self.bulky(), os.pipe()
+        daemon = self.start(self.server, *items, stdout=writing)
+        self.wait_delivery(daemon, "stdout", lambda row: row["backlog"] > 50)
+        self.blocks.mine()
+        self.wait_status(daemon, scanned=self.blocks.height)
+        self.assertTrue(os.get_blocking(writing))
+        os.close(writing)
+        daemon.stop()
+        with open(reading) as pipe:
+            early = [json.loads(line) for line in pipe if line.endswith("\n")]
+        later = self.once(self.server, *items).events
+        self.assert_whole_log(early + later, later[-1])
+
+    def test_what_a_closed_pipe_still_held_comes_again(self):
+        items, (reading, writing) = self.bulky(), os.pipe()
+        daemon = self.start(self.server, "--once", *items, stdout=writing)
+        os.close(writing)
+        with open(reading, "rb", buffering=0) as pipe:
+            early = [json.loads(pipe.readline()) for _ in range(3)]
+        self.assertEqual(daemon.finish(), 1)
+        self.assertIn("reader has gone", daemon.stderr)
+        later = self.once(self.server, *items).events
+        self.assert_whole_log(early + later, later[-1])
+
+    def test_a_terminal_gets_harmless_lines(self):
+        text = "hi \x1b]0;title\x07"
+        self.blocks.mine(paid := self.blocks.pay(SHOP.script, 5000),
+                         self.blocks.pay(op_return(text.encode()), 0))
+        items = self.file(
+            "items", [f"{SHOP.address} # {NASTY_LABEL}", f"data:{text.encode().hex()}"])
+        screen = on_terminal(lambda tty: self.once(self.server, "--watch-file", items, stdout=tty))
+        self.assertRegex(
+            screen, rf"confirmed +\+0\.00005000 BTC to {SHOP.address} \(café 店.*{paid.txid}")
+        self.assertIn(r'data "hi \x1b]0;title\x07"', screen)
+        self.assertFalse(set(UNPRINTABLE) & set(screen))
+
+
+class EventsFile(Delivering):
+    def setUp(self):
+        super().setUp()
+        self.log, self.old = self.dir / "log", self.dir / "log.1"
+        self.args = "--events-file", self.log, SHOP.address, MARK.address
+
+    def finish_and_check(self):
+        last = self.once(self.server, *self.args).events[-1]
+        self.assert_whole_log(events_in(self.old, self.log), last)
+
+    def test_a_new_file_gets_the_whole_log(self):
+        self.pay(3)
+        self.once(self.server, SHOP.address)
+        self.finish_and_check()
+
+    def test_kills_and_torn_lines(self):
+        for cut in (0, 1, 10, 2000):
+            daemon = self.start(self.server, *self.args)
+            self.pay(3)
+            self.mark(self.blocks, daemon)
+            daemon.kill()
+            os.truncate(self.log, max(self.log.stat().st_size - cut, 20))
+        self.finish_and_check()
+
+    def test_another_programs_text_is_kept(self):
+        self.log.write_text("notes")
+        events = self.once(self.server, *self.args).events
+        notes, *lines = self.log.read_text().splitlines()
+        self.assertEqual((notes, [json.loads(line) for line in lines]), ("notes", events))
+
+    def test_rotation_with_sighup(self):
+        daemon = self.live(self.server, *self.args)
+        self.log.rename(self.old)
+        self.mark(self.blocks, daemon)
+        daemon.process.send_signal(signal.SIGHUP)
+        wait_for(self.log.exists, "a new file")
+        paid = self.mark(self.blocks, daemon)
+        daemon.stop()
+        self.assertIn(paid.txid, self.log.read_text())
+        self.finish_and_check()
+
+    def test_rotation_after_a_crash_that_lost_the_position(self):
+        daemon = self.live(self.server, *self.args)
+        daemon.stop()
+        self.pay(3)
+        unrecorded = self.once(self.server, SHOP.address).lines
+        with self.log.open("a") as log:
+            log.write("".join(unrecorded)[:-9])
+        self.log.rename(self.old)
+        self.finish_and_check()
+
+    def test_a_full_disk_leaves_whole_lines_and_loses_nothing(self):
+        size = 64 << 20  # far above the database, which must still grow
+        with self.log.open("wb") as log:
+            log.seek(size - 2500)
+            log.write(b"\n")
+        daemon = self.live(self.server, *self.args)
+        pid, unlimited = daemon.process.pid, resource.RLIM_INFINITY
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, unlimited))
+        self.pay(5)
+        self.assertIn("too large", self.wait_error(daemon, "events_file"))
+        wait_for(lambda: self.log.read_bytes().endswith(b"}\n"), "a whole last line")
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+        self.wait_delivered(daemon, "events_file")
+        daemon.stop()
+        lines = self.log.read_bytes()[size - 2499:].splitlines()
+        self.assertEqual([json.loads(line) for line in lines], daemon.events)
+
+
+class Hooks(Delivering):
+    def setUp(self):
+        super().setUp()
+        self.got = self.dir / "got"
+        self.keep = f"cat >>{self.got}"
+
+    def test_a_new_hook_starts_at_the_next_event_that_it_asked_for(self):
+        self.pay()
+        self.once(self.server, "--hook", "true", SHOP.address)
+        self.pay(2)
+        daemon = self.once(self.server, "--hook", self.keep, "--notify", "confirmed", SHOP.address)
+        self.assertEqual(len(daemon.find("confirmed")), 2)
+        self.assertEqual(events_in(self.got), daemon.find("confirmed"))
+
+    def test_it_inherits_nothing_and_labels_stay_text(self):
+        self.pay()
+        items = self.file("items", [f"{SHOP.address} # {NASTY_LABEL}"])
+        hook = (f"{self.keep}; echo noise; grep SigIgn /proc/self/status >ignored;"
+                "ls /proc/self/fd >open")
+        daemon = self.once(self.server, "--hook", hook, "--watch-file", items, cwd=self.dir)
+        self.assertEqual(events_in(self.got), [json.loads(line) for line in daemon.lines])
+        self.assertIn("noise", daemon.stderr)
+        standard_signals = (1 << 31) - 1
+        ignored = int((self.dir / "ignored").read_text().split()[1], 16)
+        self.assertEqual(ignored & standard_signals, 0)
+        self.assertEqual((self.dir / "open").read_text().split(), ["0", "1", "2", "3"])  # 3 is ls's
+        self.assertFalse((self.dir / "pwned").exists())
+
+    def test_once_gives_up_and_the_next_run_resumes(self):
+        self.pay()
+        args = "--hook", f"test -e {self.dir}/mended && {self.keep}", SHOP.address
+        first = self.once(self.server, "--timeout", 3, *args, status=1)
+        self.assertIn("hook: event 1 was not delivered (exit status 1)", first.stderr)
+        (self.dir / "mended").touch()
+        second = self.once(self.server, *args)
+        self.assertEqual(events_in(self.got), first.events + second.events)
+
+    def test_skip_passes_the_first_event_or_a_later_one(self):
+        self.pay(3)
+        picky = f"""read -r e; case $e in '{{"id":1,'*) sleep 600;; esac; echo "$e" >>{self.got}"""
+        daemon = self.live(self.server, "--hook", picky, SHOP.address)
+        self.cli("skip", 3)
+        self.cli("skip", 1)
+        self.wait_delivered(daemon, "hook")
+        self.assertEqual(events_in(self.got),
+                         [e for e in self.cli("events") if e["id"] not in (1, 3)])
+        self.assertEqual([self.run_cli("skip", id).returncode for id in (1, 999)], [1, 1])
+
+    def test_a_stop_waits_for_a_quick_hook(self):
+        args = "--hook", f"{self.keep}; sleep 0.3", MARK.address
+        first = self.live(self.server, *args)
+        first.stop()
+        second = self.once(self.server, *args)
+        self.assertEqual(events_in(self.got), first.events + second.events)
+
+
+class Timeouts(Delivering):
+    def test_a_hung_hook_webhook_and_client_are_cut_off(self):
+        release, child = threading.Event(), self.dir / "child"
+        self.addCleanup(release.set)
+        hangs = iter([True])
+        receiver = self.own(
+            Receiver(lambda _: 500 if next(hangs, False) and release.wait() else 204))
+        hook = f"test -e {child} || {{ sleep 600 & echo $! >{child}; wait; }}"
+        daemon = self.live(self.server, "--hook", hook, "--webhook", receiver.url, MARK.address)
+        with Api(self.datadir / "regtest/spvd.sock").connect() as idle:
+            self.mark(self.blocks, daemon)
+            self.assertEqual(idle.recv(1), b"")
+        self.wait_delivered(daemon, "hook")
+        self.wait_delivered(daemon, "webhook")
+        self.assertFalse(is_running(int(child.read_text())))
+        self.assertEqual(receiver.ids(), [event["id"] for event in self.cli("events")])
+
+
+class Webhooks(Delivering):
+    def test_retries_back_off_and_are_signed(self):
+        self.pay()
+        key, statuses = os.urandom(32), iter([500, 302])
+        receiver = self.own(Receiver(lambda _: next(statuses, 200)))
+        secret = self.file("secret", [f"whsec_{base64.b64encode(key).decode()}\r"])
+        daemon = self.once(self.server, "--webhook", receiver.url, "--webhook-secret-file", secret,
+                           SHOP.address)
+        self.assertEqual(receiver.events(), [{name: value for name, value in event.items()
+                                              if name != "raw"} for event in daemon.events])
+        first, second, third = (post.time for post in receiver.posts[:3])
+        self.assertTrue(second - first > 0.9 and third - second > 1.9)
+        folder_id = receiver.posts[0].headers["webhook-id"].removesuffix("-1")
+        for _, path, headers, body, _ in receiver.posts:
+            self.assertEqual((path, headers["webhook-id"]),
+                             ("/paid", f"{folder_id}-{json.loads(body)['id']}"))
+            signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+            self.assertEqual(headers["webhook-signature"],
+                             "v1," + base64.b64encode(hmac.digest(key, signed, "sha256")).decode())
+
+    def test_the_id_belongs_to_the_data_folder(self):
+        receiver = self.own(Receiver())
+        for fresh in (False, False, True):
+            if fresh:
+                self.new_datadir()
+            self.once(self.server, "--webhook", receiver.url, SHOP.address)
+        first, again, other = (post.headers["webhook-id"].split("-")[0] for post in receiver.posts)
+        self.assertTrue(first == again != other)
+
+    def test_a_new_password_keeps_the_backlog_and_none_is_shown(self):
+        receiver = self.own(Receiver(lambda _: 401))
+        url = receiver.url.replace("//", "//shop:{}@") + "?key=hunter3"
+        first = self.live(self.server, "--log-level", "debug", "--webhook", url.format("hunter2"))
+        self.assertEqual(self.wait_error(first, "webhook"), "HTTP status 401")
+        self.assertNotIn("hunter", self.run_cli("status").stdout + first.stderr)
+        first.kill()
+        receiver.answer = lambda _: 204
+        self.once(self.server, "--webhook", url.format("mended"), SHOP.address)
+        self.assertEqual(receiver.ids()[0], 1)
+        self.assertEqual(receiver.posts[-1].headers["Authorization"],
+                         "Basic " + base64.b64encode(b"shop:mended").decode())
+
+    def test_an_endless_reply_counts_by_its_status(self):
+        self.pay()
+        receiver = self.own(Receiver())
+        receiver.endless = True
+        daemon = self.once(self.server, "--webhook", receiver.url, SHOP.address)
+        self.assertEqual(receiver.ids(), [event["id"] for event in daemon.events])
+
+    def test_only_the_option_names_a_proxy(self):
+        receiver, dead = self.own(Receiver()), f"127.0.0.1:{free_port()}"
+        args = "--webhook", receiver.url, SHOP.address
+        self.once(self.server, *args, "--webhook-proxy", dead, "--timeout", 3, status=1,
+                  env={**self.env, "no_proxy": "*"})
+        self.assertEqual(receiver.posts, [])
+        self.once(self.server, *args, env={**self.env, "http_proxy": dead, "ALL_PROXY": dead})
+        self.assertEqual(receiver.ids()[0], 1)
+
+    def test_https_is_verified(self):
+        key, certificate = self.dir / "key", self.dir / "certificate"
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes",
+                        "-subj", "/CN=shop", "-addext", "subjectAltName=IP:127.0.0.1",
+                        "-keyout", key, "-out", certificate], capture_output=True, check=True)
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(certificate, key)
+        receiver = self.own(Receiver(tls=tls))
+        trusting = {**self.env, "SSL_CERT_FILE": str(certificate)}
+        for url, env in ((receiver.url, self.env),
+                         (receiver.url.replace("127.0.0.1", "localhost"), trusting)):
+            daemon = self.live(self.server, "--webhook", url, env=env)
+            self.assertIn("certificate", self.wait_error(daemon, "webhook"))
+            daemon.stop()
+        self.assertEqual(receiver.posts, [])
+        self.once(self.server, "--webhook", receiver.url, SHOP.address, env=trusting)
+        self.assertEqual(receiver.ids()[0], 1)
+
+
+class Options(Delivering):
+    def test_bad_values_are_refused_before_anything_starts(self):
+        url, secret = f"http://127.0.0.1:{free_port()}/", self.file("secret", ["hunter2"])
+        for *args, cause in (
+                ("--webhook", "ftp://user:hunter2@127.0.0.1/", "http://"),
+                ("--webhook", "http://user:hunter2@[/", "malformed"),
+                ("--webhook", url, "--webhook-secret-file", secret, "whsec_"),
+                ("--webhook", url, "--webhook-secret-file", self.dir / "absent", "No such file"),
+                ("--webhook", url, "--webhook-proxy", "127.0.0.1", "HOST:PORT"),
+                ("--webhook-secret-file", secret, "needs --webhook"),
+                ("--hook", "true", "--notify", "settled,setled", "setled"),
+                ("--events-file", self.dir, "folder"),
+                ("--events-file", self.dir / "absent/log", "No such file"),
+                ("--http", "127.0.0.1", "port")):
+            with self.subTest(args=args):
+                daemon = self.once(self.server, *args, SHOP.address, status=2)
+                self.assertIn(cause, daemon.stderr)
+                self.assertNotIn("hunter2", daemon.stderr)
+                self.assertFalse(self.datadir.exists())
