@@ -16,7 +16,7 @@ enum plain_script {
     PLAIN_COUNT,
 };
 
-enum { BRANCHES = 2, DERIVED_COUNT = 200 };
+enum { BRANCHES = 2, DERIVED_COUNT = 1000 };
 
 #define CAST_KEY                                                                 \
     "tpubD6NzVbkrYhZ4X96PzyG1RimUhKVS3vKr4wAdswJuUMyr7zxZPCt6geXbvv6nN6ZYhJpWy7" \

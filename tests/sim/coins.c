@@ -27,22 +27,22 @@ static bool belongs(const struct match *match, const struct watch *watch)
     return match_coin(match) && (watch ? match->watch == watch : watch_is_on(match->watch));
 }
 
-/* Whether an overlapping item has the same match, earlier in the ledger. */
-static bool repeats(const struct ledger *ledger, const struct entry *entry,
+/* Whether an overlapping item has the same match, earlier in the record. */
+static bool repeats(const struct record *record, const struct entry *entry,
                     const struct watch *watch)
 {
     const struct match *match = &entry->match;
-    for (const struct entry *other = ledger->entries.at; other < entry; other++)
+    for (const struct entry *other = record->entries.at; other < entry; other++)
         if (belongs(&other->match, watch) && other->match.payment == match->payment &&
             other->match.kind == match->kind && other->match.place == match->place)
             return true;
     return false;
 }
 
-static bool is_spent(const struct ledger *ledger, const struct outpoint *outpoint)
+static bool is_spent(const struct record *record, const struct outpoint *outpoint)
 {
-    for (size_t i = 0; i < ledger->entries.count; i++) {
-        const struct entry *entry = &ledger->entries.at[i];
+    for (size_t i = 0; i < record->entries.count; i++) {
+        const struct entry *entry = &record->entries.at[i];
         if (state_is_mined(entry->state) && payment_spends(entry->match.payment, outpoint))
             return true;
     }
@@ -57,13 +57,13 @@ static struct coin *find(const struct purse *purse, const char *outpoint)
     return NULL;
 }
 
-static void collect(struct purse *purse, const struct ledger *ledger, const struct watch *watch)
+static void collect(struct purse *purse, const struct record *record, const struct watch *watch)
 {
-    size_t blocks = ledger->setting->world.chain.count;
-    for (size_t i = 0; i < ledger->entries.count; i++) {
-        const struct entry *entry = &ledger->entries.at[i];
+    size_t blocks = record->setting->world.chain.count;
+    for (size_t i = 0; i < record->entries.count; i++) {
+        const struct entry *entry = &record->entries.at[i];
         const struct match *match = &entry->match;
-        if (!belongs(match, watch) || repeats(ledger, entry, watch))
+        if (!belongs(match, watch) || repeats(record, entry, watch))
             continue;
         if (entry->state == STATE_SEEN)
             purse->pending += match_coin(match)->sats * (match->kind == MATCH_RECEIVE ? 1 : -1);
@@ -73,7 +73,7 @@ static void collect(struct purse *purse, const struct ledger *ledger, const stru
                             .sats = match_coin(match)->sats,
                             .height = entry->block->height};
         coin.immature = match->payment->coinbase && blocks - coin.height <= COINBASE_MATURITY;
-        if (!is_spent(ledger, &coin.outpoint))
+        if (!is_spent(record, &coin.outpoint))
             ARRAY_PUSH(&purse->coins, coin);
     }
 }
@@ -116,14 +116,14 @@ static bool compare(struct purse *purse, struct engine *engine, const struct ite
 }
 
 /* A NULL watch stands for all. */
-static bool item_agrees(const struct ledger *ledger, struct engine *engine,
+static bool item_agrees(const struct record *record, struct engine *engine,
                         const struct watch *watch, struct error *why)
 {
     struct item_list items = {0};
     struct purse purse = {0};
-    collect(&purse, ledger, watch);
+    collect(&purse, record, watch);
     bool agrees =
-        (!watch || item_list_add(&items, watch->text, NULL, &ledger->setting->network, why)) &&
+        (!watch || item_list_add(&items, watch->text, NULL, &record->setting->network, why)) &&
         compare(&purse, engine, items.at, why);
     if (!agrees)
         error_prefix(why, "%s", watch ? watch->text : "all items");
@@ -132,13 +132,13 @@ static bool item_agrees(const struct ledger *ledger, struct engine *engine,
     return agrees;
 }
 
-bool coins_agree(const struct ledger *ledger, struct engine *engine, struct error *why)
+bool coins_agree(const struct record *record, struct engine *engine, struct error *why)
 {
-    for (size_t i = 0; i < ledger->watches->count; i++) {
-        const struct watch *watch = &ledger->watches->at[i];
+    for (size_t i = 0; i < record->watches->count; i++) {
+        const struct watch *watch = &record->watches->at[i];
         bool has_coins = watch->kind == ITEM_SCRIPT || watch->kind == ITEM_DESCRIPTOR;
-        if (has_coins && watch_is_on(watch) && !item_agrees(ledger, engine, watch, why))
+        if (has_coins && watch_is_on(watch) && !item_agrees(record, engine, watch, why))
             return false;
     }
-    return item_agrees(ledger, engine, NULL, why);
+    return item_agrees(record, engine, NULL, why);
 }

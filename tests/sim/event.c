@@ -50,14 +50,14 @@ static bool is_buried(const struct setting *setting, const struct mined *block, 
     return false;
 }
 
-const struct mined *event_read_block(const struct ledger *ledger, const json_t *json)
+const struct mined *event_read_block(const struct record *record, const json_t *json)
 {
-    const struct setting *setting = ledger->setting;
+    const struct setting *setting = record->setting;
     struct hash hash = hash_in(json, "block");
     const struct mined *block = tree_block(&setting->world.tree, &hash);
-    bool good = EXPECT(ledger->run, block && block->height == number_in(json, "height"),
+    bool good = EXPECT(record->run, block && block->height == number_in(json, "height"),
                        "an event names a block that does not exist at that height") &&
-                EXPECT(ledger->run,
+                EXPECT(record->run,
                        block->height >= setting->trusted->height &&
                            is_buried(setting, block, block->height),
                        "an event comes from an invalid or weak chain, at %u", block->height);
@@ -77,16 +77,16 @@ static bool has_proof(const json_t *json, const struct event *event)
     return equal;
 }
 
-static bool read_mined(const struct ledger *ledger, const json_t *json, struct event *event)
+static bool read_mined(const struct record *record, const json_t *json, struct event *event)
 {
-    struct run *run = ledger->run;
-    const struct mined *block = event->block = event_read_block(ledger, json);
+    struct run *run = record->run;
+    const struct mined *block = event->block = event_read_block(record, json);
     if (!block || !EXPECT(run, list_has(&block->payments, event->payment),
                           "block %u does not hold the transaction", block->height))
         return false;
     if (event->state == STATE_SETTLED) {
-        uint32_t needed = block->height + ledger->setting->config.confirmations - 1;
-        return EXPECT(run, is_buried(ledger->setting, block, needed), "settled too early");
+        uint32_t needed = block->height + record->setting->config.confirmations - 1;
+        return EXPECT(run, is_buried(record->setting, block, needed), "settled too early");
     }
     return event->state != STATE_CONFIRMED ||
            (EXPECT(run, has_proof(json, event), "a wrong proof") &&
@@ -113,23 +113,23 @@ static bool undoes(const struct payment *rival, const struct payment *payment)
     return found;
 }
 
-static bool read_replaced(const struct ledger *ledger, const json_t *json, struct event *event)
+static bool read_replaced(const struct record *record, const json_t *json, struct event *event)
 {
-    const struct tree *tree = &ledger->setting->world.tree;
+    const struct tree *tree = &record->setting->world.tree;
     struct hash by = hash_in(json, "by");
     event->by = tree_payment(tree, &by);
     event->by_is_mined = json_is_true(json_object_get(json, "mined"));
-    return EXPECT(ledger->run, event->by && undoes(event->by, event->payment),
+    return EXPECT(record->run, event->by && undoes(event->by, event->payment),
                   "replaced by a transaction that does not conflict with it") &&
-           EXPECT(ledger->run, !event->by_is_mined || tree_has_mined(tree, event->by, false),
+           EXPECT(record->run, !event->by_is_mined || tree_has_mined(tree, event->by, false),
                   "the replacement was never mined");
 }
 
-bool event_read(const struct ledger *ledger, const json_t *json, struct event *event)
+bool event_read(const struct record *record, const json_t *json, struct event *event)
 {
-    struct run *run = ledger->run;
+    struct run *run = record->run;
     struct hash txid = hash_in(json, "txid");
-    const struct payment *payment = tree_payment(&ledger->setting->world.tree, &txid);
+    const struct payment *payment = tree_payment(&record->setting->world.tree, &txid);
     event->payment = payment;
     if (!EXPECT(run, payment, "an event names a transaction that nobody sent"))
         return false;
@@ -140,8 +140,8 @@ bool event_read(const struct ledger *ledger, const json_t *json, struct event *e
                 "a wrong raw transaction"))
         return false;
     if (state_is_mined(event->state) || event->state == STATE_REORGED)
-        return read_mined(ledger, json, event);
-    return event->state != STATE_REPLACED || read_replaced(ledger, json, event);
+        return read_mined(record, json, event);
+    return event->state != STATE_REPLACED || read_replaced(record, json, event);
 }
 
 static bool describes_coin(const json_t *json, const struct match *match)
@@ -162,10 +162,10 @@ static bool describes_coin(const json_t *json, const struct match *match)
     return has_hex(json, "script", output_script(coin)) && number_in(json, "index") == index;
 }
 
-bool event_read_match(const struct ledger *ledger, const json_t *json, const struct event *event,
+bool event_read_match(const struct record *record, const json_t *json, const struct event *event,
                       struct match *match)
 {
-    *match = (struct match){.watch = watches_find(ledger->watches, text_in(json, "watch")),
+    *match = (struct match){.watch = watches_find(record->watches, text_in(json, "watch")),
                             .payment = event->payment};
     while (match->kind < MATCH_KINDS &&
            strcmp(match_kind_name(match->kind), text_in(json, "kind")) != 0)
@@ -174,7 +174,7 @@ bool event_read_match(const struct ledger *ledger, const json_t *json, const str
         bool is_input = match->kind == MATCH_SPEND || match->kind == MATCH_SIG;
         match->place = (uint32_t)number_in(json, is_input ? "vin" : "vout");
     }
-    return EXPECT(ledger->run, match->watch && match_is_real(match), "an invented match") &&
-           EXPECT(ledger->run, describes_coin(json, match), "wrong fields in %s",
+    return EXPECT(record->run, match->watch && match_is_real(match), "an invented match") &&
+           EXPECT(record->run, describes_coin(json, match), "wrong fields in %s",
                   match_show(match).text);
 }

@@ -1,7 +1,7 @@
 /* Reads one event and holds each of its fields against the world. */
 #pragma once
 
-#include "sim/ledger.h"
+#include "sim/record.h"
 
 #include <jansson.h>
 
@@ -19,8 +19,8 @@ int64_t number_in(const json_t *object, const char *key);
 
 /* For an event about a transaction, with `event->state` set. These fail the run if they are false.
  */
-bool event_read(const struct ledger *ledger, const json_t *json, struct event *event);
-bool event_read_match(const struct ledger *ledger, const json_t *json, const struct event *event,
+bool event_read(const struct record *record, const json_t *json, struct event *event);
+bool event_read_match(const struct record *record, const json_t *json, const struct event *event,
                       struct match *match);
 /* The valid block that its `block` and `height` name, on a chain that may give events. */
-const struct mined *event_read_block(const struct ledger *ledger, const json_t *json);
+const struct mined *event_read_block(const struct record *record, const json_t *json);

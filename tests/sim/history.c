@@ -173,33 +173,68 @@ static void sleep_for_weeks(struct sim *sim)
     sim->run.unix_offset += EXPIRY_SECONDS + 1;
 }
 
+/* Enough blocks for the scan to fall far behind, if the engine is stopped or cut off. */
+static void mine_many(struct sim *sim)
+{
+    static const uint32_t COUNTS[] = {20, 20, 20, 100, 100, 200, 1100};
+    struct rng *rng = &sim->run.rng;
+    trade_for_blocks(&sim->setting.world, ONE_OF(rng, COUNTS));
+    sim_spread_news(sim);
+}
+
+/* Leaves the engine with the liars. */
+static void eclipse(struct sim *sim)
+{
+    int64_t until = sim->run.ms + roll(&sim->run.rng, 5000, 90000);
+    for (size_t i = 0; i < sim->setting.node_count; i++) {
+        struct node *node = &sim->setting.nodes[i];
+        if (node->conduct == HONEST) {
+            net_cut(&sim->net, node);
+            node->down_until = until;
+        }
+    }
+}
+
+static void end_outages(struct sim *sim)
+{
+    for (size_t i = 0; i < sim->setting.node_count; i++)
+        sim->setting.nodes[i].down_until = 0;
+}
+
 static const struct {
     uint32_t weight;
     void (*act)(struct sim *sim);
 } ACTIONS[] = {
-    {50, trade},
-    {50, mine},
-    {18, reorg},
-    {14, disconnect},
-    {6, stop},
-    {10, restart},
-    {16, watch},
-    {6, unwatch},
-    {6, watch_again},
-    {3, reconfigure},
-    {3, rescan},
-    {1, sleep_for_weeks},
-    {17, verdict_spot_check},
+    {50, trade},      {50, mine},   {16, reorg},          {1, mine_many},
+    {10, disconnect}, {4, eclipse}, {4, end_outages},     {5, stop},
+    {8, restart},     {14, watch},  {6, unwatch},         {6, watch_again},
+    {3, reconfigure}, {3, rescan},  {1, sleep_for_weeks}, {15, verdict_spot_check},
 };
 
-enum { TOTAL_WEIGHT = 200 };
+/* One seed's odds. Each seed drops some actions and favours others, which brings about runs of
+ * rare actions that even odds would hardly ever give. */
+struct habits {
+    uint32_t weights[COUNT_OF(ACTIONS)];
+    uint32_t total;
+};
 
-static void act(struct sim *sim)
+static struct habits pick_habits(struct rng *rng)
 {
-    uint32_t lot = roll(&sim->run.rng, 0, TOTAL_WEIGHT - 1);
+    static const uint32_t FACTORS[] = {0, 1, 1, 1, 1, 5};
+    struct habits habits = {0};
+    for (size_t i = 0; i < COUNT_OF(ACTIONS); i++) {
+        habits.weights[i] = ACTIONS[i].weight * ONE_OF(rng, FACTORS);
+        habits.total += habits.weights[i];
+    }
+    return habits;
+}
+
+static void act(struct sim *sim, const struct habits *habits)
+{
+    uint32_t lot = roll(&sim->run.rng, 0, habits->total);
     size_t i = 0;
-    for (; i + 1 < COUNT_OF(ACTIONS) && lot >= ACTIONS[i].weight; i++)
-        lot -= ACTIONS[i].weight;
+    for (; i + 1 < COUNT_OF(ACTIONS) && lot >= habits->weights[i]; i++)
+        lot -= habits->weights[i];
     ACTIONS[i].act(sim);
 }
 
@@ -216,8 +251,9 @@ void history_play(struct sim *sim)
 {
     static const uint32_t PAUSES[] = {0, 5, 50, 50, 300, 300, 2000, 2000, 10000};
     struct rng *rng = &sim->run.rng;
+    struct habits habits = pick_habits(rng);
     if (chance(rng, 20))
-        disconnect(sim);
+        eclipse(sim);
     sim_start(sim);
     for (uint32_t left = roll(rng, 1, 30); left > 0 && !sim->run.failed; left--) {
         sim_pass(sim, roll(rng, 0, ONE_OF(rng, PAUSES)));
@@ -225,6 +261,7 @@ void history_play(struct sim *sim)
             sim->setting.config.once = false;
             sim_start(sim);
         }
-        act(sim);
+        act(sim, &habits);
     }
+    end_outages(sim);
 }

@@ -45,9 +45,9 @@ static void run_seed(const struct options *options, const struct stage *stage,
     if (sim->run.failed)
         report_failure(options, progress, sim->run.failure.text);
     for (size_t state = 0; state < STATE_COUNT; state++)
-        progress->events[state] += sim->ledger.counts[state];
+        progress->events[state] += sim->record.counts[state];
     progress->crashes += sim->crashes;
-    progress->accusations += sim->ledger.accusations;
+    progress->accusations += sim->record.accusations;
     sim_clear(sim);
     free(sim);
 }

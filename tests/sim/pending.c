@@ -7,11 +7,11 @@
 /* Enough for a node's lag, its trickle and the fetching of two ancestors. */
 enum { RELAY_SECONDS = 45 };
 
-bool pending_are_decided(const struct ledger *ledger, struct error *why)
+bool pending_are_decided(const struct record *record, struct error *why)
 {
-    const payment_list *confirmed = &ledger->setting->world.confirmed;
-    for (size_t i = 0; i < ledger->entries.count; i++) {
-        const struct entry *entry = &ledger->entries.at[i];
+    const payment_list *confirmed = &record->setting->world.confirmed;
+    for (size_t i = 0; i < record->entries.count; i++) {
+        const struct entry *entry = &record->entries.at[i];
         for (size_t k = 0; entry->state == STATE_SEEN && k < confirmed->count; k++)
             if (!entry->was_contested && payments_conflict(entry->match.payment, confirmed->at[k]))
                 return FAIL(why, "%s is still seen, but %.8s was mined",
@@ -56,7 +56,7 @@ static const struct entry *expect_state(struct sim *sim, const struct match *mat
 {
     sim_spread_news(sim);
     sim_pass(sim, SECONDS(RELAY_SECONDS));
-    const struct entry *entry = ledger_find(&sim->ledger, match);
+    const struct entry *entry = record_find(&sim->record, match);
     bool reached = EXPECT(&sim->run, entry && entry->state == state, "%s was not %s",
                           match_show(match).text, state_name(state));
     return reached ? entry : NULL;

@@ -1,10 +1,10 @@
-/* What the ledger must say of unconfirmed transactions. */
+/* What the record must say of unconfirmed transactions. */
 #pragma once
 
 #include "sim/sim.h"
 
 /* False, with the cause, if a payment is still `seen` though a block that came later beat it. */
-bool pending_are_decided(const struct ledger *ledger, struct error *why);
+bool pending_are_decided(const struct record *record, struct error *why);
 /* For a synced engine among honest nodes: relays a payment, which must be seen, and then replaces
  * it or an ancestor, which must be told. */
 void pending_try_replacement(struct sim *sim);

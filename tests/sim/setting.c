@@ -68,17 +68,6 @@ static void make_network(struct setting *setting, bool has_prefix)
     setting->trusted = chain->at[0];
 }
 
-static void mine_past(struct world *world, struct rng *rng)
-{
-    uint32_t length = roll(rng, 1, chance(rng, 90) ? 20 : 130);
-    uint32_t busy_percent = length > 30 ? 15 : roll(rng, 10, 70);
-    for (uint32_t i = 0; i < length; i++) {
-        while (chance(rng, busy_percent))
-            trade_at_random(world);
-        world_mine(world, 85, chance(rng, 25));
-    }
-}
-
 static void set_checkpoint(struct setting *setting, struct rng *rng, bool has_prefix)
 {
     struct world *world = &setting->world;
@@ -228,7 +217,8 @@ void setting_init(struct setting *setting, const struct stage *stage, struct run
     static const enum palette PALETTES[] = {PALETTE_SCRIPTS, PALETTE_SCRIPTS, PALETTE_SCRIPTS,
                                             PALETTE_SCRIPTS, PALETTE_BIP37,   PALETTE_BIP37,
                                             PALETTE_WHOLE};
-    static const uint32_t GAP_LIMITS[] = {1, 2, 3, 3, 5, 20};
+    static const uint32_t PAST_BLOCKS[] = {3, 10, 10, 10, 20, 20, 20, 20, 50, 50, 130, 600};
+    static const uint32_t GAP_LIMITS[] = {1, 2, 3, 3, 5, 20, 70};
     struct rng *rng = &run->rng;
     struct world *world = &setting->world;
     *setting = (struct setting){0};
@@ -237,7 +227,7 @@ void setting_init(struct setting *setting, const struct stage *stage, struct run
     world->palette = ONE_OF(rng, PALETTES);
     world->gap_limit = ONE_OF(rng, GAP_LIMITS);
     make_network(setting, has_prefix);
-    mine_past(world, rng);
+    trade_for_blocks(world, roll(rng, 1, ONE_OF(rng, PAST_BLOCKS)));
     run_admit_time(run, header_time(&chain_tip(&world->chain)->header));
     if (chance(rng, has_prefix ? 30 : 10))
         set_checkpoint(setting, rng, has_prefix);

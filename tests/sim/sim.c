@@ -14,8 +14,8 @@ void sim_init(struct sim *sim, const struct stage *stage, uint64_t seed, bool tr
     setting_init(&sim->setting, stage, &sim->run);
     net_init(&sim->net, &sim->run, &sim->setting);
     watches_init(&sim->watches, &sim->setting.world);
-    sim->ledger =
-        (struct ledger){.run = &sim->run, .setting = &sim->setting, .watches = &sim->watches};
+    sim->record =
+        (struct record){.run = &sim->run, .setting = &sim->setting, .watches = &sim->watches};
     sim->crash_odds = ONE_OF(&sim->run.rng, CRASH_ODDS);
     struct error error;
     sim->store = store_open(":memory:", sim->setting.network.name, &error);
@@ -28,7 +28,7 @@ void sim_clear(struct sim *sim)
     sim_stop(sim, false);
     if (sim->store)
         store_close(sim->store);
-    ledger_clear(&sim->ledger);
+    record_clear(&sim->record);
     watches_clear(&sim->watches);
     net_clear(&sim->net);
     setting_clear(&sim->setting);
@@ -49,7 +49,7 @@ void sim_start(struct sim *sim)
         return;
     sim->outcome = ENGINE_RUNNING;
     sim->tip_work = 0;
-    sim->ledger.synced = false;
+    sim->record.synced = false;
     sim_configure(sim);
 }
 
@@ -57,7 +57,7 @@ void sim_commit(struct sim *sim)
 {
     if (!engine_commit(sim->engine))
         run_fail(&sim->run, "engine_commit: %s", store_failure(sim->store));
-    ledger_read(&sim->ledger, sim->store);
+    record_read(&sim->record, sim->store);
 }
 
 void sim_stop(struct sim *sim, bool cleanly)
@@ -71,8 +71,8 @@ void sim_stop(struct sim *sim, bool cleanly)
     engine_destroy(sim->engine);
     sim->engine = NULL;
     store_rollback(sim->store);
-    ledger_read(&sim->ledger, sim->store);
-    ledger_reread(&sim->ledger, sim->store);
+    record_read(&sim->record, sim->store);
+    record_reread(&sim->record, sim->store);
     sim->crashes += !cleanly;
 }
 
@@ -131,7 +131,7 @@ static void take_turn(struct sim *sim, bool has_news)
     } else {
         step(sim);
     }
-    ledger_read(&sim->ledger, sim->store);
+    record_read(&sim->record, sim->store);
 }
 
 void sim_pass(struct sim *sim, int64_t ms)
@@ -192,7 +192,7 @@ static void end_command(struct sim *sim, bool done, struct item_list *items,
     if (!done)
         run_fail(&sim->run, "a command was refused: %s", error->text);
     item_list_clear(items);
-    ledger_read(&sim->ledger, sim->store);
+    record_read(&sim->record, sim->store);
     sim->step_at = sim->run.ms;
 }
 

@@ -1,15 +1,15 @@
 /* One seed: the real engine and store in a simulated world. */
 #pragma once
 
-#include "sim/ledger.h"
 #include "sim/net.h"
+#include "sim/record.h"
 
 struct sim {
     struct run run;
     struct setting setting;
     struct net net;
     struct watches watches;
-    struct ledger ledger;
+    struct record record;
 
     struct store *store;
     struct engine *engine;     /* NULL while it is stopped */

@@ -180,6 +180,22 @@ void trade_at_random(struct world *world)
     }
 }
 
+void trade_for_blocks(struct world *world, uint32_t count)
+{
+    struct rng *rng = world->rng;
+    uint32_t busy_blocks = roll(rng, 5, 25);
+    uint32_t busy_percent = roll(rng, 10, 70);
+    for (uint32_t i = 0; i < count; i++) {
+        if (rng_below(rng, count) >= busy_blocks) {
+            world_mine_empty(world);
+            continue;
+        }
+        while (chance(rng, busy_percent))
+            trade_at_random(world);
+        world_mine(world, 85, chance(rng, 25));
+    }
+}
+
 static const struct mined *fork_point(struct world *world)
 {
     if (world->lost_tips.count > 0 && chance(world->rng, 25)) {

@@ -13,6 +13,8 @@ const struct payment *trade_rival(struct world *world, const struct payment *vic
 
 /* Relays one to a few transactions of a random kind. */
 void trade_at_random(struct world *world);
+/* Mines that many blocks, with trade in at most a few dozen of them. */
+void trade_for_blocks(struct world *world, uint32_t count);
 /* Replaces the end of the best chain, at times with fewer blocks or with a fork that lost before.
  */
 void trade_reorg(struct world *world);

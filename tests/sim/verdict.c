@@ -10,11 +10,11 @@ static bool is_at_best_tip(const struct sim *sim, const struct engine_status *st
     return hash_equal(&status->block, &chain_tip(&sim->setting.world.chain)->hash);
 }
 
-static void require(struct sim *sim, bool (*check)(const struct ledger *, struct error *),
+static void require(struct sim *sim, bool (*check)(const struct record *, struct error *),
                     const char *when)
 {
     struct error why;
-    if (!sim->run.failed && !check(&sim->ledger, &why))
+    if (!sim->run.failed && !check(&sim->record, &why))
         run_fail(&sim->run, "%s: %s", when, why.text);
 }
 
@@ -45,12 +45,12 @@ static bool has_caught_up(struct sim *sim, struct error *why)
     engine_status(sim->engine, &status);
     if (!is_at_best_tip(sim, &status))
         return FAIL(why, "its tip, at %u, is not the best one", status.height);
-    if (!status.synced || status.scanned != status.height || !sim->ledger.synced)
+    if (!status.synced || status.scanned != status.height || !sim->record.synced)
         return FAIL(why, "it is not synced: scanned %u of %u", status.scanned, status.height);
     if (has_honest_quorum(&sim->setting) && status.checked != status.height)
         return FAIL(why, "it has checked %u of %u", status.checked, status.height);
-    return walk_agrees(&sim->ledger, why) && walk_finds_settled(&sim->ledger, why) &&
-           pending_are_decided(&sim->ledger, why);
+    return walk_agrees(&sim->record, why) && walk_finds_settled(&sim->record, why) &&
+           pending_are_decided(&sim->record, why);
 }
 
 static void await(struct sim *sim, bool (*holds)(struct sim *, struct error *))
@@ -79,7 +79,7 @@ static void end_running(struct sim *sim)
         pending_try_replacement(sim);
     await(sim, has_caught_up);
     struct error why;
-    if (!sim->run.failed && !coins_agree(&sim->ledger, sim->engine, &why))
+    if (!sim->run.failed && !coins_agree(&sim->record, sim->engine, &why))
         run_fail(&sim->run, "%s", why.text);
 }
 
@@ -104,8 +104,6 @@ void verdict_reach(struct sim *sim)
 {
     TRACE(&sim->run, "CALM");
     sim->run.calm = true;
-    for (size_t i = 0; i < sim->setting.node_count; i++)
-        sim->setting.nodes[i].down_until = 0;
     if (sim->calls == 0 || chance(&sim->run.rng, 10))
         end_with_once(sim);
     end_running(sim);

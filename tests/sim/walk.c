@@ -5,15 +5,15 @@
  * The engine may know of an address before the walk does, since an unconfirmed or later use can
  * move its window first. What it then finds is real, and counts for the walk from there on. */
 struct walker {
-    const struct ledger *ledger;
+    const struct record *record;
     const struct watch *watch;
     uint32_t start;
     uint32_t window[BRANCHES]; /* the first index that is not watched */
 };
 
-static bool is_confirmed(const struct ledger *ledger, const struct match *match)
+static bool is_confirmed(const struct record *record, const struct match *match)
 {
-    const struct entry *entry = ledger_find(ledger, match);
+    const struct entry *entry = record_find(record, match);
     return entry && state_is_mined(entry->state);
 }
 
@@ -25,22 +25,22 @@ static bool is_due(const struct walker *walker, const struct match *match, uint3
     if (coin && match->kind == MATCH_SPEND) {
         const struct input *input = &match->payment->inputs[match->place];
         struct match receipt = {match->watch, input->parent, MATCH_RECEIVE, input->vout};
-        return is_confirmed(walker->ledger, &receipt);
+        return is_confirmed(walker->record, &receipt);
     }
     return !coin || walker->watch->kind != ITEM_DESCRIPTOR ||
            coin->owner.index < walker->window[coin->owner.branch];
 }
 
-/* Moves the windows for the uses that the ledger has in this block. If they lack one that is due,
+/* Moves the windows for the uses that the record has in this block. If they lack one that is due,
  * check_payment() says so. */
 static void widen(struct walker *walker, const struct mined *block)
 {
-    uint32_t gap = walker->ledger->setting->config.gap_limit;
+    uint32_t gap = walker->record->setting->config.gap_limit;
     for (size_t i = 0; i < block->payments.count; i++) {
         struct match match = {walker->watch, block->payments.at[i], MATCH_RECEIVE, 0};
         for (; match.place < match.payment->output_count; match.place++) {
             struct owner owner = match.payment->outputs[match.place].owner;
-            if (match_is_real(&match) && is_confirmed(walker->ledger, &match))
+            if (match_is_real(&match) && is_confirmed(walker->record, &match))
                 walker->window[owner.branch] =
                     MAX_OF(walker->window[owner.branch], owner.index + 1 + gap);
         }
@@ -54,17 +54,17 @@ static bool check_payment(const struct walker *walker, const struct mined *block
     struct match match = {.watch = walker->watch, .payment = payment};
     for (match.kind = MATCH_RECEIVE; match.kind < MATCH_KINDS; match.kind++)
         for (match.place = 0; match.place < places; match.place++)
-            if (is_due(walker, &match, block->height) && !is_confirmed(walker->ledger, &match))
+            if (is_due(walker, &match, block->height) && !is_confirmed(walker->record, &match))
                 return FAIL(why, "missed %s in block %u", match_show(&match).text, block->height);
     return true;
 }
 
-static bool walk_item(const struct ledger *ledger, const struct watch *watch, struct error *why)
+static bool walk_item(const struct record *record, const struct watch *watch, struct error *why)
 {
-    const struct setting *setting = ledger->setting;
+    const struct setting *setting = record->setting;
     const block_list *chain = &setting->world.chain;
     uint32_t gap = setting->config.gap_limit;
-    struct walker walker = {ledger, watch, watch_start(watch, chain), {gap, gap}};
+    struct walker walker = {record, watch, watch_start(watch, chain), {gap, gap}};
     for (size_t height = MAX_OF(setting->trusted->height, 1); height < chain->count; height++) {
         const struct mined *block = chain->at[height];
         if (watch->kind == ITEM_DESCRIPTOR)
@@ -88,24 +88,24 @@ static bool check_entry(const struct world *world, const struct entry *entry, st
            FAIL(why, "%s is %s, but was mined", match_show(match).text, state_name(entry->state));
 }
 
-bool walk_agrees(const struct ledger *ledger, struct error *why)
+bool walk_agrees(const struct record *record, struct error *why)
 {
-    for (size_t i = 0; i < ledger->entries.count; i++)
-        if (!check_entry(&ledger->setting->world, &ledger->entries.at[i], why))
+    for (size_t i = 0; i < record->entries.count; i++)
+        if (!check_entry(&record->setting->world, &record->entries.at[i], why))
             return false;
-    for (size_t i = 0; i < ledger->watches->count; i++) {
-        const struct watch *watch = &ledger->watches->at[i];
-        if (watch_is_on(watch) && !walk_item(ledger, watch, why))
+    for (size_t i = 0; i < record->watches->count; i++) {
+        const struct watch *watch = &record->watches->at[i];
+        if (watch_is_on(watch) && !walk_item(record, watch, why))
             return false;
     }
     return true;
 }
 
-bool walk_finds_settled(const struct ledger *ledger, struct error *why)
+bool walk_finds_settled(const struct record *record, struct error *why)
 {
-    const struct setting *setting = ledger->setting;
-    for (size_t i = 0; i < ledger->entries.count; i++) {
-        const struct entry *entry = &ledger->entries.at[i];
+    const struct setting *setting = record->setting;
+    for (size_t i = 0; i < record->entries.count; i++) {
+        const struct entry *entry = &record->entries.at[i];
         if (entry->state == STATE_CONFIRMED &&
             entry->block->height + setting->config.confirmations <= setting->world.chain.count)
             return FAIL(why, "%s has not settled", match_show(&entry->match).text);
@@ -113,13 +113,13 @@ bool walk_finds_settled(const struct ledger *ledger, struct error *why)
     return true;
 }
 
-bool walk_finds_order(const struct ledger *ledger, struct error *why)
+bool walk_finds_order(const struct record *record, struct error *why)
 {
     size_t last[MAX_WATCHES] = {0};
-    for (size_t i = 0; i < ledger->entries.count; i++) {
-        const struct match *match = &ledger->entries.at[i].match;
-        size_t *before = &last[match->watch - ledger->watches->at];
-        size_t place = payment_position(&ledger->setting->world.confirmed, match->payment);
+    for (size_t i = 0; i < record->entries.count; i++) {
+        const struct match *match = &record->entries.at[i].match;
+        size_t *before = &last[match->watch - record->watches->at];
+        size_t place = payment_position(&record->setting->world.confirmed, match->payment);
         if (place < *before)
             return FAIL(why, "%s came out of chain order", match_show(match).text);
         *before = place;

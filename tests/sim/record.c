@@ -1,4 +1,4 @@
-#include "sim/ledger.h"
+#include "sim/record.h"
 
 #include "sim/event.h"
 #include "spv/store/events.h"
@@ -25,31 +25,34 @@ const char *state_name(enum state state)
     return NAMES[state];
 }
 
-void ledger_clear(struct ledger *ledger)
+void record_clear(struct record *record)
 {
-    free(ledger->entries.at);
-    free(ledger->digests.at);
+    free(record->entries.at);
+    free(record->digests.at);
 }
 
-struct entry *ledger_find(const struct ledger *ledger, const struct match *match)
+struct entry *record_find(const struct record *record, const struct match *match)
 {
-    for (size_t i = 0; i < ledger->entries.count; i++) {
-        const struct match *known = &ledger->entries.at[i].match;
+    for (size_t i = 0; i < record->entries.count; i++) {
+        const struct match *known = &record->entries.at[i].match;
         if (known->payment == match->payment && known->watch == match->watch &&
             known->kind == match->kind && known->place == match->place)
-            return &ledger->entries.at[i];
+            return &record->entries.at[i];
     }
     return NULL;
 }
 
-static bool may_follow(const struct entry *entry, const struct event *event)
+static bool may_follow(const struct world *world, const struct entry *entry,
+                       const struct event *event)
 {
     if (!(NEXT_STATES[entry->state] & 1U << event->state))
         return false;
     if (state_is_mined(entry->state))
         return entry->block == event->block;
-    return entry->state != STATE_REPLACED || event->state != STATE_REPLACED ||
-           entry->by != event->by || entry->by_is_mined != event->by_is_mined;
+    bool repeats = entry->state == STATE_REPLACED && event->state == STATE_REPLACED &&
+                   entry->by == event->by && entry->by_is_mined == event->by_is_mined;
+    /* After a reorg, the replacement can be mined a second time. */
+    return !repeats || (event->by_is_mined && world->lost_tips.count > 0);
 }
 
 static bool is_wanted(const struct event *event, const struct match *match)
@@ -60,101 +63,101 @@ static bool is_wanted(const struct event *event, const struct match *match)
     return watch_is_on(watch) && !too_early;
 }
 
-static void apply(struct ledger *ledger, const struct event *event, const struct match *match)
+static void apply(struct record *record, const struct event *event, const struct match *match)
 {
-    struct run *run = ledger->run;
+    struct run *run = record->run;
     TRACE(run, "    %s", match_show(match).text);
-    struct entry *entry = ledger_find(ledger, match);
+    struct entry *entry = record_find(record, match);
     if (!entry) {
         if (!is_wanted(event, match))
             run_fail(run, "%s, which nobody asked for", match_show(match).text);
-        ARRAY_PUSH(&ledger->entries, (struct entry){.match = *match});
-        entry = &ledger->entries.at[ledger->entries.count - 1];
+        ARRAY_PUSH(&record->entries, (struct entry){.match = *match});
+        entry = &record->entries.at[record->entries.count - 1];
     }
-    if (!EXPECT(run, may_follow(entry, event), "%s went from %s to %s", match_show(match).text,
-                state_name(entry->state), state_name(event->state)))
+    if (!EXPECT(run, may_follow(&record->setting->world, entry, event), "%s went from %s to %s",
+                match_show(match).text, state_name(entry->state), state_name(event->state)))
         return;
     entry->state = event->state;
     entry->was_contested = event->state == STATE_SEEN &&
-                           tree_has_mined(&ledger->setting->world.tree, match->payment, true);
+                           tree_has_mined(&record->setting->world.tree, match->payment, true);
     entry->by = event->by;
     entry->by_is_mined = event->by_is_mined;
     if (event->block)
         entry->block = event->block;
 }
 
-static void replay_payment(struct ledger *ledger, const json_t *json, enum state state)
+static void replay_payment(struct record *record, const json_t *json, enum state state)
 {
     struct event event = {.state = state};
     const json_t *matches = json_object_get(json, "matches");
-    ledger->counts[state]++;
-    if (!event_read(ledger, json, &event) ||
-        !EXPECT(ledger->run, json_array_size(matches) > 0, "an event with no match"))
+    record->counts[state]++;
+    if (!event_read(record, json, &event) ||
+        !EXPECT(record->run, json_array_size(matches) > 0, "an event with no match"))
         return;
     for (size_t i = 0; i < json_array_size(matches); i++) {
         struct match match;
-        if (event_read_match(ledger, json_array_get(matches, i), &event, &match))
-            apply(ledger, &event, &match);
+        if (event_read_match(record, json_array_get(matches, i), &event, &match))
+            apply(record, &event, &match);
     }
 }
 
-static void replay_accusation(struct ledger *ledger, const char *message)
+static void replay_accusation(struct record *record, const char *message)
 {
-    const struct setting *setting = ledger->setting;
+    const struct setting *setting = record->setting;
     bool justly = false;
     for (size_t i = 0; i < setting->node_count; i++) {
         const struct node *node = &setting->nodes[i];
         if (strstr(message, node->endpoint.host))
             justly = node->conduct == OMITS || node->conduct == FORGES;
     }
-    ledger->accusations++;
+    record->accusations++;
     if (!justly)
-        run_fail(ledger->run, "a node that omits nothing was accused: %s", message);
+        run_fail(record->run, "a node that omits nothing was accused: %s", message);
 }
 
-static void replay(struct ledger *ledger, const json_t *json)
+static void replay(struct record *record, const json_t *json)
 {
     const char *name = text_in(json, "event");
-    TRACE(ledger->run, "EVENT %" PRId64 " %s %.8s %" PRId64 " %.8s%.8s%s%s", number_in(json, "id"),
+    TRACE(record->run, "EVENT %" PRId64 " %s %.8s %" PRId64 " %.8s%.8s%s%s", number_in(json, "id"),
           name, text_in(json, "txid"), number_in(json, "height"), text_in(json, "block"),
           text_in(json, "by"), json_is_true(json_object_get(json, "mined")) ? " mined" : "",
           text_in(json, "message"));
     for (enum state state = STATE_SEEN; state < STATE_COUNT; state++)
         if (strcmp(name, state_name(state)) == 0) {
-            replay_payment(ledger, json, state);
+            replay_payment(record, json, state);
             return;
         }
     if (strcmp(name, "synced") == 0)
-        ledger->synced = event_read_block(ledger, json) != NULL;
+        record->synced = event_read_block(record, json) != NULL;
     else if (strcmp(name, "warning") != 0)
-        run_fail(ledger->run, "an event of the unknown kind '%s'", name);
+        run_fail(record->run, "an event of the unknown kind '%s'", name);
     else if (strcmp(text_in(json, "code"), "peer_omitted") == 0)
-        replay_accusation(ledger, text_in(json, "message"));
+        replay_accusation(record, text_in(json, "message"));
 }
 
-void ledger_read(struct ledger *ledger, struct store *store)
+void record_read(struct record *record, struct store *store)
 {
-    struct run *run = ledger->run;
-    for (int64_t id = (int64_t)ledger->digests.count + 1;
+    struct run *run = record->run;
+    for (int64_t id = (int64_t)record->digests.count + 1;
          id <= store_last_event(store) && !run->failed; id++) {
         char *text = store_event(store, id);
         json_t *json = text ? json_loads(text, JSON_REJECT_DUPLICATES, NULL) : NULL;
         if (EXPECT(run, json && number_in(json, "id") == id, "event %" PRId64 " is missing", id)) {
-            ARRAY_PUSH(&ledger->digests, sha256(span_of_text(text)));
-            replay(ledger, json);
+            ARRAY_PUSH(&record->digests, sha256(span_of_text(text)));
+            replay(record, json);
         }
         json_decref(json);
         free(text);
     }
 }
 
-void ledger_reread(struct ledger *ledger, struct store *store)
+void record_reread(struct record *record, struct store *store)
 {
-    for (size_t i = 0; i < ledger->digests.count; i++) {
+    for (size_t i = 0; i < record->digests.count; i++) {
         char *text = store_event(store, (int64_t)i + 1);
         struct hash digest = sha256(span_of_text(text ? text : ""));
-        if (!hash_equal(&digest, &ledger->digests.at[i]))
-            run_fail(ledger->run, "event %zu changed after it was committed", i + 1);
+        if (!hash_equal(&digest, &record->digests.at[i]))
+            run_fail(record->run, "event %zu changed after it was committed", i + 1);
         free(text);
     }
 }

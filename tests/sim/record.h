@@ -24,7 +24,7 @@ struct entry {
     bool by_is_mined;
 };
 
-struct ledger {
+struct record {
     struct run *run;
     const struct setting *setting;
     struct watches *watches;
@@ -35,12 +35,12 @@ struct ledger {
     bool synced; /* the engine that is running has said so */
 };
 
-void ledger_clear(struct ledger *ledger);
+void record_clear(struct record *record);
 /* Replays the events that were committed since the last call. */
-void ledger_read(struct ledger *ledger, struct store *store);
+void record_read(struct record *record, struct store *store);
 /* Checks that the store still holds every event as it was first read. */
-void ledger_reread(struct ledger *ledger, struct store *store);
-struct entry *ledger_find(const struct ledger *ledger, const struct match *match);
+void record_reread(struct record *record, struct store *store);
+struct entry *record_find(const struct record *record, const struct match *match);
 const char *state_name(enum state state);
 
 static inline bool state_is_mined(enum state state)

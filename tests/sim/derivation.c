@@ -1,0 +1,31 @@
+/* Deriving the same keys for every seed would take half of the run. So the linker sends the
+ * engine's calls of descriptor_script() here, where each script is derived once. The cast's
+ * descriptors agree on every branch that they share, so a branch and an index name a script. */
+#include "sim/cast.h"
+#include "spv/wallet/descriptor.h"
+
+enum { SCRIPT_SIZE = 22, REMEMBERED = 2 * DERIVED_COUNT };
+
+bool derive_anew(struct descriptor *descriptor, uint32_t branch, uint32_t index,
+                 struct buf *script) __asm__("__real_descriptor_script");
+bool derive_once(struct descriptor *descriptor, uint32_t branch, uint32_t index,
+                 struct buf *script) __asm__("__wrap_descriptor_script");
+
+bool derive_once(struct descriptor *descriptor, uint32_t branch, uint32_t index, struct buf *script)
+{
+    static struct derived {
+        bool known;
+        uint8_t script[SCRIPT_SIZE];
+    } memory[BRANCHES][REMEMBERED];
+    if (branch >= BRANCHES || index >= REMEMBERED)
+        return derive_anew(descriptor, branch, index, script);
+    struct derived *derived = &memory[branch][index];
+    if (derived->known) {
+        buf_put(script, derived->script, SCRIPT_SIZE);
+        return true;
+    }
+    derived->known = derive_anew(descriptor, branch, index, script);
+    if (derived->known)
+        memcpy(derived->script, script->data + script->size - SCRIPT_SIZE, SCRIPT_SIZE);
+    return derived->known;
+}
