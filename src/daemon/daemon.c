@@ -166,7 +166,8 @@ static enum exit_status serve(struct daemon *daemon, struct error *error)
         error_set(error, "%s", store_failure(daemon->store));
         status = EXIT_FAILED;
     }
-    log_summary(daemon);
+    if (!store_failure(daemon->store)) /* or it would count blocks that were never stored */
+        log_summary(daemon);
     return status;
 }
 
