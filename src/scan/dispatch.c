@@ -41,6 +41,7 @@ static bool add_to_batch(struct batch *batch, struct lane *lane, enum ask_kind k
         ask->merkle.run = run;
         run->holders++;
         run->next = height + 1;
+        ask->at_risk = run->start > lane->head;
     }
     inventory_put(&batch->entries,
                   run ? INVENTORY_FILTERED_BLOCK : INVENTORY_WITNESS | INVENTORY_BLOCK,

@@ -12,6 +12,7 @@ enum {
     LEAST_HEAVY = 2,
     MOST_HEAVY = 1024,
     QUEUE_MS = 100, /* the work that a peer may have waiting, beyond two round trips */
+    RISKY_QUEUE_MS = 40,
     LATE_LIGHT_MS = 3000,
     LATE_HEAVY_MS = 8000,
     BENCH_MS = 30000,
@@ -145,7 +146,8 @@ static void adjust_window(struct worker *worker, const struct ask *ask)
 {
     struct window *window = window_for(worker, ask->kind);
     bool heavy = ask->kind == ASK_BLOCK;
-    if (ask->answered_ms - ask->asked_ms > 2 * worker->peer->round_trip + QUEUE_MS)
+    int64_t allowed = 2 * worker->peer->round_trip + (ask->at_risk ? RISKY_QUEUE_MS : QUEUE_MS);
+    if (ask->answered_ms - ask->asked_ms > allowed)
         window->size -= window->size > (heavy ? LEAST_HEAVY : LEAST_LIGHT);
     else if (ask->at_limit)
         window->size += window->size < (heavy ? MOST_HEAVY : MOST_LIGHT);
