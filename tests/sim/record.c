@@ -78,8 +78,10 @@ static void apply(struct record *record, const struct event *event, const struct
                 match_show(match).text, state_name(entry->state), state_name(event->state)))
         return;
     entry->state = event->state;
-    entry->was_contested = event->state == STATE_SEEN &&
-                           tree_has_mined(&record->setting->world.tree, match->payment, true);
+    const struct tree *tree = &record->setting->world.tree;
+    entry->was_contested =
+        event->state == STATE_SEEN &&
+        (tree_has_mined(tree, match->payment, false) || tree_has_mined(tree, match->payment, true));
     entry->by = event->by;
     entry->by_is_mined = event->by_is_mined;
     if (event->block)

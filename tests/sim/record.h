@@ -18,7 +18,7 @@ enum state {
 struct entry {
     struct match match;
     enum state state;
-    bool was_contested;        /* when it was seen, some block already held a rival */
+    bool was_contested;        /* when it was seen, some block already held it or a rival */
     const struct mined *block; /* of the last `confirmed` */
     const struct payment *by;  /* of the last `replaced` */
     bool by_is_mined;

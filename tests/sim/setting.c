@@ -137,6 +137,9 @@ static void make_node(struct setting *setting, struct run *run, size_t number,
     node->services = number > 0 ? pick_services(rng) : ALL_SERVICES;
     node->lie_percent = ONE_OF(rng, LIE_PERCENTS);
     node->latency = ONE_OF(rng, LATENCIES);
+    /* The ancestors of a checkpoint come one to a round trip, and there may be 2,000. */
+    if (setting->trusted->height > RETARGET_INTERVAL / 4)
+        node->latency = MIN_OF(node->latency, 40);
     node->lag = ONE_OF(rng, LAGS);
     node->index_lag = ONE_OF(rng, LAGS);
     node->announces_by_inv = chance(rng, 20);

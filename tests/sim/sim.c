@@ -4,6 +4,7 @@
 #include "spv/engine/report.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum { MAX_CRASHES = 6, MAX_IDLE_STEPS = 2000, MAX_CALLS = 300000, LONGEST_ONCE_SECONDS = 3600 };
 
@@ -32,6 +33,7 @@ void sim_clear(struct sim *sim)
     watches_clear(&sim->watches);
     net_clear(&sim->net);
     setting_clear(&sim->setting);
+    free(sim->traced.at);
 }
 
 void sim_start(struct sim *sim)
@@ -162,9 +164,34 @@ void sim_finish_once(struct sim *sim)
     }
 }
 
+static void trace_payment(const struct run *run, const struct payment *payment, const char *place)
+{
+    struct hash parent = hash_load(payment->inputs[0].outpoint.b);
+    run_print(run, "WORLD %.8s, from %.8s, is in %s", hash_show(&payment->txid).text,
+              payment->coinbase ? "coinbase" : hash_show(&parent).text, place);
+}
+
+static void trace_world(struct sim *sim)
+{
+    const struct world *world = &sim->setting.world;
+    for (size_t height = chain_move(&sim->traced, chain_tip(&world->chain));
+         height < world->chain.count; height++) {
+        const payment_list *payments = &world->chain.at[height]->payments;
+        char *place = xformat("block %zu", height);
+        for (size_t i = 0; i < payments->count; i++)
+            if (list_has(&world->confirmed, payments->at[i]))
+                trace_payment(&sim->run, payments->at[i], place);
+        free(place);
+    }
+    for (size_t i = 0; i < world->mempool.count; i++)
+        trace_payment(&sim->run, world->mempool.at[i], "the mempool");
+}
+
 void sim_spread_news(struct sim *sim)
 {
     const block_list *chain = &sim->setting.world.chain;
+    if (sim->run.tracing)
+        trace_world(sim);
     for (size_t depth = 1; depth <= MIN_OF(chain->count, 12); depth++)
         run_admit_time(&sim->run, header_time(&chain->at[chain->count - depth]->header));
     for (size_t i = 0; i < sim->setting.node_count; i++)

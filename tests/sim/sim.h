@@ -15,6 +15,7 @@ struct sim {
     struct engine *engine;     /* NULL while it is stopped */
     enum engine_state outcome; /* of the last engine that ended by itself */
     struct since since;        /* for the configured items */
+    block_list traced;         /* the best chain, as far as the trace has shown it */
     int64_t step_at;
     uint64_t tip_work;   /* of the running engine's best chain */
     uint32_t crash_odds; /* one call in so many is a crash instead, or 0 */

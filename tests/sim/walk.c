@@ -84,7 +84,11 @@ static bool check_entry(const struct world *world, const struct entry *entry, st
         return chain_has(&world->chain, entry->block) ||
                FAIL(why, "%s is %s in block %u, which left the best chain", match_show(match).text,
                     state_name(entry->state), entry->block->height);
-    return entry->state == STATE_EXPIRED || !list_has(&world->confirmed, match->payment) ||
+    /* A coinbase that lost its block waits in no mempool, and a node that lags may relay what is
+     * in a block that was scanned before. The walk still wants both for an item that is on. */
+    bool is_followed =
+        entry->state != STATE_EXPIRED && !match->payment->coinbase && !entry->was_contested;
+    return !is_followed || !list_has(&world->confirmed, match->payment) ||
            FAIL(why, "%s is %s, but was mined", match_show(match).text, state_name(entry->state));
 }
 
