@@ -13,8 +13,7 @@ enum {
     MAX_GOOD_PER_GROUP = 8,
     MAX_MESSAGE_ENTRIES = 1000,
     MAX_ADDRV2_BYTES = 512,
-    /* So many good peers go first, each so many times, so that dead ones cannot hold up the rest.
-     */
+    /* So many good peers go first, each so many times, so dead ones cannot hold up the rest. */
     FAVOURITES = 16,
     FAVOURITE_TRIES = 2,
     MAX_FAILURES = 12, /* a rest of 34 minutes */
@@ -54,12 +53,10 @@ static struct endpoint endpoint_of(const struct entry *entry)
 }
 
 /* Fills in the address. False for one that the book does not keep. */
-static bool locate(const struct address_book *book, const struct endpoint *endpoint,
-                   struct entry *entry)
+static bool locate(const struct endpoint *endpoint, struct entry *entry)
 {
-    enum endpoint_scope scope = endpoint_scope(endpoint);
-    if (endpoint->kind == ENDPOINT_NAME || endpoint->port == 0 || scope == SCOPE_NONE ||
-        (scope != SCOPE_PUBLIC && !book->private_peers))
+    if (endpoint->kind == ENDPOINT_NAME || endpoint->port == 0 ||
+        endpoint_scope(endpoint) == SCOPE_NONE)
         return false;
     entry->address = endpoint_raw(endpoint);
     entry->port = endpoint->port;
@@ -161,7 +158,7 @@ void address_book_add(struct address_book *book, const struct endpoint *endpoint
                       uint64_t source, int64_t unix_now)
 {
     struct entry entry = {.source = source, .services = services, .noted = unix_now};
-    if (locate(book, endpoint, &entry))
+    if (locate(endpoint, &entry))
         add_heard(book, &entry);
 }
 
@@ -169,7 +166,7 @@ void address_book_mark_good(struct address_book *book, const struct endpoint *en
                             uint64_t services, int64_t unix_now)
 {
     struct entry entry = {.services = services, .noted = unix_now};
-    if (locate(book, endpoint, &entry))
+    if (locate(endpoint, &entry))
         add_good(book, entry);
 }
 
@@ -223,7 +220,8 @@ bool address_book_add_message(struct address_book *book, struct span payload, bo
     for (size_t i = 0; i < count; i++) {
         struct rumour rumour = read_rumour(&r, v2);
         struct endpoint endpoint;
-        if (endpoint_from_raw(rumour.address, rumour.port, &endpoint))
+        if (endpoint_from_raw(rumour.address, rumour.port, &endpoint) &&
+            (book->private_peers || endpoint_scope(&endpoint) == SCOPE_PUBLIC))
             address_book_add(book, &endpoint, rumour.services, source, unix_now);
     }
     return true;
@@ -338,8 +336,7 @@ static void load_entry(struct address_book *book, struct reader *r)
     entry.noted = (int64_t)read_compact(r);
     uint8_t failures = read_u8(r);
     struct endpoint endpoint;
-    if (r->failed || !endpoint_from_raw(address, port, &endpoint) ||
-        !locate(book, &endpoint, &entry))
+    if (r->failed || !endpoint_from_raw(address, port, &endpoint) || !locate(&endpoint, &entry))
         return;
     if (good) {
         add_good(book, entry); /* with a clean record: the last run may have ended offline */

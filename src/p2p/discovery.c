@@ -7,6 +7,7 @@
 enum {
     ADDRESS_BURST = 1001, /* one answer to `getaddr`, and the peer's own address */
     ADDRESS_REFILL_MS = 10000,
+    GOSSIP_MS = 2000, /* a scan waits this long for a peer to tell of others */
     ANSWER_MS = 5000, /* for a peer that is kept only for its addresses */
     SEED_ANSWER_MS = 35000,
     PICK_MS = 1000,
@@ -18,6 +19,12 @@ enum {
     BOOK_SAVE_MS = 60000,
     SEEDS_AT_ONCE = 3,
 };
+
+static struct peer *free_place(struct pool *pool)
+{
+    size_t cursor = 0;
+    return pool_next(pool, PEER_FREE, &cursor);
+}
 
 void discovery_init(struct pool *pool)
 {
@@ -72,6 +79,17 @@ void pool_on_addresses(struct pool *pool, struct peer *peer, const struct messag
         before - gossip->allowance > 1 && env->now.ms - peer->ready_ms < BOOK_SAVE_MS;
 }
 
+bool discovery_expects_more(struct pool *pool)
+{
+    if (pool_count_ready(pool, pool->wants.preferred) >= pool->config.quorum)
+        return false;
+    size_t cursor = 0;
+    for (const struct peer *peer; (peer = pool_next(pool, PEER_READY, &cursor));)
+        if (!pool->gossip[peer->index].answered && !env_due(pool->env, peer->ready_ms + GOSSIP_MS))
+            return true;
+    return pool->lookups > 0 || (pool->pick_ms == 0 && free_place(pool));
+}
+
 static uint64_t services_of_seed(const struct pool *pool, const struct dns_seed *seed)
 {
     uint64_t wanted = pool->wants.preferred;
@@ -95,12 +113,6 @@ void pool_on_resolved(struct pool *pool, uint32_t query, const struct endpoint *
     pool->lookups--;
     pool->pick_ms = 0;
     pool->book_changed |= count > 0;
-}
-
-static struct peer *free_place(struct pool *pool)
-{
-    size_t cursor = 0;
-    return pool_next(pool, PEER_FREE, &cursor);
 }
 
 static bool may_dial(void *context, const struct endpoint *endpoint)

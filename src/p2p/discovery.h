@@ -12,4 +12,6 @@ void pool_vet(const struct pool *pool, struct peer *peer);
 
 void discovery_init(struct pool *pool);
 void discovery_on_ready(struct pool *pool, struct peer *peer);
+/* Whether peers are lacking, and addresses are on their way. */
+bool discovery_expects_more(struct pool *pool);
 void discovery_step(struct pool *pool);

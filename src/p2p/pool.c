@@ -66,8 +66,7 @@ bool pool_is_settling(struct pool *pool)
         if (connecting && (pool->book || pool->named[i].attempts <= 1))
             return true;
     }
-    return pool->book && (pool->lookups > 0 ||
-                          pool_count_ready(pool, pool->wants.preferred) < pool->config.quorum);
+    return pool->book && discovery_expects_more(pool);
 }
 
 void pool_dial(struct pool *pool, struct peer *place, const struct endpoint *endpoint,

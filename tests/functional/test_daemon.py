@@ -291,6 +291,16 @@ class Names(Paid):
         daemon.wait_until(lambda: "xd.seed.bitcoin.sipa.be" in dns.names, "the question")
         daemon.stop()
 
+    def test_a_peer_that_a_dns_seed_names_is_used(self):
+        self.blocks.network = "testnet4"
+        peer = self.peer(self.blocks, host="127.0.0.44", port=48333)
+        dns, self.network = self.own(NameServer("127.0.0.44")), "testnet4"
+        daemon = self.start([], "--dns-server", dns.endpoint, "--quorum", 1, "--checkpoint",
+                            self.blocks.checkpoint(self.blocks.height),
+                            f"script:{SHOP.script.hex()}")
+        daemon.wait("confirmed", self.paid)
+        self.assertEqual(peer.connections, 1)
+
     def test_dns_seeds_are_dialled_through_the_proxy(self):
         proxy, dns, self.network = self.own(Socks()), self.own(NameServer()), "signet"
         daemon = self.start([], "--dns-server", dns.endpoint, "--proxy", proxy.endpoint)

@@ -16,7 +16,8 @@ size_t address_book_size(const struct address_book *book);
 void address_book_add(struct address_book *book, const struct endpoint *endpoint, uint64_t services,
                       uint64_t source, int64_t unix_now);
 /* The same for at most `*allowance` entries of an `addr` or `addrv2` payload, which it counts
- * off. False, with nothing added, if the payload is malformed or has over 1,000 entries. */
+ * off. Loopback and private ones are taken only with `private_peers`. False, with nothing added, if
+ * the payload is malformed or has over 1,000 entries. */
 bool address_book_add_message(struct address_book *book, struct span payload, bool v2,
                               uint64_t source, size_t *allowance, int64_t unix_now);
 /* A handshake finished, and the peer offers `services`. Adds the address if it is new. */

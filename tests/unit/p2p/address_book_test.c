@@ -160,19 +160,15 @@ START_TEST(dead_good_peers_give_way)
 }
 END_TEST
 
-START_TEST(private_addresses_need_a_private_network)
+START_TEST(only_addresses_that_can_be_dialled_are_kept)
 {
     const char *hosts[] = {"127.0.0.1", "::1", "10.0.0.1", "0.0.0.0", "169.254.0.1", "a.example"};
-    struct address_book *open = address_book_create(&rng, true, span_of(NULL, 0));
     for (size_t i = 0; i < COUNT_OF(hosts); i++) {
         struct endpoint endpoint;
         ck_assert(endpoint_parse(hosts[i], 1, &endpoint, &(struct error){0}));
         address_book_add(book, &endpoint, FULL, 1, NOW);
-        address_book_add(open, &endpoint, FULL, 1, NOW);
     }
-    ck_assert_uint_eq(address_book_size(book), 0);
-    ck_assert_uint_eq(address_book_size(open), 3);
-    address_book_destroy(open);
+    ck_assert_uint_eq(address_book_size(book), 3);
 }
 END_TEST
 
@@ -181,6 +177,20 @@ END_TEST
     TIME "0500000000000000" \
          "00000000000000000000ffff" address "208d"
 #define KEY "79bcc625184b05194975c28b66b66b0469f7f6556fb1ac3189a79b40dda32f1f"
+
+START_TEST(private_gossip_needs_a_private_network)
+{
+    struct buf payload =
+        from_hex("03" V1_ENTRY("7f000001") V1_ENTRY("0a000001") V1_ENTRY("01020304"));
+    struct address_book *open = address_book_create(&rng, true, span_of(NULL, 0));
+    ck_assert(address_book_add_message(book, buf_span(&payload), false, 1, &(size_t){9}, NOW));
+    ck_assert(address_book_add_message(open, buf_span(&payload), false, 1, &(size_t){9}, NOW));
+    ck_assert_uint_eq(address_book_size(book), 1);
+    ck_assert_uint_eq(address_book_size(open), 3);
+    address_book_destroy(open);
+    buf_clear(&payload);
+}
+END_TEST
 
 START_TEST(addr_is_read_up_to_the_allowance)
 {
@@ -244,7 +254,8 @@ void add_cases(Suite *suite)
     tcase_add_test(tests, sources_are_drawn_evenly);
     tcase_add_test(tests, rests_double_until_a_success);
     tcase_add_test(tests, dead_good_peers_give_way);
-    tcase_add_test(tests, private_addresses_need_a_private_network);
+    tcase_add_test(tests, only_addresses_that_can_be_dialled_are_kept);
+    tcase_add_test(tests, private_gossip_needs_a_private_network);
     tcase_add_test(tests, addr_is_read_up_to_the_allowance);
     tcase_add_test(tests, addrv2_gives_onions_and_skips_other_networks);
     tcase_add_test(tests, a_malformed_message_adds_nothing);
