@@ -79,12 +79,12 @@ class Filters(Case):
         unlucky = next(script for script in map(key_hash_script, range(10_000))
                        if script[2:] in bloom)
         txs = []
-        for number in range(40):  # each block teaches the peer's filter 1,000 useless outpoints
+        for number in range(20):  # each block teaches the peer's filter 1,000 useless outpoints
             noise = Tx([Input(sha256(uint(number, 4)) + bytes(4))], [Output(1, unlucky)] * 1000)
             swept = [SHOP.sweep(txs[-1], STRANGER.script)] if txs else []
             txs += [*swept, chain.pay(SHOP.script)]
             chain.mine(noise, *swept, txs[-1])
-            chain.skip(20)
+            chain.skip(40)
         peer = self.peer(chain)
         self.assertEqual(self.once(peer, "--fp-rate", 0.01, SHOP.address).txids(), txids(*txs))
         self.assertIn(len(peer.filters_loaded()), range(2, 100))

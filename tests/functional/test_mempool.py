@@ -1,4 +1,7 @@
 """Unconfirmed transactions: seen, replaced, and invented."""
+import math
+import time
+
 from harness import MARK, SHOP, Case, for_each_source, txids
 from harness.histories import invented
 from harness.relay import drop, wait_until_quiet
@@ -182,14 +185,21 @@ class Waiting(MempoolCase):
         theft = self.blocks.send(self.blocks.double_spend(paid))
         self.assert_fields(self.watch().wait("replaced", paid), by=theft.txid, mined=False)
 
-    def test_reads_for_new_items_are_coalesced(self):
+    def test_a_new_item_finds_what_is_waiting(self):
         waiting = self.blocks.send(self.blocks.pay(STRANGER.script))
         daemon = self.watch()
-        for number in range(10):
-            self.cli("watch", f"text:order {number}", "--since", "now")
         self.cli("watch", STRANGER.address, "--since", "unused")
         daemon.wait("seen", waiting)
-        self.assertLess(len(self.relayer.payloads("mempool")), 5)
+
+    def test_the_mempool_is_read_three_times_a_minute_at_most(self):
+        began = time.monotonic()
+        daemon = self.watch()
+        for number in range(8):
+            self.cli("watch", f"text:order {number}", "--since", "now")
+            self.mark(self.blocks, daemon)
+            time.sleep(0.3)  # or the items would share a read anyway
+        minutes = math.ceil((time.monotonic() - began) / 60)
+        self.assertIn(len(self.relayer.payloads("mempool")), range(2, 3 * minutes + 1))
 
     def test_one_transaction_cannot_fill_the_filter(self):
         daemon = self.watch()

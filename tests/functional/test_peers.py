@@ -60,7 +60,7 @@ class Connections(Case):
         peer = self.peer(chain)
         daemon = self.live(peer, SHOP.address, MARK.address)
         peer.go_down()
-        self.wait_status(daemon, peers=0)
+        daemon.wait("warning", code="no_peers")
         txs = trade(chain, 3)
         peer.come_back()
         last = self.mark(chain, daemon)
@@ -147,7 +147,7 @@ class Discovery(Case):
         chain = self.chain()
         chain.mine(paid := chain.pay(SHOP.script))
         seed = self.seed(chain, self.peer(chain), **options)
-        self.start(seed, SHOP.address, via="--seed-node").wait("confirmed", paid)
+        self.start(seed, "--quorum", 1, SHOP.address, via="--seed-node").wait("confirmed", paid)
 
     def test_peers_are_learnt_from_addrv2(self):
         self.assert_finds_a_peer()

@@ -1,4 +1,6 @@
 """Gap limits, and the balances, coins and histories that follow from events."""
+import json
+
 from harness import MARK, SHOP, Case, for_each_source, txids
 from harness.histories import TPUB, WALLET, wallet_scripts
 from harness.relay import wait_until_quiet
@@ -63,8 +65,46 @@ class Gaps(Case):
         self.assertEqual(self.once(self.server, *GAP, WALLET).txids(), [near.txid])
         self.assertEqual(self.once(self.server, "--gap-limit", 30, WALLET).txids(), txids(*far))
 
+    def test_a_wider_gap_scans_again_though_the_mempool_had_moved_the_window(self):
+        (far,) = self.mine_each(7)
+        daemon = self.live(self.server, *GAP, WALLET)
+        wait_until_quiet(self.server)
+        daemon.wait("seen", self.blocks.send(*self.pay(4)))
+        daemon.stop()
+        later = self.once(self.server, "--gap-limit", 8, WALLET)
+        self.assertEqual(daemon.txids() + later.txids(), [far.txid])
+
+    def test_the_window_stays_when_its_last_use_is_reorged(self):
+        self.mine_each(4, 9)
+        self.once(self.server, *GAP, WALLET)
+        self.blocks.rewind(1)
+        self.blocks.mine()
+        paid = self.mine_each(12)
+        self.assertEqual(self.once(self.server, *GAP, WALLET).txids(), txids(*paid))
+
+    def test_a_backfill_that_widens_the_window_finds_payments_at_the_tip(self):
+        old = self.mine_each(4, 9)
+        self.blocks.skip(300)
+        daemon = self.live(self.server, *GAP, MARK.address)
+        self.cli("watch", WALLET)
+        new = self.mine_each(14)
+        daemon.wait("confirmed", *new)
+        self.wait_status(daemon, synced=True)
+        self.assertEqual(daemon.txids(), txids(*old, *new))
+
 
 class Keys(Case):
+    def test_the_timestamp_and_range_of_an_export_count(self):
+        scripts, created = wallet_scripts(self, 51), 1_700_000_000
+        chain = self.chain(clock=created - 86_400)
+        chain.mine(chain.pay(scripts[0]))
+        chain.clock = None
+        chain.mine(far := chain.pay(scripts[50]))
+        entry = {"desc": f"wpkh({TPUB}/0/*)", "timestamp": created, "range": [0, 50]}
+        export = self.file("export.json", [json.dumps({"descriptors": [entry]})])
+        daemon = self.once(self.peer(chain), *GAP, "--watch-file", export)
+        self.assertEqual(daemon.txids(), [far.txid])
+
     def test_a_bare_key_watches_all_four_types(self):
         chain = self.chain()
         forms = ("pkh({})", "sh(wpkh({}))", "wpkh({})", "tr({})")

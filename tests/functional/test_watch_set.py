@@ -233,7 +233,7 @@ class Backfills(Case):
     def test_items_that_wait_for_the_same_blocks_share_one_pass(self):
         chain = self.chain()
         purses = [Purse(f"till {number}") for number in range(5)]
-        chain.skip(1000)
+        chain.skip(2000)
         paid = [chain.mine(chain.pay(purse.script)).txs[1] for purse in purses]
         peer = self.peer(chain)
         daemon = self.live(peer, "--since", chain.height, MARK.address)
