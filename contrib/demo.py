@@ -3,18 +3,20 @@
 
 Usage: contrib/demo.py FOLDER, the folder that holds spvd and spv-cli.
 
-What is shown is spvd's own output. Each scene also waits for the event that it should cause, so
-the exit status is 0 only if all of them came.
+What is shown is spvd's own output, less its timestamps and the middle of long hashes. Each scene
+waits for the event that it should cause, so the exit status is 0 only if all of them came.
 """
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +41,12 @@ def narrate(text: str) -> None:
     print(f"\n\033[1m{text}\033[0m" if bold else f"\n{text}", flush=True)
 
 
+def show(lines: Iterable[str]) -> None:
+    for line in lines:
+        untimed = re.sub(r"^\d{4}-\S+Z +", "", line.rstrip())
+        print("    " + re.sub(r"(\w{8})\w{40,}(\w{4})", r"\1..\2", untimed), flush=True)
+
+
 class Daemon:
     """A running spvd, and the events that it has written."""
 
@@ -47,8 +55,11 @@ class Daemon:
         self._client = [str(programs / "spv-cli"), *place]
         self._events_file = folder / "events.jsonl"
         self._events_file.touch()
-        self.process = subprocess.Popen([programs / "spvd", *place, "--format", "text",
-                                         "--events-file", self._events_file, *arguments])
+        self.process = subprocess.Popen(
+            [programs / "spvd", *place, "--format", "text", "--events-file", self._events_file,
+             *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8")
+        self._echo = threading.Thread(target=show, args=[self.process.stdout])
+        self._echo.start()
 
     def events(self) -> list[dict[str, Any]]:
         whole_lines = self._events_file.read_bytes().split(b"\n")[:-1]
@@ -74,6 +85,11 @@ class Daemon:
         self.ask("stop")
         if status := self.process.wait(PATIENCE_SECONDS):
             raise Failure(f"spvd ended with status {status}")
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        self._echo.join()
 
 
 def mine_traffic(chain: Regtest) -> None:
@@ -167,8 +183,7 @@ def watching(programs: Path, story: Story) -> Iterator[Daemon]:
     narrate(f"A test peer on {peer.endpoint} has a regtest chain with "
             f"{BUSY_BLOCKS * TRANSACTIONS_PER_BLOCK:,} payments between strangers.\n"
             "spvd sends it a bloom filter for five items, and scans:")
-    for label, item in items.items():
-        print(f"  {label:<10} {item if len(item) < 80 else item[:72] + '...'}", flush=True)
+    show(f"{label:<10} {item}" for label, item in items.items())
 
     with tempfile.TemporaryDirectory(prefix="spvd-demo-") as folder:
         watch_file = Path(folder, "watch.txt")
@@ -180,8 +195,7 @@ def watching(programs: Path, story: Story) -> Iterator[Daemon]:
             yield spvd
             spvd.stop()
         finally:
-            spvd.process.kill()
-            spvd.process.wait()
+            spvd.kill()
             peer.stop()
 
 
@@ -190,12 +204,12 @@ def demonstrate(programs: Path) -> None:
     with watching(programs, story) as spvd:
         story.play(spvd)
         narrate("$ spv-cli status")
-        print(spvd.ask("--format", "text", "status"), end="", flush=True)
+        show(spvd.ask("--format", "text", "status").splitlines())
         shape = json.loads(spvd.ask("status"))["filter"]
     if not shape["false_positives"]:
         raise Failure("the traffic gave no false positive")
     narrate(f"Every event came. The bloom filter has {shape['size']:,} bytes and "
-            f"{shape['functions']} hash functions, and is {shape['fill']:.0%} full.\n"
+            f"{shape['functions']} hash functions, and is {shape['fill']:.1%} full.\n"
             f"spvd dropped {shape['false_positives']} false positives.")
 
 
