@@ -1,2 +1,3 @@
 noinst_LIBRARIES += libchain.a
-libchain_a_SOURCES = %D%/branch.c %D%/chain.c %D%/header_cache.c %D%/rules.c
+libchain_a_SOURCES = %D%/branch.c %D%/chain.c %D%/growth.c %D%/growth.h %D%/header_cache.c \
+	%D%/lookup.c %D%/rules.c

@@ -129,20 +129,23 @@ void store_drop_cohort(struct store *store, uint32_t id)
 struct branch_row store_load_branch(struct store *store, uint32_t item, uint32_t branch)
 {
     struct branch_row row = {0};
-    struct rows rows =
-        SQL_READ(store, "SELECT used, watched FROM branches WHERE item = ? AND branch = ?",
-                 sql_int(item), sql_int(branch));
+    struct rows rows = SQL_READ(
+        store, "SELECT used, watched, gap, min_count FROM branches WHERE item = ? AND branch = ?",
+        sql_int(item), sql_int(branch));
     while (rows_next(&rows)) {
         row.used = take_u32(&rows);
         row.watched = take_u32(&rows);
+        row.gap = take_u32(&rows);
+        row.min_count = take_u32(&rows);
     }
     return row;
 }
 
 void store_save_branch(struct store *store, uint32_t item, uint32_t branch, struct branch_row row)
 {
-    SQL_WRITE(store, "REPLACE INTO branches VALUES (?, ?, ?, ?)", sql_int(item), sql_int(branch),
-              sql_int(row.used), sql_int(row.watched));
+    SQL_WRITE(store, "REPLACE INTO branches VALUES (?, ?, ?, ?, ?, ?)", sql_int(item),
+              sql_int(branch), sql_int(row.used), sql_int(row.watched), sql_int(row.gap),
+              sql_int(row.min_count));
 }
 
 void store_add_derived(struct store *store, uint32_t item, uint32_t branch, uint32_t index,
@@ -157,7 +160,9 @@ void store_each_derived(struct store *store, uint32_t item,
                         void *context)
 {
     struct rows rows = SQL_READ(
-        store, "SELECT branch, position, script FROM derived WHERE item = ?", sql_int(item));
+        store,
+        "SELECT branch, position, script FROM derived WHERE item = ? ORDER BY branch, position",
+        sql_int(item));
     while (rows_next(&rows)) {
         uint32_t branch = take_u32(&rows);
         uint32_t index = take_u32(&rows);

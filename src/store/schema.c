@@ -5,6 +5,7 @@
 enum { APPLICATION_ID = 0x73707664 /* "spvd" */ };
 
 /* Entry N takes a database from version N to N + 1. A released entry never changes. */
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): an entry is a whole script
 static const char *const migrations[] = {
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value NOT NULL);"
     "CREATE TABLE events (id INTEGER PRIMARY KEY, json TEXT NOT NULL);"
@@ -22,13 +23,15 @@ static const char *const migrations[] = {
     "  added_time INTEGER NOT NULL, added_height INTEGER NOT NULL);"
     "CREATE INDEX items_by_until ON items (until) WHERE until > 0;"
     "CREATE TABLE branches (item INTEGER, branch INTEGER, used INTEGER NOT NULL,"
-    "  watched INTEGER NOT NULL, PRIMARY KEY (item, branch)) WITHOUT ROWID;"
+    "  watched INTEGER NOT NULL, gap INTEGER NOT NULL, min_count INTEGER NOT NULL,"
+    "  PRIMARY KEY (item, branch)) WITHOUT ROWID;"
     "CREATE TABLE derived (item INTEGER, branch INTEGER, position INTEGER, script BLOB NOT NULL,"
     "  PRIMARY KEY (item, branch, position)) WITHOUT ROWID;"
 
     "CREATE TABLE txs (id INTEGER PRIMARY KEY, txid BLOB NOT NULL UNIQUE, state INTEGER NOT NULL,"
     "  coinbase INTEGER NOT NULL, height INTEGER NOT NULL, position INTEGER NOT NULL,"
-    "  time INTEGER NOT NULL, block BLOB NOT NULL, proof BLOB NOT NULL, raw BLOB NOT NULL);"
+    "  time INTEGER NOT NULL, block BLOB NOT NULL, rival BLOB NOT NULL,"
+    "  rival_mined INTEGER NOT NULL, proof BLOB NOT NULL, raw BLOB NOT NULL);"
     "CREATE INDEX txs_by_state ON txs (state, height, position);"
     "CREATE TABLE matches (tx INTEGER, kind INTEGER, n INTEGER, item INTEGER,"
     "  told INTEGER NOT NULL, spent INTEGER NOT NULL, sats INTEGER NOT NULL,"
@@ -36,7 +39,8 @@ static const char *const migrations[] = {
     "  PRIMARY KEY (tx, kind, n, item)) WITHOUT ROWID;"
     "CREATE INDEX matches_by_item ON matches (item);"
     "CREATE INDEX unspent ON matches (outpoint) WHERE kind = 1 AND spent = 0;"
-    "CREATE TABLE spent (outpoint BLOB PRIMARY KEY) WITHOUT ROWID;"
+    "CREATE TABLE spent (outpoint BLOB PRIMARY KEY, height INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE INDEX spent_by_height ON spent (height);"
     "CREATE TABLE pending (txid BLOB PRIMARY KEY, source INTEGER NOT NULL,"
     "  since INTEGER NOT NULL, weight INTEGER NOT NULL, elements INTEGER NOT NULL,"
     "  reported INTEGER NOT NULL, fallen INTEGER NOT NULL, inputs BLOB NOT NULL);"
@@ -45,6 +49,7 @@ static const char *const migrations[] = {
     "CREATE TABLE filter_claims (first INTEGER, last INTEGER NOT NULL, peer_group INTEGER,"
     "  header BLOB NOT NULL, PRIMARY KEY (first, peer_group)) WITHOUT ROWID;",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 static bool check_network(struct store *store, const char *network, struct error *error)
 {
@@ -52,7 +57,9 @@ static bool check_network(struct store *store, const char *network, struct error
     store_get_bytes(store, "network", &stored);
     bool same = span_equal(buf_span(&stored), span_of(network, strlen(network)));
     buf_put_u8(&stored, 0);
-    if (!same)
+    if (store->failed)
+        error_set(error, "%s", store->failure.text);
+    else if (!same)
         error_set(error, "it holds another chain: network %s, not %s", stored.data, network);
     buf_clear(&stored);
     return same;
@@ -74,15 +81,16 @@ static void migrate(struct store *store, size_t version, const char *network)
 bool schema_prepare(struct store *store, const char *network, struct error *error)
 {
     int64_t version = SQL_NUMBER(store, "PRAGMA user_version");
-    bool empty = version == 0 && SQL_NUMBER(store, "SELECT count(*) FROM sqlite_schema") == 0;
-    bool ours = SQL_NUMBER(store, "PRAGMA application_id") == APPLICATION_ID && version > 0;
+    int64_t owner = SQL_NUMBER(store, "PRAGMA application_id");
+    bool empty =
+        version == 0 && owner == 0 && SQL_NUMBER(store, "SELECT count(*) FROM sqlite_schema") == 0;
     if (store->failed)
         return FAIL(error, "%s", store->failure.text);
+    if (!empty && (owner != APPLICATION_ID || version <= 0))
+        return FAIL(error, "it is not an spvd database");
     if (version > (int64_t)COUNT_OF(migrations))
         return FAIL(error, "it is from a newer version of spvd (format %lld; this one reads %zu)",
                     (long long)version, COUNT_OF(migrations));
-    if (!empty && !ours)
-        return FAIL(error, "it is not an spvd database");
     if (!empty && !check_network(store, network, error))
         return false;
 

@@ -13,7 +13,7 @@ enum { TIP_GRACE_SECONDS = 60 };
 struct store {
     sqlite3 *db;
     struct map statements;
-    bool failed;
+    bool failed, has_committed;
     struct error failure;
     int64_t last_event, next_event;
 };

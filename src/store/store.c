@@ -2,6 +2,7 @@
 #include "sql.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static void count_events(struct store *store)
 {
@@ -27,10 +28,21 @@ struct store *store_open(const char *path, const char *network, struct error *er
     return store;
 }
 
+/* Closing folds a crashed run's log into the file, which a refused database must be spared. */
+static void spare_inherited_log(struct store *store)
+{
+    const char *path = store->db ? sqlite3_db_filename(store->db, "main") : NULL;
+    struct stat log;
+    if (!store->has_committed && path && *path && stat(sqlite3_filename_wal(path), &log) == 0 &&
+        log.st_size > 0)
+        sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+}
+
 void store_close(struct store *store)
 {
     if (!store)
         return;
+    spare_inherited_log(store);
     size_t cursor = 0;
     for (sqlite3_stmt **statement; (statement = map_next(&store->statements, &cursor));)
         sqlite3_finalize(*statement);
@@ -41,8 +53,10 @@ void store_close(struct store *store)
 
 bool store_commit(struct store *store)
 {
-    if (store_has_writes(store) && sql_script(store, "COMMIT"))
+    if (store_has_writes(store) && sql_script(store, "COMMIT")) {
         store->last_event = store->next_event - 1;
+        store->has_committed = true;
+    }
     return !store->failed;
 }
 

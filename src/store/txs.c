@@ -2,7 +2,8 @@
 
 #include "sql.h"
 
-#define TX_COLUMNS "SELECT id, txid, state, coinbase, height, position, time, block FROM txs"
+#define TX_COLUMNS \
+    "SELECT id, txid, state, coinbase, height, position, time, block, rival, rival_mined FROM txs"
 #define MATCH_COLUMNS "SELECT m.kind, n, item, sats, m.position, outpoint, bytes"
 
 static struct sql_value sql_outpoint(const struct outpoint *outpoint)
@@ -22,6 +23,8 @@ static bool take_tx(struct rows rows, struct tx_row *row)
     row->position = take_u32(&rows);
     row->time = take_int(&rows);
     take_fixed(&rows, &row->block, HASH_SIZE);
+    take_fixed(&rows, &row->rival, HASH_SIZE);
+    row->rival_mined = take_int(&rows);
     rows_close(&rows);
     return true;
 }
@@ -51,7 +54,7 @@ bool store_highest_tx(struct store *store, enum tx_state state, uint32_t first, 
 
 void store_add_tx(struct store *store, struct tx_row *row, struct span raw)
 {
-    SQL_WRITE(store, "INSERT INTO txs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, x'', ?)",
+    SQL_WRITE(store, "INSERT INTO txs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, x'', 0, x'', ?)",
               sql_hash(&row->txid), sql_int(row->state), sql_int(row->coinbase),
               sql_int(row->height), sql_int(row->position), sql_int(row->time),
               sql_hash(&row->block), sql_blob(raw));
@@ -61,10 +64,12 @@ void store_add_tx(struct store *store, struct tx_row *row, struct span raw)
 void store_save_tx(struct store *store, const struct tx_row *row)
 {
     SQL_WRITE(store,
-              "UPDATE txs SET state = ?, height = ?, position = ?, time = ?, block = ?"
-              " WHERE id = ?",
+              "UPDATE txs SET state = ?, height = ?, position = ?, time = ?, block = ?,"
+              " rival = ?, rival_mined = ? WHERE id = ?",
               sql_int(row->state), sql_int(row->height), sql_int(row->position), sql_int(row->time),
-              sql_hash(&row->block), sql_int(row->id));
+              sql_hash(&row->block),
+              sql_blob(span_of(row->rival.b, row->state == TX_REPLACED ? HASH_SIZE : 0)),
+              sql_int(row->rival_mined), sql_int(row->id));
 }
 
 void store_save_proof(struct store *store, int64_t tx, struct span proof)
@@ -84,11 +89,15 @@ void store_load_tx_bytes(struct store *store, int64_t tx, struct buf *raw, struc
         }
 }
 
-void store_set_spent(struct store *store, const struct outpoint *outpoint, bool spent)
+void store_add_spent(struct store *store, const struct outpoint *outpoint, uint32_t height)
 {
-    SQL_WRITE(store,
-              spent ? "REPLACE INTO spent VALUES (?)" : "DELETE FROM spent WHERE outpoint = ?",
-              sql_outpoint(outpoint));
+    SQL_WRITE(store, "INSERT OR IGNORE INTO spent VALUES (?, ?)", sql_outpoint(outpoint),
+              sql_int(height));
+}
+
+void store_drop_spent_after(struct store *store, uint32_t fork)
+{
+    SQL_WRITE(store, "DELETE FROM spent WHERE height > ?", sql_int(fork));
 }
 
 bool store_is_spent(struct store *store, const struct outpoint *outpoint)
@@ -102,6 +111,13 @@ bool store_add_match(struct store *store, int64_t tx, const struct match_row *ma
                      sql_int(tx), sql_int(match->kind), sql_int(match->n), sql_int(match->item),
                      sql_int(match->sats), sql_int(match->position), sql_outpoint(&match->outpoint),
                      sql_blob(match->bytes)) > 0;
+}
+
+bool store_has_match(struct store *store, int64_t tx, const struct match_row *match)
+{
+    return SQL_NUMBER(
+               store, "SELECT 1 FROM matches WHERE tx = ? AND kind = ? AND n = ? AND item = ?",
+               sql_int(tx), sql_int(match->kind), sql_int(match->n), sql_int(match->item)) > 0;
 }
 
 static struct match_row take_match(struct rows *rows)
@@ -197,8 +213,8 @@ void store_add_pending(struct store *store, const struct pending_row *row, struc
 
 void store_save_pending(struct store *store, const struct pending_row *row)
 {
-    SQL_WRITE(store, "UPDATE pending SET fallen = ? WHERE txid = ?", sql_int(row->fallen),
-              sql_hash(&row->txid));
+    SQL_WRITE(store, "UPDATE pending SET weight = ?, fallen = ? WHERE txid = ?",
+              sql_int(row->weight), sql_int(row->fallen), sql_hash(&row->txid));
 }
 
 void store_drop_pending(struct store *store, const struct hash *txid)

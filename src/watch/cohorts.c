@@ -96,9 +96,14 @@ uint32_t watchlist_next_block(const struct watchlist *list, uint32_t id)
 
 void watchlist_date_cohort(struct watchlist *list, struct cohort *cohort, uint32_t height)
 {
-    for (uint32_t id = 0; id < list->items.count; id++) {
+    /* From the end, where an item that was just added is. */
+    size_t left = cohort->members;
+    for (uint32_t id = (uint32_t)list->items.count; left > 0 && id-- > 0;) {
         struct item_state *state = &list->items.at[id].state;
-        if (watchlist_cohort_of(list, id) != cohort || state->start <= height)
+        if (watchlist_cohort_of(list, id) != cohort)
+            continue;
+        left--;
+        if (state->start <= height)
             continue;
         state->start = height;
         store_save_item_state(list->store, id, state);

@@ -6,7 +6,10 @@
 #include "spv/wallet/since.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+enum { MAX_MESSAGE_BYTES = 4096 };
 
 const char *tx_state_name(enum tx_state state)
 {
@@ -154,13 +157,25 @@ void journal_synced(const struct journal *journal, uint32_t height, const struct
     end_event(journal, event);
 }
 
+/* A message that was cut to length may end inside a character. */
+static json_t *json_message(char *text)
+{
+    json_t *string = json_string(text);
+    for (char *at = text; !string && *at; at++)
+        if ((unsigned char)*at >= 0x80)
+            *at = '?';
+    return string ? string : json_string(text);
+}
+
 void journal_warn(const struct journal *journal, const char *code, const char *format, ...)
 {
+    char message[MAX_MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
     json_t *event = begin_event(journal, "warning");
     put(event, "code", json_string(code));
-    put(event, "message", json_vsprintf(format, arguments));
-    va_end(arguments);
+    put(event, "message", json_message(message));
     end_event(journal, event);
 }

@@ -23,7 +23,7 @@ static void load_coin(void *context, const struct outpoint *outpoint, uint32_t h
 void ledger_init(struct ledger *ledger, struct watchlist *list, struct journal journal,
                  struct rng *rng)
 {
-    *ledger = (struct ledger){.list = list, .journal = journal};
+    *ledger = (struct ledger){.list = list, .journal = journal, .forgiven_time = *journal.unix_now};
     map_init(&ledger->coins, OUTPOINT_SIZE, sizeof(struct coin), rng_key(rng));
     store_each_coin(list->store, load_coin, ledger);
     pending_set_init(&ledger->pending, list->store, rng);
@@ -108,11 +108,12 @@ struct window_motion ledger_widen(struct ledger *ledger, const struct proven_blo
     return motion;
 }
 
-static void set_inputs_spent(struct ledger *ledger, const struct tx *tx, bool spent)
+/* So that a slow peer's copy of a beaten transaction is not taken for a payment. */
+static void note_inputs_spent(struct ledger *ledger, const struct tx *tx, uint32_t height)
 {
     struct reader inputs = reader_of(tx->inputs);
     for (struct tx_input input; !tx_is_coinbase(tx) && tx_next_input(&inputs, &input);)
-        store_set_spent(ledger->list->store, input.outpoint, spent);
+        store_add_spent(ledger->list->store, input.outpoint, height);
 }
 
 static void place_in_block(struct ledger *ledger, struct tx_row *row,
@@ -131,7 +132,7 @@ static void place_in_block(struct ledger *ledger, struct tx_row *row,
     row->position = path.position;
     row->time = header_time(&block->header);
     row->block = block->hash;
-    set_inputs_spent(ledger, &block->txs[index], true);
+    note_inputs_spent(ledger, &block->txs[index], block->height);
 }
 
 static void note_presence(void *context, const struct match_row *match)
@@ -162,6 +163,8 @@ static void move_coins(struct ledger *ledger, const struct tx_row *row,
     for (size_t i = 0; i < matches.count; i++) {
         const struct match_row *match = &matches.at[i];
         bool is_new = !tx_state_is_mined(match->told);
+        if (match->kind == MATCH_RECEIVE && match->told != TX_SEEN && is_new)
+            recheck_spenders(ledger, &match->outpoint);
         if (match->kind == MATCH_RECEIVE && !match->spent)
             observer->coin_found(observer->context, match->item,
                                  watch_coin(ledger, &match->outpoint, row->height), is_new);
@@ -198,6 +201,8 @@ size_t ledger_take_block(struct ledger *ledger, const struct proven_block *block
     for (size_t i = 0; i < block->count; i++) {
         const struct tx *tx = &block->txs[i];
         bool conflicted = replace_conflicts(ledger, tx, block->height);
+        if (conflicted)
+            note_inputs_spent(ledger, tx, block->height);
         match_tx(&scope, tx, &ledger->found);
         for (size_t m = 0; m < ledger->found.matches.count; m++)
             observer->matched(observer->context, i, &ledger->found.matches.at[m]);
@@ -244,13 +249,6 @@ static void unconfirm(struct ledger *ledger, struct tx_row *row)
         else if (matches.at[i].kind == MATCH_RECEIVE)
             watch_coin(ledger, &matches.at[i].outpoint, NO_HEIGHT);
     free(matches.at);
-
-    struct buf raw = {0};
-    struct tx tx;
-    store_load_tx_bytes(ledger->list->store, row->id, &raw, NULL);
-    if (tx_parse(buf_span(&raw), &tx))
-        set_inputs_spent(ledger, &tx, false);
-    buf_clear(&raw);
 }
 
 /* The highest transaction above `fork` that is mined, or replaced by one that is. */
@@ -272,12 +270,19 @@ static bool highest_above(struct store *store, uint32_t fork, struct tx_row *hig
 
 void ledger_undo(struct ledger *ledger, uint32_t fork)
 {
+    ARRAY_OF(struct hash) undone = {0};
     for (struct tx_row row; highest_above(ledger->list->store, fork, &row);) {
         if (row.state != TX_REPLACED)
             unconfirm(ledger, &row);
         row.height = NO_HEIGHT;
         row.position = 0;
         store_save_tx(ledger->list->store, &row);
-        follow_again(ledger, &row);
+        if (!row.coinbase)
+            ARRAY_PUSH(&undone, row.txid);
     }
+    /* Parents first, which is the order in which they will be told of. */
+    while (undone.count > 0)
+        follow_again(ledger, &undone.at[--undone.count]);
+    free(undone.at);
+    store_drop_spent_after(ledger->list->store, fork);
 }

@@ -171,7 +171,9 @@ void match_tx(const struct match_scope *scope, const struct tx *tx, struct match
     empty(found);
     match_outputs(&search, tx);
     match_inputs(&search, tx);
-    if (wanted(&search, ITEM_SIG))
+    /* A txid does not cover a witness: a peer could put a match in one that the block then lacks.
+     */
+    if (wanted(&search, ITEM_SIG) && scope->height != NO_HEIGHT)
         match_witnesses(&search, tx);
     struct span txid = span_of(tx->txid.b, HASH_SIZE);
     if (wanted(&search, ITEM_TXID))

@@ -16,27 +16,81 @@ static void charge(struct pending_set *set, const struct pending_row *row, int64
         map_remove(&set->charges, &row->source);
 }
 
+static struct charge charged_to(const struct pending_set *set, uint64_t source)
+{
+    const struct charge *found = map_get(&set->charges, &source);
+    const int64_t *waste = map_get(&set->waste, &source);
+    struct charge total = found ? *found : (struct charge){0};
+    total.bytes += waste ? *waste : 0;
+    return total;
+}
+
 bool pending_affordable(const struct pending_set *set, const struct pending_row *row)
 {
-    const struct charge *found = map_get(&set->charges, &row->source);
-    struct charge total = found ? *found : (struct charge){0};
+    struct charge total = charged_to(set, row->source);
     return total.txs < SOURCE_MAX_TXS && total.elements + row->elements <= SOURCE_MAX_ELEMENTS &&
            total.bytes + row->weight <= SOURCE_MAX_BYTES;
+}
+
+bool pending_charge(struct pending_set *set, struct pending *pending, uint32_t bytes)
+{
+    if (charged_to(set, pending->row.source).bytes + bytes > SOURCE_MAX_BYTES)
+        return false;
+    charge(set, &pending->row, -1);
+    pending->row.weight += bytes;
+    charge(set, &pending->row, 1);
+    store_save_pending(set->store, &pending->row);
+    return true;
+}
+
+/* An outpoint starts with its txid, so it is a key of both maps. */
+static struct map *heads_of(struct pending_set *set, enum input_list list)
+{
+    return list == SAME_OUTPOINT ? &set->by_input : &set->by_parent;
+}
+
+static struct pending_input *first_in(struct pending_set *set, enum input_list list,
+                                      const void *key)
+{
+    struct pending_input **first = map_get(heads_of(set, list), key);
+    return first ? *first : NULL;
+}
+
+static void link_input(struct pending_set *set, enum input_list list, struct pending_input *input)
+{
+    struct pending_input **first = map_put(heads_of(set, list), &input->outpoint);
+    input->next[list] = *first;
+    if (*first)
+        (*first)->previous[list] = input;
+    *first = input;
+}
+
+static void unlink_input(struct pending_set *set, enum input_list list, struct pending_input *input)
+{
+    struct pending_input *next = input->next[list];
+    struct pending_input *previous = input->previous[list];
+    if (next)
+        next->previous[list] = previous;
+    if (previous)
+        previous->next[list] = next;
+    else if (next)
+        *(struct pending_input **)map_put(heads_of(set, list), &input->outpoint) = next;
+    else
+        map_remove(heads_of(set, list), &input->outpoint);
 }
 
 static void link_entry(void *context, const struct pending_row *row, struct span inputs)
 {
     struct pending_set *set = context;
     size_t count = inputs.size / OUTPOINT_SIZE;
-    struct pending *pending = xmalloc(sizeof *pending + count * sizeof pending->inputs[0]);
-    *pending = (struct pending){*row, set->arrivals++, false, count};
+    struct pending *pending = xcalloc(1, sizeof *pending + count * sizeof pending->inputs[0]);
+    *pending = (struct pending){.row = *row, .order = set->arrivals++, .input_count = count};
     for (size_t i = 0; i < count; i++) {
         struct pending_input *input = &pending->inputs[i];
         memcpy(&input->outpoint, inputs.data + i * OUTPOINT_SIZE, OUTPOINT_SIZE);
-        struct pending_input **first = map_put(&set->by_input, &input->outpoint);
         input->spender = pending;
-        input->rival = *first;
-        *first = input;
+        link_input(set, SAME_OUTPOINT, input);
+        link_input(set, SAME_PARENT, input);
     }
     *(struct pending **)map_put(&set->by_txid, &row->txid) = pending;
     charge(set, row, 1);
@@ -48,6 +102,8 @@ void pending_set_init(struct pending_set *set, struct store *store, struct rng *
     map_init(&set->by_txid, HASH_SIZE, sizeof(struct pending *), rng_key(rng));
     map_init(&set->by_input, OUTPOINT_SIZE, sizeof(struct pending_input *), rng_key(rng));
     map_init(&set->charges, sizeof(uint64_t), sizeof(struct charge), rng_key(rng));
+    map_init(&set->by_parent, HASH_SIZE, sizeof(struct pending_input *), rng_key(rng));
+    map_init(&set->waste, sizeof(uint64_t), sizeof(int64_t), rng_key(rng));
     store_each_pending(store, link_entry, set);
 }
 
@@ -58,7 +114,9 @@ void pending_set_clear(struct pending_set *set)
         free(*entry);
     map_clear(&set->by_txid);
     map_clear(&set->by_input);
+    map_clear(&set->by_parent);
     map_clear(&set->charges);
+    map_clear(&set->waste);
 }
 
 struct pending *pending_find(const struct pending_set *set, const struct hash *txid)
@@ -79,19 +137,24 @@ void pending_add(struct pending_set *set, const struct pending_row *row, struct 
 void pending_drop(struct pending_set *set, struct pending *pending)
 {
     for (size_t i = 0; i < pending->input_count; i++) {
-        struct pending_input *input = &pending->inputs[i];
-        struct pending_input **first = map_put(&set->by_input, &input->outpoint);
-        struct pending_input **link = first;
-        while (*link != input)
-            link = &(*link)->rival;
-        *link = input->rival;
-        if (!*first)
-            map_remove(&set->by_input, &input->outpoint);
+        unlink_input(set, SAME_OUTPOINT, &pending->inputs[i]);
+        unlink_input(set, SAME_PARENT, &pending->inputs[i]);
     }
     charge(set, &pending->row, -1);
     map_remove(&set->by_txid, &pending->row.txid);
     store_drop_pending(set->store, &pending->row.txid);
     free(pending);
+}
+
+void pending_drop_beaten(struct pending_set *set, struct pending *pending)
+{
+    *(int64_t *)map_put(&set->waste, &pending->row.source) += pending->row.weight;
+    pending_drop(set, pending);
+}
+
+void pending_forgive(struct pending_set *set)
+{
+    map_clear(&set->waste);
 }
 
 static struct pending *parent_of(const struct pending_set *set, const struct pending *child,
@@ -152,31 +215,31 @@ void pending_prune(struct pending_set *set)
     free(kept.at);
 }
 
-static void mark_children(struct pending_set *set, const struct hash *parent, bool standing_only,
-                          pending_list *marked)
-{
-    size_t cursor = 0;
-    for (struct pending_input **first; (first = map_next(&set->by_input, &cursor));)
-        if (memcmp((*first)->outpoint.b, parent->b, HASH_SIZE) == 0)
-            for (const struct pending_input *input = *first; input; input = input->rival)
-                if (!standing_only || !input->spender->row.fallen)
-                    mark(marked, input->spender);
-}
-
 void pending_conflicts(struct pending_set *set, const struct tx *tx, bool standing_only,
                        pending_list *losers)
 {
     if (set->by_input.count == 0)
         return;
     struct reader inputs = reader_of(tx->inputs);
-    for (struct tx_input spend; tx_next_input(&inputs, &spend);) {
-        struct pending_input **first = map_get(&set->by_input, spend.outpoint);
-        for (const struct pending_input *input = first ? *first : NULL; input; input = input->rival)
+    for (struct tx_input spend; tx_next_input(&inputs, &spend);)
+        for (const struct pending_input *input = first_in(set, SAME_OUTPOINT, spend.outpoint);
+             input; input = input->next[SAME_OUTPOINT])
             if (!hash_equal(&input->spender->row.txid, &tx->txid) &&
                 (!standing_only || !input->spender->row.fallen))
                 mark(losers, input->spender);
-    }
     for (size_t i = 0; i < losers->count; i++)
-        mark_children(set, &losers->at[i]->row.txid, standing_only, losers);
+        for (const struct pending_input *input =
+                 first_in(set, SAME_PARENT, &losers->at[i]->row.txid);
+             input; input = input->next[SAME_PARENT])
+            if (!standing_only || !input->spender->row.fallen)
+                mark(losers, input->spender);
     unmark_and_sort(losers);
+}
+
+bool pending_mark_spenders(struct pending_set *set, const struct outpoint *outpoint)
+{
+    struct pending_input *first = first_in(set, SAME_OUTPOINT, outpoint);
+    for (struct pending_input *input = first; input; input = input->next[SAME_OUTPOINT])
+        input->spender->stale = true;
+    return first != NULL;
 }

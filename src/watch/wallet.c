@@ -72,6 +72,7 @@ static void derive_until(struct watchlist *list, struct wallet *wallet, uint32_t
 static bool widen(struct watchlist *list, struct wallet *wallet, uint32_t branch, uint32_t end)
 {
     struct wallet_branch *state = &wallet->branches[branch];
+    list->window_moves += end > state->row.watched;
     state->row.watched = MAX_OF(state->row.watched, end);
     store_save_branch(list->store, wallet->item, branch, state->row);
     if (end <= state->derived)
@@ -93,13 +94,19 @@ bool wallet_fit(struct watchlist *list, struct wallet *wallet, uint32_t min_coun
         return false;
     bool grew = false;
     for (uint32_t branch = 0; branch < wallet->branch_count; branch++) {
-        const struct branch_row *row = &wallet->branches[branch].row;
+        struct branch_row *row = &wallet->branches[branch].row;
         uint32_t end = window_for(list, wallet->descriptor, row->used, min_count);
-        if (end > row->watched) {
+        /* Uses may have moved the window this far already, but only for the blocks since. */
+        bool raised = descriptor_is_ranged(wallet->descriptor) &&
+                      (list->gap_limit > row->gap || min_count > row->min_count);
+        if (end > row->watched || raised) {
+            row->gap = MAX_OF(row->gap, list->gap_limit);
+            row->min_count = MAX_OF(row->min_count, min_count);
             widen(list, wallet, branch, end);
             grew = true;
         }
     }
+    list->coverage.revision += grew;
     if (!descriptor_is_ranged(wallet->descriptor)) {
         descriptor_destroy(wallet->descriptor);
         wallet->descriptor = NULL;

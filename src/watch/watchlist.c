@@ -232,8 +232,11 @@ void watchlist_withdraw(struct watchlist *list, uint32_t id, unsigned origins)
 void watchlist_rewind(struct watchlist *list, uint32_t id, uint32_t height)
 {
     struct watched *item = &list->items.at[id];
-    struct cohort_row stood = cohort_leave(list, item);
-    place_item(list, id, MIN_OF(stood.next, MAX_OF(height, item->state.start)), stood.since_time);
+    uint32_t next = MIN_OF(watchlist_next_block(list, id), MAX_OF(height, item->state.start));
+    if (item_is_on(item))
+        place_item(list, id, next, cohort_leave(list, item).since_time);
+    else
+        item->state.place = next;
     store_save_item_state(list->store, id, &item->state);
 }
 

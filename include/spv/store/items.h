@@ -63,6 +63,8 @@ void store_drop_cohort(struct store *store, uint32_t id);
 struct branch_row {
     uint32_t used;    /* the last index used in a block, plus one */
     uint32_t watched; /* indexes below this match */
+    /* The most that its scans from the start have been asked to cover. */
+    uint32_t gap, min_count;
 };
 
 struct branch_row store_load_branch(struct store *store, uint32_t item, uint32_t branch);

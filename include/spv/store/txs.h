@@ -39,10 +39,13 @@ struct tx_row {
     uint32_t position;
     int64_t time; /* its block's, or when it was seen */
     struct hash block;
+    /* While it is replaced, what its last event said. */
+    struct hash rival;
+    bool rival_mined;
 };
 
 bool store_find_tx(struct store *store, const struct hash *txid, struct tx_row *row);
-/* The lowest or the highest transaction in that state with a height from `first` to `last`. */
+/* The lowest transaction in that state up to the height `last`, or the highest from `first` on. */
 bool store_lowest_tx(struct store *store, enum tx_state state, uint32_t last, struct tx_row *row);
 bool store_highest_tx(struct store *store, enum tx_state state, uint32_t first, struct tx_row *row);
 /* Sets `row->id`. */
@@ -52,8 +55,9 @@ void store_save_proof(struct store *store, int64_t tx, struct span proof);
 /* Appends to each buffer that is not NULL. */
 void store_load_tx_bytes(struct store *store, int64_t tx, struct buf *raw, struct buf *proof);
 
-/* Outpoints that reported transactions have spent in a block. */
-void store_set_spent(struct store *store, const struct outpoint *outpoint, bool spent);
+/* Outpoints spent in a block by a reported transaction, or by one that beat a followed one. */
+void store_add_spent(struct store *store, const struct outpoint *outpoint, uint32_t height);
+void store_drop_spent_after(struct store *store, uint32_t fork);
 bool store_is_spent(struct store *store, const struct outpoint *outpoint);
 
 enum { NOT_KNOWN = -1 };
@@ -78,6 +82,7 @@ typedef void match_visitor(void *context, const struct match_row *match);
 
 /* False if it was there already. */
 bool store_add_match(struct store *store, int64_t tx, const struct match_row *match);
+bool store_has_match(struct store *store, int64_t tx, const struct match_row *match);
 void store_each_match(struct store *store, const struct tx_row *tx, int64_t now,
                       match_visitor *visit, void *context);
 /* Notes that the event `state` has listed the matches. One that is settled stays so when the

@@ -14,6 +14,8 @@ struct ledger {
     struct pending_set pending;
     uint64_t pending_serial; /* a coverage of outpoints that takes in every pending input */
     struct match_list found; /* scratch */
+    uint64_t reviewed;       /* the list's revision plus its window moves, at the last review */
+    int64_t forgiven_time;   /* when sources were last let off their beaten transactions */
 };
 
 void ledger_init(struct ledger *ledger, struct watchlist *list, struct journal journal,
@@ -60,7 +62,7 @@ void ledger_undo(struct ledger *ledger, uint32_t fork);
 
 enum relay_outcome {
     RELAY_IGNORED,
-    RELAY_FOLLOWED, /* newly: its ancestors are of interest too */
+    RELAY_FOLLOWED, /* and not relayed before: its ancestors are of interest too */
     RELAY_OVER_CAP, /* this source has too much waiting; another may bring it */
 };
 
@@ -72,6 +74,7 @@ enum relay_outcome ledger_follow_ancestor(struct ledger *ledger, const struct ha
                                           struct span inputs, uint64_t source);
 /* Tests the waiting transactions again, after items or coins were added. */
 void ledger_review_pending(struct ledger *ledger);
+/* Gives up on what has waited for 14 days. */
 void ledger_expire(struct ledger *ledger);
 
 /* Appends the transaction's outpoints, back to back. */

@@ -34,5 +34,5 @@ struct match_scope {
 };
 
 void match_list_clear(struct match_list *found);
-/* Replaces the list with the transaction's matches. */
+/* Replaces the list with the transaction's matches. A witness counts only in a block. */
 void match_tx(const struct match_scope *scope, const struct tx *tx, struct match_list *found);

@@ -9,25 +9,33 @@
 /* What one network group may have waiting at once. All of it is unproven. */
 enum { SOURCE_MAX_TXS = 1000, SOURCE_MAX_ELEMENTS = 3000, SOURCE_MAX_BYTES = 8 << 20 };
 
+/* An input is in two lists: of those that spend its outpoint, and any output of that transaction.
+ */
+enum input_list { SAME_OUTPOINT, SAME_PARENT, INPUT_LISTS };
+
 struct pending_input {
     struct outpoint outpoint;
     struct pending *spender;
-    struct pending_input *rival; /* the next that spends the same outpoint */
+    struct pending_input *next[INPUT_LISTS], *previous[INPUT_LISTS];
 };
 
 struct pending {
     struct pending_row row;
     uint64_t order; /* of arrival */
     bool marked;    /* scratch for walks */
+    bool relayed;   /* since it was loaded or added, so its ancestors have been looked for */
+    bool stale;     /* it spends a coin that was found after it was last matched */
     size_t input_count;
     struct pending_input inputs[];
 };
 
 struct pending_set {
     struct store *store;
-    struct map by_txid;  /* to struct pending * */
-    struct map by_input; /* to struct pending_input * */
-    struct map charges;  /* by source */
+    struct map by_txid;   /* to struct pending * */
+    struct map by_input;  /* by outpoint, to struct pending_input * */
+    struct map by_parent; /* by txid, to struct pending_input * */
+    struct map charges;   /* by source */
+    struct map waste;     /* by source, the bytes of those that a block has beaten */
     uint64_t arrivals;
 };
 
@@ -42,6 +50,14 @@ bool pending_affordable(const struct pending_set *set, const struct pending_row 
 /* `inputs` is outpoints, back to back. Replaces an entry with the same txid. */
 void pending_add(struct pending_set *set, const struct pending_row *row, struct span inputs);
 void pending_drop(struct pending_set *set, struct pending *pending);
+/* The same for one that a block has beaten. Its bytes stay charged until pending_forgive(), or a
+ * source could fill the log anew after every block. */
+void pending_drop_beaten(struct pending_set *set, struct pending *pending);
+void pending_forgive(struct pending_set *set);
+/* Charges an entry's source for more bytes, if it can bear them. */
+bool pending_charge(struct pending_set *set, struct pending *pending, uint32_t bytes);
+/* Marks the entries that spend the outpoint as stale. True if there are any. */
+bool pending_mark_spenders(struct pending_set *set, const struct outpoint *outpoint);
 /* Drops the ancestors that no reported transaction descends from. */
 void pending_prune(struct pending_set *set);
 

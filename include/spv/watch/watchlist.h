@@ -54,6 +54,7 @@ struct watchlist {
     size_t on, on_of_kind[ITEM_SIG + 1];
     struct coverage coverage; /* of the present */
     struct coverage windows;  /* covers every address inside a gap limit */
+    uint64_t window_moves;    /* also counts those that stay within the derived addresses */
 };
 
 /* Loads the items. False if a raised gap limit asks for too many addresses; clear it either way. */
@@ -99,9 +100,10 @@ uint32_t watchlist_add(struct watchlist *list, const struct item *item,
                        const struct watch_order *order);
 /* Takes the given origins away. An item with none left is off. */
 void watchlist_withdraw(struct watchlist *list, uint32_t id, unsigned origins);
-/* Has an item that is on scanned again from `height`, or from its start if that is later. */
+/* Has an item, on or off, scanned again from `height`, or from its start if that is later. */
 void watchlist_rewind(struct watchlist *list, uint32_t id, uint32_t height);
-/* The same, moving its start back to `height` and, unless it is 0, to the date `time`. */
+/* The same for one that is on, moving its start back to `height` and, unless it is 0, to the date
+ * `time`. */
 void watchlist_rescan(struct watchlist *list, uint32_t id, uint32_t height, int64_t time);
 
 /* Gives a cohort's date its height. */
