@@ -130,24 +130,31 @@ struct cohort *watchlist_merge(struct watchlist *list, struct cohort *a, struct 
     return larger;
 }
 
+/* Returns the first block after the fork that concerns the item. */
+static uint32_t undo_item(struct watchlist *list, uint32_t id, uint32_t fork)
+{
+    struct item_state *state = &list->items.at[id].state;
+    struct item_state before = *state;
+    /* A date may fall on any of the new blocks. */
+    if (state->start != NO_HEIGHT && state->start > fork + 1 &&
+        store_item_dates(list->store, id).since)
+        state->start = fork + 1;
+    uint32_t first = MAX_OF(state->start, fork + 1);
+    if (!item_is_on(&list->items.at[id]))
+        state->place = MIN_OF(state->place, first);
+    if (state->start != before.start || state->place != before.place)
+        store_save_item_state(list->store, id, state);
+    return first;
+}
+
 void watchlist_undo(struct watchlist *list, uint32_t fork)
 {
     for (uint32_t id = 0; id < list->items.count; id++) {
-        struct item_state *state = &list->items.at[id].state;
-        struct item_state before = *state;
-        /* A date may fall on any of the new blocks. */
-        if (state->start != NO_HEIGHT && state->start > fork + 1 &&
-            store_item_dates(list->store, id).since)
-            state->start = fork + 1;
-        if (!item_is_on(&list->items.at[id]) && state->place != NO_HEIGHT)
-            state->place = MIN_OF(state->place, fork + 1);
-        if (state->start != before.start || state->place != before.place)
-            store_save_item_state(list->store, id, state);
-    }
-    size_t cursor = 0;
-    for (struct cohort *cohort; (cohort = watchlist_next_cohort(list, &cursor));) {
-        if (cohort->row.next != NO_HEIGHT)
-            cohort->row.next = MIN_OF(cohort->row.next, fork + 1);
+        uint32_t first = undo_item(list, id, fork);
+        struct cohort *cohort = watchlist_cohort_of(list, id);
+        if (!cohort)
+            continue;
+        cohort->row.next = MIN_OF(cohort->row.next, first);
         cohort->needs = list->coverage; /* coins may be unspent again */
         cohort->changed = true;
     }

@@ -24,8 +24,8 @@ struct wallet {
 struct wallet *wallet_create(struct watchlist *list, uint32_t id, const struct item *item);
 void wallet_destroy(struct wallet *wallet);
 
-/* Widens each window to the gap limit, and to `min_count`. True if one grew or the limit was
- * raised, so that the wallet must be scanned again. */
+/* Widens each window to the gap limit, and to `min_count`. True if one grew or either was raised,
+ * so that the wallet must be scanned again. */
 bool wallet_fit(struct watchlist *list, struct wallet *wallet, uint32_t min_count);
 /* How many addresses wallet_fit() would derive; `wallet` is NULL for an item that is new. */
 size_t wallet_shortfall(const struct watchlist *list, const struct wallet *wallet,
