@@ -4,6 +4,7 @@ import itertools
 from harness import MARK, SHOP, SOURCES, Case, txids
 from harness.histories import key_hash_script, trade
 from harness.relay import wait_until_quiet
+from test_daemon import Socks
 from testpeer import STRANGER, Service, op_return, wire
 
 PLAIN = Service.NETWORK | Service.WITNESS
@@ -66,6 +67,14 @@ class Auto(Case):
 
     def test_blocks_come_last(self):
         self.assert_picks("blocks", PLAIN)
+
+    def test_filters_come_first_behind_a_proxy(self):
+        chain = self.chain()
+        txs = trade(chain, 2)
+        peer = self.peer(chain)
+        daemon = self.once(peer, "--proxy", self.own(Socks(peer)).endpoint, SHOP.address)
+        self.assertEqual((daemon.txids(), peer.filters_loaded()), (txids(*txs), []))
+        self.assertTrue(peer.payloads("getcfilters"))
 
     def test_each_item_gets_a_source_that_can_see_it(self):
         chain = self.chain()
