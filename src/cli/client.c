@@ -16,13 +16,15 @@ struct exchange {
     const char *target;
     const struct span *body; /* NULL for a GET */
     bool (*on_event)(struct invocation *, const char *json);
+    int64_t events_left;
 
     CURL *easy;
     pid_t daemon;
     struct buf received;
 };
 
-/* Uses up the stream's whole lines. Only the last `fresh` bytes can hold a line end. */
+/* Uses up the stream's whole lines, and says whether more are wanted. Only the last `fresh` bytes
+ * can hold a line end. */
 static bool take_events(struct exchange *exchange, size_t fresh)
 {
     char *line = (char *)exchange->received.data, *limit = line + exchange->received.size;
@@ -30,7 +32,8 @@ static bool take_events(struct exchange *exchange, size_t fresh)
          line = ++end) {
         *end = '\0';
         if (strncmp(line, "data: ", strlen("data: ")) == 0 &&
-            !exchange->on_event(exchange->call, line + strlen("data: ")))
+            (!exchange->on_event(exchange->call, line + strlen("data: ")) ||
+             --exchange->events_left == 0))
             return false;
     }
     exchange->received.size = (size_t)(limit - line);
@@ -154,15 +157,16 @@ enum outcome client_send_watch_file(struct invocation *call, json_t *params, str
     return outcome;
 }
 
-enum outcome client_follow(struct invocation *call, int64_t after,
+enum outcome client_stream(struct invocation *call, int64_t after, int64_t last,
                            bool (*on_event)(struct invocation *call, const char *json))
 {
     char *target = xformat("/events?after=%" PRId64, after);
-    struct exchange exchange = {.call = call, .target = target, .on_event = on_event};
+    struct exchange exchange = {
+        .call = call, .target = target, .on_event = on_event, .events_left = last - after};
     exchange_run(&exchange);
     buf_clear(&exchange.received);
     free(target);
-    return EXIT_FAILED;
+    return exchange.events_left ? EXIT_FAILED : EXIT_DONE;
 }
 
 void answer_clear(struct answer *answer)

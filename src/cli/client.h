@@ -22,6 +22,7 @@ enum outcome client_call(struct invocation *call, const char *method, json_t *pa
 enum outcome client_send_watch_file(struct invocation *call, json_t *params, struct span content,
                                     struct answer *answer);
 
-/* Hands over each event after that id, until the daemon goes or `on_event` says false. */
-enum outcome client_follow(struct invocation *call, int64_t after,
+/* Hands over the events after `after`, up to `last`. Fails if the daemon goes first, or if
+ * `on_event` says false. */
+enum outcome client_stream(struct invocation *call, int64_t after, int64_t last,
                            bool (*on_event)(struct invocation *call, const char *json));

@@ -1,5 +1,4 @@
 #include "client.h"
-#include "spv/service/jsonrpc.h"
 
 #include <stdio.h>
 
@@ -14,40 +13,26 @@ static bool print_event(struct invocation *call, const char *json)
     return !ferror(stdout);
 }
 
-/* Moves `after` to the page's last event. False if it has none, or the output has failed. */
-static bool print_page(struct invocation *call, const struct answer *answer, int64_t *after)
+static bool ask_last_event(struct invocation *call, int64_t *last)
 {
-    json_t *page = answer_value(answer);
-    struct buf json = {0};
-    bool more = json_array_size(page) > 0;
-    for (size_t i = 0; more && i < json_array_size(page); i++) {
-        const json_t *event = json_array_get(page, i);
-        json.size = 0;
-        json_put(&json, event);
-        buf_put_u8(&json, 0);
-        more = print_event(call, (const char *)json.data);
-        *after = json_integer_value(json_object_get(event, "id"));
+    struct answer answer = {0};
+    bool answered = client_call(call, "status", json_object(), &answer) == EXIT_DONE;
+    if (answered) {
+        json_t *status = answer_value(&answer);
+        *last = json_integer_value(json_object_get(status, "last_event"));
+        json_decref(status);
     }
-    buf_clear(&json);
-    json_decref(page);
-    return more;
+    answer_clear(&answer);
+    return answered;
 }
 
+/* The stream gives each event as it is stored, so a long log is printed without being parsed. */
 enum outcome run_events(struct invocation *call)
 {
-    int64_t after = 0;
+    int64_t after = 0, last = INT64_MAX;
     if (!option_number(call, OPT_AFTER, 0, INT64_MAX, &after))
         return EXIT_BAD_INPUT;
-    if (call->options[OPT_FOLLOW])
-        return client_follow(call, after, print_event);
-
-    enum outcome outcome = EXIT_DONE;
-    for (bool more = true; more;) {
-        struct answer answer = {0};
-        outcome =
-            client_call(call, "events", json_pack("{sI}", "after", (json_int_t)after), &answer);
-        more = outcome == EXIT_DONE && print_page(call, &answer, &after);
-        answer_clear(&answer);
-    }
-    return outcome;
+    if (!call->options[OPT_FOLLOW] && !ask_last_event(call, &last))
+        return EXIT_FAILED;
+    return after < last ? client_stream(call, after, last, print_event) : EXIT_DONE;
 }

@@ -61,16 +61,14 @@ json_t *monitor_status(const struct context *context, const struct deliveries *d
 
 const char *monitor_trouble(const struct context *context, const struct deliveries *deliveries)
 {
+    for (size_t i = 0; i < DELIVERY_KINDS; i++)
+        if (deliveries->at[i] && deliveries->at[i]->stuck)
+            return "a delivery is stuck";
     struct engine_status status;
     engine_status(context->engine, &status);
     if (status.peers == 0)
         return "no peer is connected";
-    if (!status.tip_scanned)
-        return "the tip is not scanned";
-    for (size_t i = 0; i < DELIVERY_KINDS; i++)
-        if (deliveries->at[i] && deliveries->at[i]->stuck)
-            return "a delivery is stuck";
-    return NULL;
+    return status.tip_scanned ? NULL : "the tip is not scanned";
 }
 
 static void put_heading(struct buf *out, const char *name, const char *help)

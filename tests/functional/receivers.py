@@ -42,12 +42,15 @@ class Receiver(http.server.ThreadingHTTPServer):
 
 
 class _Handler(http.server.BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         began, status = time.monotonic(), self.server.answer(json.loads(body))
         self.server.posts.append(Post(began, self.path, self.headers, body, status))
         self.send_response(status)
         self.send_header("Location", "/elsewhere")
+        self.send_header("Content-Length", str(2 ** 50 * self.server.endless))
         self.end_headers()
         while self.server.endless:
             self.wfile.write(b"x" * 65536)

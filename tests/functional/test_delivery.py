@@ -289,7 +289,7 @@ class Webhooks(Delivering):
 
     def test_an_endless_reply_counts_by_its_status(self):
         self.pay()
-        receiver = self.own(Receiver())
+        receiver = self.own(Receiver(lambda _: 200))
         receiver.endless = True
         daemon = self.once(self.server, "--webhook", receiver.url, SHOP.address)
         self.assertEqual(receiver.ids(), [event["id"] for event in daemon.events])

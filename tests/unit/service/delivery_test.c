@@ -107,11 +107,14 @@ END_TEST
 
 static bool shows_stuck(struct bench *bench)
 {
+    const struct deliveries all = {{&bench->delivery}};
     struct buf metrics = {0};
-    monitor_put_metrics(&bench->context, &(struct deliveries){{&bench->delivery}}, &metrics);
+    monitor_put_metrics(&bench->context, &all, &metrics);
     buf_put_u8(&metrics, 0);
     bool stuck = strstr((char *)metrics.data, "spvd_delivery_stuck{delivery=\"hook\"} 1\n");
     buf_clear(&metrics);
+    ck_assert_str_eq(monitor_trouble(&bench->context, &all),
+                     stuck ? "a delivery is stuck" : "no peer is connected");
     return stuck;
 }
 
