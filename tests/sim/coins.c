@@ -72,7 +72,7 @@ static void collect(struct purse *purse, const struct record *record, const stru
         struct coin coin = {.outpoint = outpoint_of(&match->payment->txid, match->place),
                             .sats = match_coin(match)->sats,
                             .height = entry->block->height};
-        coin.immature = match->payment->coinbase && blocks - coin.height <= COINBASE_MATURITY;
+        coin.immature = match->payment->coinbase && blocks - coin.height < COINBASE_MATURITY;
         if (!is_spent(record, &coin.outpoint))
             ARRAY_PUSH(&purse->coins, coin);
     }

@@ -243,7 +243,10 @@ void history_begin(struct sim *sim)
     struct rng *rng = &sim->run.rng;
     for (uint32_t left = roll(rng, 0, 5); left > 0; left--)
         pick_watch(sim)->listed = true;
-    if (chance(rng, 50))
+    bool lists_all = sim->setting.long_scan || chance(rng, 25);
+    for (size_t i = 0; lists_all && i < sim->watches.count; i++)
+        sim->watches.at[i].listed = true;
+    if (!sim->setting.long_scan && chance(rng, 40))
         sim->since = pick_since(sim);
 }
 

@@ -30,7 +30,9 @@ struct node {
     uint32_t lie_percent; /* how often it acts on its conduct */
     uint64_t services;
     uint32_t latency, lag,
-        index_lag; /* the longest, in ms: on the wire, behind the world, BIP157 */
+        index_lag;       /* the longest, in ms: on the wire, behind the world, BIP157 */
+    uint32_t pace;       /* the longest that it works on one message, in ms */
+    uint32_t drops_left; /* connections that it will lose in the middle of its answers */
     bool announces_by_inv;
     const struct node *neighbours; /* for `getaddr` */
     size_t neighbour_count;

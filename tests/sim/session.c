@@ -36,14 +36,18 @@ void session_send(struct session *session, const char *command)
 
     uint32_t latency = session->node->latency;
     int64_t due = run->ms + roll(&run->rng, latency / 2, latency);
-    if (chance(&run->rng, 20))
-        due = MAX_OF(due, session->output.last_due + 1);
+    if (chance(&run->rng, 30))
+        due = MAX_OF(due, session->output.last_due + session->node->pace);
     pipe_write(&session->output, span_of(head, sizeof head), due);
     if (session->has_verack && node_does(session->node, TRICKLES))
         due = session->output.last_due + roll(&run->rng, 500, 8000);
     pipe_write(&session->output, payload, due);
     TRACE(run, "  node %zu sends %s, due at %.3f", session->node->number, command,
           (double)session->output.last_due / 1000);
+    if (session->node->drops_left > 0 && !run->calm && chance(&run->rng, 3)) {
+        session->node->drops_left--;
+        session_close(session, "the line drops");
+    }
 }
 
 void session_put_inv(struct session *session, uint32_t type, const struct hash *hash)

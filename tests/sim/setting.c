@@ -121,6 +121,7 @@ static void make_node(struct setting *setting, struct run *run, size_t number,
 {
     static const uint32_t LATENCIES[] = {0, 2, 40, 40, 150, 600};
     static const uint32_t LAGS[] = {0, 100, 100, 3000};
+    static const uint32_t PACES[] = {0, 1, 1, 10, 60};
     static const uint32_t LIE_PERCENTS[] = {10, 50, 100};
     struct rng *rng = &run->rng;
     struct node *node = &setting->nodes[number];
@@ -142,6 +143,8 @@ static void make_node(struct setting *setting, struct run *run, size_t number,
         node->latency = MIN_OF(node->latency, 40);
     node->lag = ONE_OF(rng, LAGS);
     node->index_lag = ONE_OF(rng, LAGS);
+    node->pace = ONE_OF(rng, PACES);
+    node->drops_left = chance(rng, 40) ? roll(rng, 1, 8) : 0;
     node->announces_by_inv = chance(rng, 20);
     TRACE(run, "node %zu %s (%u%%), services %#" PRIx64 ", latency %u, lag %u", number,
           conduct_name(node->conduct), node->lie_percent, node->services, node->latency, node->lag);
@@ -168,8 +171,8 @@ static void make_nodes(struct setting *setting, struct run *run)
     static const uint32_t QUORUMS[] = {1, 2, 2, 2, 2, 3};
     static const uint32_t LIAR_PERCENTS[] = {0, 50, 50, 100};
     struct rng *rng = &run->rng;
-    setting->node_count = ONE_OF(rng, COUNTS);
-    setting->config.quorum = ONE_OF(rng, QUORUMS);
+    setting->node_count = setting->long_scan ? roll(rng, 3, MAX_NODES) : ONE_OF(rng, COUNTS);
+    setting->config.quorum = setting->long_scan ? roll(rng, 1, 2) : ONE_OF(rng, QUORUMS);
     if (chance(rng, 85)) {
         setting->config.connect = setting->endpoints;
         setting->config.connect_count = setting->node_count;
@@ -207,7 +210,7 @@ static void pick_options(struct setting *setting, struct rng *rng)
     static const uint32_t CONFIRMATIONS[] = {1, 2, 3, 3, 6};
     struct engine_config *config = &setting->config;
     config->network = &setting->network;
-    config->source = setting_pick_source(setting, rng);
+    config->source = setting->long_scan ? SOURCE_BLOOM : setting_pick_source(setting, rng);
     config->fp_rate = ONE_OF(rng, FP_RATES);
     config->confirmations = ONE_OF(rng, CONFIRMATIONS);
     config->gap_limit = setting->world.gap_limit;
@@ -220,17 +223,19 @@ void setting_init(struct setting *setting, const struct stage *stage, struct run
     static const enum palette PALETTES[] = {PALETTE_SCRIPTS, PALETTE_SCRIPTS, PALETTE_SCRIPTS,
                                             PALETTE_SCRIPTS, PALETTE_BIP37,   PALETTE_BIP37,
                                             PALETTE_WHOLE};
-    static const uint32_t PAST_BLOCKS[] = {3, 10, 10, 10, 20, 20, 20, 20, 50, 50, 130, 600};
+    static const uint32_t PAST_BLOCKS[] = {3, 10, 10, 20, 20, 40, 40, 60, 60, 80, 130, 300};
     static const uint32_t GAP_LIMITS[] = {1, 2, 3, 3, 5, 20, 70};
     struct rng *rng = &run->rng;
     struct world *world = &setting->world;
     *setting = (struct setting){0};
     bool has_prefix = chance(rng, 2);
     world_init(world, &stage->cast, rng, has_prefix ? &stage->prefix : NULL);
-    world->palette = ONE_OF(rng, PALETTES);
+    setting->long_scan = !has_prefix && chance(rng, 5);
+    world->palette = setting->long_scan ? PALETTE_SCRIPTS : ONE_OF(rng, PALETTES);
     world->gap_limit = ONE_OF(rng, GAP_LIMITS);
     make_network(setting, has_prefix);
-    trade_for_blocks(world, roll(rng, 1, ONE_OF(rng, PAST_BLOCKS)));
+    trade_for_blocks(world, setting->long_scan ? roll(rng, 550, 750)
+                                               : roll(rng, 1, ONE_OF(rng, PAST_BLOCKS)));
     run_admit_time(run, header_time(&chain_tip(&world->chain)->header));
     if (chance(rng, has_prefix ? 30 : 10))
         set_checkpoint(setting, rng, has_prefix);

@@ -19,6 +19,9 @@ struct setting {
     size_t node_count;
     struct engine_config config;
 
+    /* A past long enough for a bloom scan to be spread over several peers, so that a coin and its
+     * spend are often asked of different ones. */
+    bool long_scan;
     const struct mined *trusted; /* --checkpoint, or the genesis block */
     uint64_t minimum_work;
 

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { COINBASE_MATURITY = 100 };
+enum { COINBASE_MATURITY = 100, FURTHEST_RETURN = 25 };
 
 struct owner trade_recipient(struct world *world)
 {
@@ -185,11 +185,20 @@ void trade_for_blocks(struct world *world, uint32_t count)
     struct rng *rng = world->rng;
     uint32_t busy_blocks = roll(rng, 5, 25);
     uint32_t busy_percent = roll(rng, 10, 70);
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0, sweep_at = UINT32_MAX; i < count; i++) {
+        if (i == sweep_at) {
+            sweep(world, false);
+            world_mine(world, 100, false);
+            continue;
+        }
         if (rng_below(rng, count) >= busy_blocks) {
             world_mine_empty(world);
             continue;
         }
+        /* Near enough to be asked for before the coin is known. */
+        sweep_at = i + roll(rng, 1, 24);
+        if (chance(rng, 50))
+            world_relay(world, trade_payment(world));
         while (chance(rng, busy_percent))
             trade_at_random(world);
         world_mine(world, 85, chance(rng, 25));
@@ -200,7 +209,8 @@ static const struct mined *fork_point(struct world *world)
 {
     if (world->lost_tips.count > 0 && chance(world->rng, 25)) {
         const struct mined *lost = ANY_IN(world->rng, world->lost_tips);
-        if (chain_has(&world->chain, ancestor_at(lost, world->floor)))
+        if (lost->height + FURTHEST_RETURN > chain_tip(&world->chain)->height &&
+            chain_has(&world->chain, ancestor_at(lost, world->floor)))
             return lost;
     }
     uint32_t height = chain_tip(&world->chain)->height;
