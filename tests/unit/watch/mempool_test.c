@@ -1,0 +1,223 @@
+#include "watch_test.h"
+
+static struct tx payment(uint32_t number)
+{
+    return pay(outside(number), SHOP_SCRIPT, 5000);
+}
+
+static struct tx theft(uint32_t number)
+{
+    return pay(outside(number), ELSEWHERE, 1);
+}
+
+static struct tx megabyte_payment(uint32_t number)
+{
+    return build((struct draft){outside(number), .to = SHOP_SCRIPT, .padding = 1000000});
+}
+
+START_TEST(a_payment_is_seen_once_and_its_ancestors_are_sought_once_a_run)
+{
+    watch(SHOP);
+    ck_assert_int_eq(relay(theft(1)), RELAY_IGNORED);
+    ck_assert_int_eq(relay(payment(0)), RELAY_FOLLOWED);
+    ck_assert_int_eq(relay(payment(0)), RELAY_IGNORED);
+    restart(GAP);
+    ck_assert_int_eq(relay(payment(0)), RELAY_FOLLOWED);
+    MINE(101, payment(0));
+    ck_assert_int_eq(relay(payment(0)), RELAY_IGNORED);
+    ledger_undo(&ledger, 100);
+    ck_assert_int_eq(relay(payment(0)), RELAY_FOLLOWED);
+    EXPECT_EVENTS("seen/1 confirmed/1 reorged/1 seen/1");
+}
+END_TEST
+
+START_TEST(descendants_fall_with_a_replaced_ancestor_across_a_restart)
+{
+    watch(SHOP);
+    struct tx ancestor = pay(outside(0), ELSEWHERE, 9000);
+    struct tx paid = pay(coin_of(ancestor), SHOP_SCRIPT, 5000);
+    relay(paid);
+    relay(pay(coin_of(paid), SHOP_SCRIPT, 4000));
+    ledger_follow_ancestor(&ledger, &ancestor.txid, span_of(outside(0).b, OUTPOINT_SIZE), PEER);
+    ck_assert_int_eq(store_pending_sats(store, 0), 4000);
+    next_events();
+    restart(GAP);
+    relay(theft(0));
+    relay(theft(0));
+    relay(paid);
+    EXPECT_EVENTS("replaced/1 replaced/2");
+    ck_assert_int_eq(store_pending_sats(store, 0), 0);
+    restart(GAP);
+    MINE(101, theft(0));
+    EXPECT_EVENTS("replaced/1 replaced/2");
+    ck_assert_uint_eq(ledger.pending.by_txid.count + ledger.pending.by_input.count +
+                          ledger.pending.by_parent.count + ledger.coins.count,
+                      0);
+}
+END_TEST
+
+START_TEST(a_replaced_payment_may_be_mined_after_all)
+{
+    watch(SHOP);
+    relay(payment(0));
+    relay(pay(outside(0), SHOP_SCRIPT, 4000));
+    MINE(101, payment(0));
+    EXPECT_EVENTS("seen/1 replaced/1 seen/1 replaced/1 confirmed/1");
+    ck_assert_int_eq(balance(0), 5000);
+    ck_assert_int_eq(store_pending_sats(store, 0), 0);
+}
+END_TEST
+
+START_TEST(what_a_block_has_ruled_out_is_not_seen)
+{
+    watch(SHOP);
+    relay(payment(0));
+    MINE(101, theft(0), payment(1));
+    next_events();
+    relay(payment(0));
+    relay(pay(outside(0), SHOP_SCRIPT, 4999));
+    relay(pay(coin_of(payment(0)), SHOP_SCRIPT, 1));
+    relay(pay(outside(1), SHOP_SCRIPT, 1));
+    EXPECT_EVENTS("");
+    ck_assert_int_eq(balance(0), 5000);
+    ledger_undo(&ledger, 100);
+    relay(payment(0));
+    EXPECT_EVENTS("reorged/1 seen/1");
+}
+END_TEST
+
+START_TEST(a_rival_that_moves_to_another_block_is_no_news)
+{
+    watch(SHOP);
+    relay(payment(0));
+    MINE(101, theft(0));
+    ledger_undo(&ledger, 100);
+    restart(GAP);
+    MINE(102, theft(0));
+    EXPECT_EVENTS("seen/1 replaced/1");
+    ledger_undo(&ledger, 100);
+    MINE(101, pay(outside(0), ELSEWHERE, 2));
+    ledger_undo(&ledger, 100);
+    MINE(101, payment(0));
+    EXPECT_EVENTS("replaced/1 confirmed/1");
+}
+END_TEST
+
+START_TEST(a_payment_expires_after_14_days_and_may_still_be_mined)
+{
+    watch(SHOP);
+    relay(payment(0));
+    relay(payment(1));
+    relay(theft(1));
+    now += 14L * DAY - 1;
+    restart(GAP);
+    ledger_expire(&ledger);
+    EXPECT_EVENTS("seen/1 seen/1 replaced/1");
+    now++;
+    ledger_expire(&ledger);
+    ledger_expire(&ledger);
+    EXPECT_EVENTS("expired/1");
+    ck_assert_uint_eq(ledger.pending.by_txid.count + ledger.coins.count, 0);
+    MINE(101, payment(0));
+    EXPECT_EVENTS("confirmed/1");
+}
+END_TEST
+
+START_TEST(a_waiting_payment_gets_the_matches_that_turn_up_later)
+{
+    watch(SHOP);
+    MINE(1, payment(0));
+    struct tx parent = pay(coin_of(payment(0)), SHOP_SCRIPT, 4000);
+    relay(pay(coin_of(parent), SHOP_SCRIPT, 3000));
+    ledger_review_pending(&ledger);
+    relay(parent);
+    ledger_review_pending(&ledger);
+    EXPECT_EVENTS("confirmed/1 seen/1 seen/2 seen/1");
+    uint32_t twin = watch(SHOP_TWIN);
+    ledger_review_pending(&ledger);
+    ledger_review_pending(&ledger);
+    EXPECT_EVENTS("seen/1 seen/1 seen/1");
+    uint64_t coverage = list.coverage.outpoints;
+    MINE(1, payment(0));
+    ck_assert_uint_gt(list.coverage.outpoints, coverage);
+    ledger_review_pending(&ledger);
+    EXPECT_EVENTS("confirmed/1 seen/1");
+    ck_assert_int_eq(store_pending_sats(store, twin), -2000);
+}
+END_TEST
+
+START_TEST(a_source_at_its_cap_moves_no_window_and_crowds_out_nobody)
+{
+    watch(SHOP);
+    uint32_t wallet = watch(WALLET);
+    for (uint32_t i = 0; i < SOURCE_MAX_TXS; i++)
+        ck_assert_int_eq(relay(payment(i)), RELAY_FOLLOWED);
+    restart(GAP);
+    next_events();
+    struct tx real = pay(outside(SOURCE_MAX_TXS), derived(4), 1);
+    ck_assert_int_eq(relay(real), RELAY_OVER_CAP);
+    ck_assert_uint_eq(watchlist_wallet(&list, wallet)->branches[0].row.watched, GAP);
+    ck_assert_int_eq(ledger_take_relayed(&ledger, &real, OTHER_PEER, 2), RELAY_FOLLOWED);
+    ck_assert_uint_eq(watchlist_wallet(&list, wallet)->branches[0].row.watched, 10);
+    EXPECT_EVENTS("seen/1");
+    MINE(101, payment(0));
+    ck_assert_int_eq(relay(payment(SOURCE_MAX_TXS + 1)), RELAY_FOLLOWED);
+}
+END_TEST
+
+START_TEST(filter_elements_are_capped)
+{
+    watch(SHOP);
+    struct draft draft = {outside(0), SOURCE_MAX_ELEMENTS - 2, .to = SHOP_SCRIPT};
+    ck_assert_int_eq(relay(build(draft)), RELAY_FOLLOWED);
+    ck_assert_int_eq(relay(payment(1)), RELAY_OVER_CAP);
+}
+END_TEST
+
+START_TEST(bytes_that_a_block_has_beaten_stay_charged_for_a_day)
+{
+    watch(SHOP);
+    for (uint32_t i = 0; i < 8; i++) {
+        ck_assert_int_eq(relay(megabyte_payment(i)), RELAY_FOLLOWED);
+        MINE(101 + i, theft(i));
+    }
+    ledger_expire(&ledger);
+    ck_assert_int_eq(relay(megabyte_payment(8)), RELAY_OVER_CAP);
+    now += DAY;
+    ledger_expire(&ledger);
+    ck_assert_int_eq(relay(megabyte_payment(8)), RELAY_FOLLOWED);
+}
+END_TEST
+
+START_TEST(each_repeat_of_a_large_transaction_is_charged_and_mining_tells_the_rest)
+{
+    struct tx large = build((struct draft){outside(0), .unlock = "0101010201030104",
+                                           .to = SHOP_SCRIPT, .padding = 3000000});
+    watch(SHOP);
+    relay(large);
+    static const char *const items[] = {"sig:01", "sig:02", "sig:03", "sig:04"};
+    for (size_t i = 0; i < COUNT_OF(items); i++) {
+        watch(items[i]);
+        ledger_review_pending(&ledger);
+        restart(GAP);
+    }
+    MINE(101, large);
+    EXPECT_EVENTS("seen/1 seen/1 confirmed/5");
+}
+END_TEST
+
+void add_mempool_cases(Suite *suite)
+{
+    TCase *tests = new_watch_case(suite, "unconfirmed");
+    tcase_add_test(tests, a_payment_is_seen_once_and_its_ancestors_are_sought_once_a_run);
+    tcase_add_test(tests, descendants_fall_with_a_replaced_ancestor_across_a_restart);
+    tcase_add_test(tests, a_replaced_payment_may_be_mined_after_all);
+    tcase_add_test(tests, what_a_block_has_ruled_out_is_not_seen);
+    tcase_add_test(tests, a_rival_that_moves_to_another_block_is_no_news);
+    tcase_add_test(tests, a_payment_expires_after_14_days_and_may_still_be_mined);
+    tcase_add_test(tests, a_waiting_payment_gets_the_matches_that_turn_up_later);
+    tcase_add_test(tests, a_source_at_its_cap_moves_no_window_and_crowds_out_nobody);
+    tcase_add_test(tests, filter_elements_are_capped);
+    tcase_add_test(tests, bytes_that_a_block_has_beaten_stay_charged_for_a_day);
+    tcase_add_test(tests, each_repeat_of_a_large_transaction_is_charged_and_mining_tells_the_rest);
+}

@@ -1,0 +1,259 @@
+#include "watch_test.h"
+
+#include "spv/base/hex.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct store *store;
+struct watchlist list;
+struct ledger ledger;
+int64_t now;
+
+static ARRAY_OF(void *) kept;
+static int64_t events_read;
+
+static void *keep(void *memory)
+{
+    ARRAY_PUSH(&kept, memory);
+    return memory;
+}
+
+static void load(uint32_t gap_limit)
+{
+    struct error error;
+    struct rng rng = {{1, 2}, 0};
+    const struct network *network = network_named("regtest");
+    ck_assert_msg(watchlist_init(&list, store, network, gap_limit, &rng, &error), "%s", error.text);
+    ledger_init(&ledger, &list, (struct journal){store, network, &now}, &rng);
+}
+
+static void unload(void)
+{
+    watchlist_save(&list);
+    ck_assert_msg(store_commit(store), "%s", store_failure(store));
+    ledger_clear(&ledger);
+    watchlist_clear(&list);
+}
+
+void restart(uint32_t gap_limit)
+{
+    unload();
+    load(gap_limit);
+}
+
+static void open_store(const char *path, uint32_t gap_limit)
+{
+    struct error error;
+    store = store_open(path, "regtest", &error);
+    ck_assert_msg(store, "%s", error.text);
+    events_read = 0;
+    load(gap_limit);
+}
+
+void reopen(const char *path, uint32_t gap_limit)
+{
+    unload();
+    store_close(store);
+    open_store(path, gap_limit);
+}
+
+static void set_up(void)
+{
+    now = START_TIME;
+    open_store(":memory:", GAP);
+}
+
+static void tear_down(void)
+{
+    unload();
+    store_close(store);
+    while (kept.count > 0)
+        free(kept.at[--kept.count]);
+}
+
+TCase *new_watch_case(Suite *suite, const char *name)
+{
+    TCase *tests = new_case(suite, name);
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    return tests;
+}
+
+uint32_t watch_since(const char *text, const char *label, struct since since)
+{
+    struct item_list items = {0};
+    struct error error;
+    ck_assert_msg(item_list_add(&items, text, label, list.network, &error), "%s", error.text);
+    uint32_t id = watchlist_add(&list, &items.at[0],
+                                &(struct watch_order){ITEM_REQUESTED, since, 0, now, TIP});
+    item_list_clear(&items);
+    return id;
+}
+
+uint32_t watch(const char *text)
+{
+    return watch_since(text, NULL, (struct since){0});
+}
+
+void unwatch(uint32_t id)
+{
+    watchlist_withdraw(&list, id, ITEM_REQUESTED);
+}
+
+static void put_script(struct buf *out, const char *hex)
+{
+    struct buf script = from_hex(hex ? hex : "");
+    buf_put_sized(out, buf_span(&script));
+    buf_clear(&script);
+}
+
+struct tx build(struct draft draft)
+{
+    struct buf raw = {0};
+    buf_put_u32(&raw, 2);
+    if (draft.witness)
+        buf_put(&raw, "\0\1", 2);
+    buf_put_compact(&raw, draft.more_inputs + 1);
+    for (uint32_t i = 0; i <= draft.more_inputs; i++) {
+        buf_put(&raw, draft.from.b, HASH_SIZE);
+        buf_put_u32(&raw, load_u32(draft.from.b + HASH_SIZE) + i);
+        put_script(&raw, draft.unlock);
+        buf_put_u32(&raw, 0);
+    }
+    buf_put_compact(&raw, draft.padding ? 2 : 1);
+    buf_put_u64(&raw, (uint64_t)draft.sats);
+    put_script(&raw, draft.to);
+    if (draft.padding) {
+        buf_put_u64(&raw, 0);
+        buf_put_compact(&raw, draft.padding);
+        memset(buf_extend(&raw, draft.padding), 0x6a, draft.padding);
+    }
+    if (draft.witness) {
+        buf_put_compact(&raw, 1);
+        put_script(&raw, draft.witness);
+    }
+    buf_put_u32(&raw, 0);
+    struct tx tx;
+    ck_assert(tx_parse(span_of(keep(raw.data), raw.size), &tx));
+    return tx;
+}
+
+struct tx pay(struct outpoint from, const char *to, int64_t sats)
+{
+    return build((struct draft){from, .to = to, .sats = sats});
+}
+
+struct outpoint outside(uint32_t number)
+{
+    struct outpoint outpoint = {{0xee}};
+    save_u32(outpoint.b + 1, number);
+    return outpoint;
+}
+
+struct outpoint coin_of(struct tx tx)
+{
+    return outpoint_of(&tx.txid, 0);
+}
+
+const char *derived(uint32_t index)
+{
+    struct error error;
+    struct buf script = {0};
+    struct descriptor *descriptor = descriptor_parse(WALLET, list.network, &error);
+    ck_assert(descriptor_script(descriptor, 0, index, &script));
+    descriptor_destroy(descriptor);
+    char *hex = keep(hex_string(buf_span(&script)));
+    buf_clear(&script);
+    return hex;
+}
+
+static void on_match(void *context, size_t tx, const struct match *match)
+{
+    (void)context, (void)tx, (void)match;
+}
+
+static void on_coin(void *context, uint32_t item, const struct coin *coin, bool is_new)
+{
+    (void)item, (void)is_new;
+    ck_assert_uint_eq(coin->height, *(uint32_t *)context);
+}
+
+static void on_spend(void *context, const struct coin *coin)
+{
+    (void)context, (void)coin;
+}
+
+void mine(uint32_t height, const struct tx *txs, uint32_t count)
+{
+    struct hash *txids = keep(xcalloc(count, sizeof *txids));
+    for (uint32_t i = 0; i < count; i++)
+        txids[i] = txs[i].txid;
+    struct merkle_tree tree;
+    merkle_tree_init(&tree, txids, count);
+    struct proven_block block = {height, .tx_count = count, .txs = txs, .count = count,
+                                 .tree = &tree};
+    save_u32(block.hash.b, height);
+    memcpy(block.header.b + 36, tree.root.b, HASH_SIZE);
+    save_u32(block.header.b + 68, START_TIME);
+    ledger_widen(&ledger, &block);
+    ledger_take_block(&ledger, &block,
+                      &(struct block_observer){&height, on_match, on_coin, on_spend});
+    merkle_tree_clear(&tree);
+}
+
+enum relay_outcome relay(struct tx tx)
+{
+    return ledger_take_relayed(&ledger, &tx, PEER, 1);
+}
+
+const char *next_events(void)
+{
+    ck_assert_msg(store_commit(store), "%s", store_failure(store));
+    struct buf story = {0};
+    while (events_read < store_last_event(store)) {
+        json_t *event = json_loads(keep(store_event(store, ++events_read)), 0, NULL);
+        ck_assert_int_eq(json_integer_value(json_object_get(event, "id")), events_read);
+        char *word = keep(xformat("%s%s/%zu", story.size ? " " : "",
+                                  json_string_value(json_object_get(event, "event")),
+                                  json_array_size(json_object_get(event, "matches"))));
+        buf_put(&story, word, strlen(word));
+        json_decref(event);
+    }
+    buf_put_u8(&story, 0);
+    return keep(story.data);
+}
+
+void expect_last_event(const char *format, ...)
+{
+    char expected[2000];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(expected, sizeof expected, format, arguments);
+    va_end(arguments);
+    for (char *quote = expected; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    ck_assert(store_commit(store));
+    ck_assert_str_eq(keep(store_event(store, store_last_event(store))), expected);
+}
+
+static void add_coin(void *context, const struct coin_row *coin)
+{
+    *(int64_t *)context += coin->sats;
+}
+
+int64_t balance(uint32_t item)
+{
+    int64_t sats = 0;
+    store_list_coins(store, item, add_coin, &sats);
+    return sats;
+}
+
+void add_cases(Suite *suite)
+{
+    add_matcher_cases(suite);
+    add_watchlist_cases(suite);
+    add_ledger_cases(suite);
+    add_mempool_cases(suite);
+    add_format_cases(suite);
+}

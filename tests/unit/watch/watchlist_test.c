@@ -1,0 +1,146 @@
+#include "watch_test.h"
+
+static void scan_to(uint32_t id, uint32_t next)
+{
+    struct cohort *cohort = watchlist_cohort_of(&list, id);
+    cohort->row.next = next;
+    cohort->changed = true;
+}
+
+static uint32_t watch_from(const char *text, uint32_t height)
+{
+    return watch_since(text, NULL, (struct since){SINCE_HEIGHT, height});
+}
+
+#define EXPECT_NEXT(id, height) ck_assert_uint_eq(watchlist_next_block(&list, id), height)
+
+START_TEST(an_item_resumes_where_it_stopped)
+{
+    uint32_t shop = watch(SHOP);
+    uint32_t other = watch("text:hi");
+    scan_to(shop, 50);
+    unwatch(shop);
+    scan_to(other, 90);
+    restart(GAP);
+    EXPECT_NEXT(shop, 50);
+    watchlist_rewind(&list, shop, 40);
+    restart(GAP);
+    ck_assert_uint_eq(list.on, 1);
+    ck_assert_uint_eq(watch("script:" SHOP_SCRIPT), shop);
+    EXPECT_NEXT(shop, 40);
+    EXPECT_NEXT(other, 90);
+    scan_to(shop, 90);
+    watchlist_merge(&list, watchlist_cohort_of(&list, shop), watchlist_cohort_of(&list, other));
+    scan_to(shop, 95);
+    restart(GAP);
+    EXPECT_NEXT(other, 95);
+}
+END_TEST
+
+START_TEST(only_an_earlier_start_moves_a_scan)
+{
+    uint32_t id = watch_from(SHOP, 50);
+    scan_to(id, 90);
+    watch_from(SHOP, 60);
+    watch(SHOP);
+    EXPECT_NEXT(id, 90);
+    watch_from(SHOP, 40);
+    EXPECT_NEXT(id, 40);
+    watchlist_rewind(&list, id, 10);
+    EXPECT_NEXT(id, 40);
+    watch_since(SHOP, NULL, (struct since){SINCE_TIME, START_TIME});
+    restart(GAP);
+    ck_assert_int_eq(watchlist_cohort_of(&list, id)->row.since_time, START_TIME);
+    watchlist_date_cohort(&list, watchlist_cohort_of(&list, id), 30);
+    restart(GAP);
+    EXPECT_NEXT(id, 30);
+    ck_assert_uint_eq(list.items.at[id].state.start, 30);
+}
+END_TEST
+
+START_TEST(a_newcomer_stays_out_of_a_cohort_that_is_being_scanned)
+{
+    uint32_t shop = watch_from(SHOP, 50);
+    watchlist_cohort_of(&list, shop)->held = true;
+    uint32_t other = watch_from("text:hi", 50);
+    scan_to(shop, 51);
+    EXPECT_NEXT(other, 50);
+}
+END_TEST
+
+START_TEST(a_reorg_moves_back_all_that_it_concerns)
+{
+    uint32_t off = watch("text:off");
+    scan_to(off, 95);
+    unwatch(off);
+    uint32_t behind = watch_from("text:behind", 20);
+    uint32_t later = watch_from("text:later", 200);
+    uint32_t dated = watch_since(SHOP, NULL, (struct since){SINCE_UNUSED, START_TIME});
+    watchlist_date_cohort(&list, watchlist_cohort_of(&list, dated), 101);
+    watchlist_undo(&list, 90);
+    restart(GAP);
+    EXPECT_NEXT(off, 91);
+    EXPECT_NEXT(behind, 20);
+    EXPECT_NEXT(later, 200);
+    EXPECT_NEXT(dated, 91);
+    MINE(91, pay(outside(0), SHOP_SCRIPT, 1));
+    EXPECT_EVENTS("confirmed/1");
+}
+END_TEST
+
+START_TEST(the_window_ends_at_the_gap_and_moves_within_a_block)
+{
+    watch(WALLET);
+    MINE(1, pay(outside(0), derived(GAP), 1));
+    EXPECT_EVENTS("");
+    MINE(2, pay(outside(1), derived(9), 10), pay(outside(2), derived(4), 100));
+    restart(GAP);
+    MINE(3, pay(outside(3), derived(15), 1000));
+    MINE(4, pay(outside(4), derived(14), 10000));
+    ck_assert_int_eq(balance(0), 10110);
+}
+END_TEST
+
+START_TEST(a_raised_gap_limit_rescans_even_if_the_mempool_has_moved_the_window)
+{
+    uint32_t id = watch_from(WALLET, 10);
+    scan_to(id, 90);
+    relay(pay(outside(0), derived(4), 1));
+    restart(GAP - 1);
+    restart(GAP);
+    EXPECT_NEXT(id, 90);
+    restart(GAP + 1);
+    EXPECT_NEXT(id, 10);
+    scan_to(id, 90);
+    restart(GAP + 1);
+    EXPECT_NEXT(id, 90);
+    unwatch(id);
+    restart(GAP + 2);
+    watch(WALLET);
+    EXPECT_NEXT(id, 10);
+}
+END_TEST
+
+START_TEST(too_many_addresses_are_refused_before_any_is_derived)
+{
+    struct item_list items = {0};
+    struct error error;
+    ck_assert(item_list_add(&items, WALLET, NULL, list.network, &error));
+    ck_assert(watchlist_has_room(&list, &items, &error));
+    items.at[0].min_count = MAX_TARGETS;
+    ck_assert(!watchlist_has_room(&list, &items, &error) && strstr(error.text, "--gap-limit"));
+    item_list_clear(&items);
+}
+END_TEST
+
+void add_watchlist_cases(Suite *suite)
+{
+    TCase *tests = new_watch_case(suite, "watch list");
+    tcase_add_test(tests, an_item_resumes_where_it_stopped);
+    tcase_add_test(tests, only_an_earlier_start_moves_a_scan);
+    tcase_add_test(tests, a_newcomer_stays_out_of_a_cohort_that_is_being_scanned);
+    tcase_add_test(tests, a_reorg_moves_back_all_that_it_concerns);
+    tcase_add_test(tests, the_window_ends_at_the_gap_and_moves_within_a_block);
+    tcase_add_test(tests, a_raised_gap_limit_rescans_even_if_the_mempool_has_moved_the_window);
+    tcase_add_test(tests, too_many_addresses_are_refused_before_any_is_derived);
+}
