@@ -122,6 +122,17 @@ class Checkpoints(Case):
         daemon = self.once(self.peer(chain), "--checkpoint", chain.checkpoint(104), SHOP.address)
         self.assertEqual(daemon.txids(), txids(*paid[1:]))
 
+    def test_a_checkpoint_above_the_stored_tip_skips_no_block_of_a_known_item(self):
+        chain = self.chain()
+        peer = self.peer(chain)
+        self.once(peer, SHOP.address)
+        chain.mine(paid := chain.pay(SHOP.script))
+        chain.skip(3)
+        daemon = self.start(peer, "--once", "--checkpoint", chain.checkpoint(105), SHOP.address)
+        refused = daemon.finish() != 0
+        self.assertEqual((self.once(peer, SHOP.address) if refused else daemon).txids(),
+                         [paid.txid])
+
     def test_a_checkpoint_at_the_tip(self):
         chain = self.chain()
         peer = self.peer(chain)

@@ -126,6 +126,44 @@ class Replacements(MempoolCase):
         self.assertEqual([coin["outpoint"] for coin in self.cli("coins")], [f"{paid.txid}:0"])
         self.assertEqual(self.cli("balance")["confirmed"], 90_000)
 
+    def test_a_spend_of_a_coin_that_is_spent_in_a_block_is_not_pending(self):
+        daemon = self.watch()
+        self.blocks.mine(paid := self.blocks.pay(SHOP.script))
+        self.blocks.mine(swept := SHOP.sweep(paid, STRANGER.script))
+        daemon.wait("confirmed", swept)
+        self.blocks.send(SHOP.sweep(paid, SHOP.script))
+        wait_until_quiet(self.relayer)
+        self.assert_fields(self.cli("balance"), confirmed=0, pending=0)
+
+    def test_once_settles_what_an_earlier_run_left_pending(self):
+        daemon = self.watch()
+        kept, lost = self.pending(daemon), self.pending(daemon)
+        daemon.stop()
+        self.blocks.mine(kept)
+        self.blocks.mine(self.blocks.double_spend(lost))
+        daemon = self.once(self.relayer, MARK.address)
+        self.assertEqual((daemon.story(kept), daemon.story(lost)), (["confirmed"], ["replaced"]))
+
+    def test_a_new_item_gives_a_pending_payment_an_event_with_just_its_match(self):
+        daemon = self.watch()
+        both = self.blocks.pay_many([Output(1000, SHOP.script), Output(2000, STRANGER.script)])
+        self.pending(daemon, both)
+        self.cli("watch", STRANGER.address, "--since", "unused")
+        self.assertEqual([m["sats"] for m in daemon.wait("seen", both, count=2)["matches"]], [2000])
+        self.blocks.mine(both)
+        self.assertEqual(len(daemon.wait("confirmed", both)["matches"]), 2)
+
+    def test_a_payment_is_mined_after_its_mined_rival_is_reorged(self):
+        daemon = self.watch()
+        paid = self.pending(daemon)
+        self.blocks.mine(self.blocks.double_spend(paid))
+        daemon.wait("replaced", paid, mined=True)
+        self.blocks.rewind(1)
+        self.blocks.mine(paid)
+        self.mark(self.blocks, daemon)
+        self.assertEqual(daemon.story(paid)[-1], "confirmed")
+        self.assert_fields(self.cli("balance", SHOP.address), confirmed=90_000, pending=0)
+
     def test_no_mempool_means_blocks_only(self):
         daemon = self.watch("--no-mempool")
         paid = self.blocks.send(self.blocks.pay(SHOP.script))

@@ -1,7 +1,7 @@
 """Several peers are asked about each block, so that one cannot hide a payment."""
 from harness import MARK, SHOP, Case, for_each_source, txids
 from harness.histories import invented, key_hash_script, trade
-from harness.relay import delay
+from harness.relay import delay, drop
 from testpeer import STRANGER, wire
 
 
@@ -148,6 +148,25 @@ class FullQuorum(Case):
         self.wait_status(daemon, checked=chain.height)
         self.assertTrue(self.cli("balance")["complete"])
         self.assertEqual(daemon.txids(), txids(*txs))
+
+    def test_a_peer_that_announces_a_block_and_withholds_it_hides_nothing(self):
+        chain = self.chain()
+        withholder = self.peer(chain)
+        daemon = self.live([withholder, self.peer(chain, down=delay(0.1, "headers"))], MARK.address)
+        withholder.up = drop("getdata", "getcfilters", "getcfheaders")
+        self.assertEqual(daemon.wait("confirmed", self.mark(chain, daemon))["height"], 103)
+
+    def test_peers_on_rival_tips_are_not_accused(self):
+        chain = self.chain()
+        rival = chain.fork()
+        peers = [self.peer(chain), self.peer(rival)]
+        daemon = self.live(peers, MARK.address)
+        first = self.mark(chain, daemon)
+        rival.mine()
+        second = self.mark(rival, daemon)
+        self.assertEqual((daemon.story(first), daemon.story(second)),
+                         (["confirmed", "reorged"], ["confirmed"]))
+        self.assertNotIn("peer_omitted", daemon.warnings())
 
     def test_a_single_connect_peer_is_a_full_quorum(self):
         daemon = self.live(self.peer(self.chain()), SHOP.address)

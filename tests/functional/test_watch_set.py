@@ -5,7 +5,7 @@ from datetime import datetime, timezone
 from harness import MARK, SHOP, Case, for_each_source, txids, wait_for
 from harness.histories import trade
 from harness.relay import delay
-from testpeer import STRANGER, Output, Purse, hash256, wire
+from testpeer import STRANGER, Output, Purse, Service, hash256, wire
 from testpeer.server import unchanged
 
 HOUR = 3600
@@ -155,6 +155,33 @@ class Changes(Case):
         daemon.wait("settled", paid)
         self.assertEqual((daemon.story(paid), daemon.story(ignored)),
                          (["seen", "confirmed", "settled"], []))
+
+    def test_a_payment_is_followed_through_a_reorg_after_its_item_is_taken_off(self):
+        chain = self.chain()
+        peer = self.peer(chain)
+        chain.mine(paid := chain.pay(SHOP.script))
+        self.once(peer, SHOP.address, MARK.address)
+        chain.rewind(1)
+        chain.mine()
+        chain.mine(paid)
+        chain.skip(5)
+        self.assertEqual(self.once(peer, MARK.address).story(paid),
+                         ["reorged", "confirmed", "settled"])
+
+    def test_the_tip_is_live_while_no_peer_has_the_history(self):
+        chain = self.chain()
+        chain.mine(old := chain.pay(SHOP.script))
+        chain.skip(400)
+        pruned, full = self.peer(chain, services=Service.ALL & ~Service.NETWORK), self.peer(chain)
+        full.go_down()
+        daemon = self.start([pruned, full], "--quorum", 1, SHOP.address)
+        self.wait_status(daemon, height=chain.height)
+        chain.mine(new := chain.pay(SHOP.script), swept := SHOP.sweep(old, STRANGER.script))
+        daemon.wait("confirmed", new)
+        self.assertEqual(daemon.find("synced"), [])
+        full.come_back()
+        daemon.wait("synced")
+        self.assertEqual(daemon.txids(), txids(old, new, swept))
 
     def test_historical_means_mined_before_the_item_was_added(self):
         chain = self.chain()
