@@ -19,6 +19,7 @@ struct coin {
 struct purse {
     ARRAY_OF(struct coin) coins;
     int64_t pending;
+    bool may_be_complete;
     size_t strays; /* rows of the engine's that are no coin, or repeat one */
 };
 
@@ -109,7 +110,10 @@ static bool compare(struct purse *purse, struct engine *engine, const struct ite
     bool equal = balance && number_in(balance, "confirmed") == confirmed &&
                  number_in(balance, "immature") == immature &&
                  number_in(balance, "pending") == purse->pending;
+    bool boasts = json_is_true(json_object_get(balance, "complete")) && !purse->may_be_complete;
     json_decref(balance);
+    if (boasts)
+        return FAIL(why, "the balance is `complete`, though some blocks are unchecked");
     return equal ||
            FAIL(why, "the balance is not %" PRId64 ", %" PRId64 " immature, %" PRId64 " pending",
                 confirmed, immature, purse->pending);
@@ -121,6 +125,12 @@ static bool item_agrees(const struct record *record, struct engine *engine,
 {
     struct item_list items = {0};
     struct purse purse = {0};
+    struct engine_status status;
+    engine_status(engine, &status);
+    /* A late start is the user's word only if it is `unused`, which is a time. */
+    purse.may_be_complete = !watch || watch->since_time != INT64_MAX ||
+                            (watch->since_height <= 1 && record->setting->trusted->height <= 1 &&
+                             status.checked == status.height);
     collect(&purse, record, watch);
     bool agrees =
         (!watch || item_list_add(&items, watch->text, NULL, &record->setting->network, why)) &&

@@ -4,7 +4,7 @@
 #include "sim/cast.h"
 #include "spv/wallet/descriptor.h"
 
-enum { SCRIPT_SIZE = 22, REMEMBERED = 2 * DERIVED_COUNT };
+enum { SCRIPT_SIZE = 22, REMEMBERED = 6000 };
 
 bool derive_anew(struct descriptor *descriptor, uint32_t branch, uint32_t index,
                  struct buf *script) __asm__("__real_descriptor_script");

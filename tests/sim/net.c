@@ -101,15 +101,24 @@ static void host_start_job(void *context, struct job *job)
     ARRAY_PUSH(&net->errands, (struct errand){.due = due, .job = job});
 }
 
+static bool is_reproach(const char *text)
+{
+    static const char *const PHRASES[] = {"banned", ": sent ", "withheld", "keeps sending"};
+    for (size_t i = 0; i < COUNT_OF(PHRASES); i++)
+        if (strstr(text, PHRASES[i]))
+            return true;
+    return false;
+}
+
 static void host_log(void *context, enum log_level level, const char *text)
 {
     struct net *net = context;
     (void)level;
     TRACE(net->run, "log: %s", text);
     const struct setting *setting = net->setting;
-    for (size_t i = 0; i < setting->node_count && strstr(text, "banned"); i++)
+    for (size_t i = 0; i < setting->node_count && is_reproach(text); i++)
         if (setting->nodes[i].conduct == HONEST && strstr(text, setting->nodes[i].endpoint.host))
-            run_fail(net->run, "an honest node was banned: %s", text);
+            run_fail(net->run, "an honest node was blamed: %s", text);
 }
 
 struct host net_host(struct net *net)

@@ -21,6 +21,45 @@ bool pending_are_decided(const struct record *record, struct error *why)
     return true;
 }
 
+static bool is_owed(const struct record *record, const struct match *match)
+{
+    if (!watch_is_on(match->watch) || match->watch->kind != ITEM_SCRIPT || !match_is_real(match))
+        return false;
+    if (match->kind == MATCH_RECEIVE)
+        return true;
+    const struct input *input = &match->payment->inputs[match->place];
+    const struct entry *receipt = record_find(
+        record, &(struct match){match->watch, input->parent, MATCH_RECEIVE, input->vout});
+    return receipt && (receipt->state == STATE_SEEN || state_is_mined(receipt->state));
+}
+
+static bool is_reported(const struct record *record, struct match match, struct error *why)
+{
+    /* A transaction that has lost once is not brought back on a peer's word. */
+    for (size_t i = 0; i < record->entries.count; i++)
+        if (record->entries.at[i].match.payment == match.payment &&
+            record->entries.at[i].state == STATE_REPLACED)
+            return true;
+    for (match.kind = MATCH_RECEIVE; match.kind <= MATCH_SPEND; match.kind++)
+        for (match.place = 0; match.place < MAX_OUTPUTS; match.place++)
+            if (is_owed(record, &match) && !record_find(record, &match))
+                return FAIL(why, "%s waits unseen", match_show(&match).text);
+    return true;
+}
+
+bool pending_are_reported(const struct record *record, struct error *why)
+{
+    const payment_list *mempool = &record->setting->world.mempool;
+    for (size_t i = 0; i < mempool->count; i++)
+        for (size_t k = 0; k < record->watches->count; k++)
+            if (!is_reported(
+                    record,
+                    (struct match){.watch = &record->watches->at[k], .payment = mempool->at[i]},
+                    why))
+                return false;
+    return true;
+}
+
 static const struct watch *any_script(const struct watches *watches)
 {
     for (size_t i = 0; i < watches->count; i++)

@@ -135,6 +135,13 @@ static void make_node(struct setting *setting, struct run *run, size_t number,
     snprintf(node->endpoint.host, sizeof node->endpoint.host, "10.%zu.0.1", number);
     if (number > 0 && chance(rng, liar_percent))
         node->conduct = pick_conduct(setting, rng);
+    /* Found peers in one network group count as one, so they may all omit. */
+    if (number > 0 && !setting->config.connect_count && node[-1].conduct == OMITS &&
+        chance(rng, 50)) {
+        node->conduct = OMITS;
+        node->endpoint = node[-1].endpoint;
+        node->endpoint.host[strlen(node->endpoint.host) - 1]++;
+    }
     node->services = number > 0 ? pick_services(rng) : ALL_SERVICES;
     node->lie_percent = ONE_OF(rng, LIE_PERCENTS);
     node->latency = ONE_OF(rng, LATENCIES);
@@ -213,7 +220,9 @@ static void pick_options(struct setting *setting, struct rng *rng)
     config->source = setting->long_scan ? SOURCE_BLOOM : setting_pick_source(setting, rng);
     config->fp_rate = ONE_OF(rng, FP_RATES);
     config->confirmations = ONE_OF(rng, CONFIRMATIONS);
-    config->gap_limit = setting->world.gap_limit;
+    /* With enough scripts, compact filters are matched in jobs. */
+    bool many_scripts = config->source == SOURCE_FILTERS && chance(rng, 2);
+    config->gap_limit = many_scripts ? 4000 : setting->world.gap_limit;
     config->mempool = chance(rng, 80);
     config->timeout_seconds = 60;
 }

@@ -3,7 +3,7 @@
 #include "sim/walk.h"
 #include "spv/engine/report.h"
 
-enum { POLL_SECONDS = 5, PATIENCE_SECONDS = 1200, LONGEST_LAG_SECONDS = 7 };
+enum { POLL_SECONDS = 5, PATIENCE_SECONDS = 300, LONGEST_LAG_SECONDS = 7 };
 
 static bool is_at_best_tip(const struct sim *sim, const struct engine_status *status)
 {
@@ -49,6 +49,10 @@ static bool has_caught_up(struct sim *sim, struct error *why)
         return FAIL(why, "it is not synced: scanned %u of %u", status.scanned, status.height);
     if (has_honest_quorum(&sim->setting) && status.checked != status.height)
         return FAIL(why, "it has checked %u of %u", status.checked, status.height);
+    const struct engine_config *config = &sim->setting.config;
+    if (config->mempool && config->source == SOURCE_BLOOM && setting_is_honest(&sim->setting) &&
+        !pending_are_reported(&sim->record, why))
+        return false;
     return walk_agrees(&sim->record, why) && walk_finds_settled(&sim->record, why) &&
            pending_are_decided(&sim->record, why);
 }
