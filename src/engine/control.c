@@ -60,6 +60,16 @@ static bool commit(struct engine *engine, struct error *error)
     return engine_commit(engine) || FAIL(error, "%s", engine_failure(engine));
 }
 
+/* A later check does not cover an item that is off, so it will resume where checking is due. */
+static void withdraw(struct engine *engine, uint32_t id, unsigned origins)
+{
+    bool was_on = item_is_on(&engine->list.items.at[id]);
+    uint32_t unchecked = scanner_first_unchecked(engine->scanner);
+    watchlist_withdraw(&engine->list, id, origins);
+    if (was_on && !item_is_on(&engine->list.items.at[id]) && unchecked != NO_HEIGHT)
+        watchlist_rewind(&engine->list, id, unchecked);
+}
+
 static bool starts_late(const struct engine *engine, const struct item *item, struct since since)
 {
     if (item->kind != ITEM_SCRIPT && item->kind != ITEM_DESCRIPTOR)
@@ -130,7 +140,7 @@ bool engine_configure(struct engine *engine, const struct item_list *items, stru
     add_all(engine, items, (struct watch_order){.origin = ITEM_CONFIGURED, .since = since}, listed);
     for (uint32_t id = 0; id < known; id++)
         if (!listed[id])
-            watchlist_withdraw(&engine->list, id, ITEM_CONFIGURED);
+            withdraw(engine, id, ITEM_CONFIGURED);
     free(listed);
     return commit(engine, error);
 }
@@ -160,8 +170,8 @@ bool engine_unwatch(struct engine *engine, const struct item_list *items, struct
         if (!find_watched(engine, &items->at[i], &id, error))
             return false;
     for (size_t i = 0; i < items->count; i++)
-        watchlist_withdraw(&engine->list, watchlist_find(&engine->list, &items->at[i]),
-                           ITEM_CONFIGURED | ITEM_REQUESTED);
+        withdraw(engine, watchlist_find(&engine->list, &items->at[i]),
+                 ITEM_CONFIGURED | ITEM_REQUESTED);
     return commit(engine, error);
 }
 
@@ -200,7 +210,7 @@ void end_due_items(struct engine *engine)
             watchlist_next_block(&engine->list, id) <= chain_height(&engine->chain) ||
             watchlist_next_block(&engine->list, id) == NO_HEIGHT)
             break;
-        watchlist_withdraw(&engine->list, id, ITEM_REQUESTED);
+        withdraw(engine, id, ITEM_REQUESTED);
     }
     if (engine->until_time - env->now.time < INT32_MAX)
         env_due(env, env->now.ms + 1000 * (engine->until_time - env->now.time));

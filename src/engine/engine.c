@@ -253,7 +253,13 @@ const char *engine_obstacle(struct engine *engine)
     if (engine->chain.rooted && !chain_is_trusted(&engine->chain) &&
         pool_count_ready(&engine->pool, 0) > 0)
         return "no peer's chain has the minimum work";
-    return env->trouble.text[0] ? env->trouble.text : "no peer has answered";
+    for (size_t i = 0; !env->trouble.text[0] && i < engine->pool.size; i++) {
+        const struct peer *peer = &engine->pool.peers[i];
+        if (peer->state != PEER_FREE)
+            error_set(&env->trouble, "%s: %s", endpoint_show(&peer->endpoint).text,
+                      peer->state == PEER_DIALING ? "cannot be reached" : "does not answer");
+    }
+    return env->trouble.text[0] ? env->trouble.text : "no peer is known";
 }
 
 static void end_if_done(struct engine *engine, const struct scan_status *status)

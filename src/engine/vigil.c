@@ -30,7 +30,8 @@ static void watch_progress(struct engine *engine, const struct scan_status *stat
 {
     struct vigil *vigil = &engine->vigil;
     struct env *env = &engine->env;
-    if (!vigil->has_peers || (status->tip_scanned && (!status->backfilling || status->refusal))) {
+    if (vigil->told_no_peers ||
+        (status->tip_scanned && (!status->backfilling || status->refusal))) {
         env->progress_ms = env->now.ms;
         vigil->told_stalled = false;
     } else if (!vigil->told_stalled && env_due(env, env->progress_ms + STALLED_MS)) {

@@ -170,6 +170,24 @@ void address_book_mark_good(struct address_book *book, const struct endpoint *en
         add_good(book, entry);
 }
 
+void address_book_mark_poor(struct address_book *book, const struct endpoint *endpoint,
+                            uint64_t services, uint8_t failures, int64_t unix_now)
+{
+    struct entry entry = {.noted = unix_now};
+    if (!locate(endpoint, &entry))
+        return;
+    struct entry *known = find(&book->good, &entry);
+    if (known)
+        take_out(&book->good, known);
+    add_heard(book, &entry);
+    known = find(&book->heard, &entry);
+    if (known) {
+        known->services = services;
+        known->tried = unix_now;
+        known->failures = MIN_OF(MAX_OF(known->failures, failures), MAX_FAILURES);
+    }
+}
+
 static uint16_t read_port(struct reader *r)
 {
     unsigned high = read_u8(r);

@@ -18,6 +18,8 @@ enum {
     LONGEST_SEED_PAUSE_MS = 900000,
     BOOK_SAVE_MS = 60000,
     SEEDS_AT_ONCE = 3,
+    SHORT_REST = 3, /* in failures: four seconds */
+    LONG_REST = 9,  /* four minutes */
 };
 
 static struct peer *free_place(struct pool *pool)
@@ -50,12 +52,40 @@ void pool_save(struct pool *pool)
 void discovery_on_ready(struct pool *pool, struct peer *peer)
 {
     struct env *env = pool->env;
-    if (peer->endpoint.kind != ENDPOINT_NAME) {
-        address_book_mark_good(pool->book, &peer->endpoint, peer->greeting.services, env->now.time);
-        pool->book_changed = true;
-    }
-    pool->gossip[peer->index] = (struct gossip){ADDRESS_BURST, env->now.ms, false};
+
+    pool->gossip[peer->index] =
+        (struct gossip){.allowance = ADDRESS_BURST, .refill_ms = env->now.ms};
     peer_send(peer, "getaddr", span_of("", 0));
+}
+
+static void mark_if_good(struct pool *pool, const struct peer *peer)
+{
+    struct gossip *gossip = &pool->gossip[peer->index];
+    if (gossip->marked_good || !peer->has_common)
+        return;
+    address_book_mark_good(pool->book, &peer->endpoint, peer->greeting.services,
+                           pool->env->now.time);
+    gossip->marked_good = pool->book_changed = true;
+}
+
+void discovery_on_closed(struct pool *pool, const struct peer *peer)
+{
+    struct env *env = pool->env;
+    bool fled = peer->farewell == FAREWELL_LOST && !peer->was_useful &&
+                env->now.ms - peer->ready_ms < ANSWER_MS;
+    if (peer->farewell == FAREWELL_FAULT)
+        store_ban(env->store, peer->ban_id, env->now.time, env->now.time + BAN_SECONDS);
+    if (peer->ready_ms && peer->farewell != FAREWELL_PLANNED &&
+        (fled || peer->farewell != FAREWELL_LOST))
+        address_book_mark_poor(pool->book, &peer->endpoint, peer->greeting.services,
+                               fled ? SHORT_REST : LONG_REST, env->now.time);
+    pool->pick_ms = 0;
+}
+
+void pool_replace(struct pool *pool, struct peer *peer, const char *reason)
+{
+    if (pool->book && pool_count_ready(pool, 0) == pool->size)
+        peer_close(peer, FAREWELL_REPLACED, "%s", reason);
 }
 
 void pool_on_addresses(struct pool *pool, struct peer *peer, const struct message *message)
@@ -201,7 +231,7 @@ static void make_room(struct pool *pool)
     size_t cursor = 0;
     for (struct peer *peer; (peer = pool_next(pool, PEER_READY, &cursor));)
         if (!is_ideal(pool, peer) && pool->env->now.ms - peer->ready_ms >= 2 * (int64_t)SWAP_MS) {
-            peer_close(peer, FAREWELL_PLANNED, "makes room for a peer that offers more");
+            peer_close(peer, FAREWELL_REPLACED, "makes room for a peer that offers more");
             pool->swap_ms = pool->env->now.ms + SWAP_MS;
             return;
         }
@@ -218,7 +248,7 @@ void pool_refresh(struct pool *pool)
         if (!oldest || peer->ready_ms < oldest->ready_ms)
             oldest = peer;
     if (oldest && !free_place(pool))
-        peer_close(oldest, FAREWELL_PLANNED, "makes room for a fresh peer");
+        peer_close(oldest, FAREWELL_REPLACED, "makes room for a fresh peer");
     pool->pick_ms = 0;
     if (pool->lookups == 0)
         ask_seeds(pool);
@@ -232,6 +262,7 @@ void discovery_step(struct pool *pool)
     for (struct peer *peer; (peer = pool_next(pool, PEER_READY, &cursor));) {
         int64_t patience = peer->origin == ORIGIN_BOOK ? ANSWER_MS : SEED_ANSWER_MS;
         ideal += is_ideal(pool, peer);
+        mark_if_good(pool, peer);
         if (!pool_is_fit(pool, peer) &&
             (pool->gossip[peer->index].answered || env_due(env, peer->ready_ms + patience)))
             pool_vet(pool, peer);

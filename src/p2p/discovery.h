@@ -3,7 +3,7 @@
 
 #include "spv/p2p/pool.h"
 
-enum { OPEN_PEERS = 8 };
+enum { OPEN_PEERS = 8, BAN_SECONDS = 86400 };
 
 void pool_dial(struct pool *pool, struct peer *place, const struct endpoint *endpoint,
                enum peer_origin origin);
@@ -12,6 +12,7 @@ void pool_vet(const struct pool *pool, struct peer *peer);
 
 void discovery_init(struct pool *pool);
 void discovery_on_ready(struct pool *pool, struct peer *peer);
+void discovery_on_closed(struct pool *pool, const struct peer *peer);
 /* Whether peers are lacking, and addresses are on their way. */
 bool discovery_expects_more(struct pool *pool);
 void discovery_step(struct pool *pool);

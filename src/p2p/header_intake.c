@@ -17,6 +17,7 @@ static void reject(struct header_sync *sync, struct peer *peer, enum header_verd
 static void note_progress(struct header_sync *sync, struct peer *peer)
 {
     sync->env->progress_ms = peer->served_ms = sync->env->now.ms;
+    sync->sources[peer->index].earned_ms = sync->env->now.ms;
 }
 
 static void note_new_tip(struct header_sync *sync, struct peer *peer)
@@ -151,7 +152,7 @@ static bool open_branch(struct header_sync *sync, struct peer *peer, uint32_t fo
         return false;
     }
     branch_open(&source->branch, chain, fork);
-    source->branch_ms = sync->env->now.ms;
+
     return true;
 }
 
@@ -215,9 +216,9 @@ uint32_t header_sync_on_headers(struct header_sync *sync, struct peer *peer, str
         peer_close(peer, FAREWELL_FAULT, "sent headers that are malformed or do not link");
     } else if (!take_root(sync, peer, &run) && !take_stretch(sync, peer, &run) &&
                sync->chain->rooted && run.count > 0) {
-        bool was_bulk = source->bulk;
+        source->bulk = false;
         fork = take_tip(sync, peer, &run);
-        if (source->bulk && (run.count == MAX_HEADERS || !was_bulk)) {
+        if (source->bulk) {
             source->caught_up = false;
             source->poll_ms = 0;
             if (source->request == REQUEST_TIP)

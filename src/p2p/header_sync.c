@@ -4,10 +4,10 @@
 enum {
     POLL_MS = 30000, /* doubles as the keep-alive ping */
     RETRY_MS = 2000,
-    NUDGE_MS = 300,  /* a peer that has not announced the new tip by then is asked */
-    SLOW_MS = 3000,  /* its work is given to another peer too */
-    LATE_MS = 10000, /* it is not waited for */
-    BRANCH_PATIENCE_MS = 30000,
+    NUDGE_MS = 300,       /* a peer that has not announced the new tip by then is asked */
+    SLOW_MS = 3000,       /* its work is given to another peer too */
+    LATE_MS = 10000,      /* it is not waited for */
+    FRUITLESS_MS = 30000, /* nor is one that sends and sends to no effect */
     BULK_PEERS = 2,
 };
 
@@ -196,6 +196,8 @@ static void ask_next(struct header_sync *sync, struct peer *peer)
             ask_for_tip(sync, peer);
             return;
         }
+        if (due)
+            source->earned_ms = sync->env->now.ms;
     }
     ask_for_stretch(sync, peer);
 }
@@ -234,7 +236,7 @@ bool header_sync_awaits(struct header_sync *sync, const struct peer *peer)
     const struct header_source *source = &sync->sources[peer->index];
     if (source->caught_up || source->trouble || !pool_is_fit(sync->pool, peer))
         return false;
-    if (source->branch.open && env_due(sync->env, source->branch_ms + BRANCH_PATIENCE_MS))
+    if (env_due(sync->env, MAX_OF(peer->ready_ms, source->earned_ms) + FRUITLESS_MS))
         return false;
     return source->request == REQUEST_NONE || !env_due(sync->env, source->asked_ms + LATE_MS);
 }

@@ -77,6 +77,7 @@ bool version_parse(struct span payload, struct greeting *greeting)
             (char)(agent.data[i] >= ' ' && agent.data[i] <= '~' ? agent.data[i] : '?');
     uint32_t height = read_u32(&r);
     greeting->height = height <= INT32_MAX ? height : 0;
+    greeting->relays = r.left == 0 || read_u8(&r);
     return !r.failed;
 }
 

@@ -6,6 +6,7 @@
 enum {
     OLDEST_VERSION = 70012, /* `sendheaders` */
     MAX_UNSENT_BYTES = 4 << 20,
+    LONGEST_ROUND_TRIP_MS = 1500, /* deadlines allow for it, so a peer must not choose it freely */
     SILENCE_MS = 30000,
     USELESS_MS = 120000,
     PRUNED_DEPTH = 280, /* a pruned node keeps 288, and hangs up if asked for more */
@@ -111,7 +112,7 @@ static void on_verack(struct peer *peer)
 {
     peer->state = PEER_READY;
     peer->ready_ms = peer->env->now.ms;
-    peer->round_trip = peer->ready_ms - peer->timed_ms;
+    peer->round_trip = MIN_OF(peer->ready_ms - peer->timed_ms, LONGEST_ROUND_TRIP_MS);
     peer_send(peer, "sendheaders", span_of("", 0));
 }
 

@@ -7,7 +7,8 @@ enum {
     PROXIED_HANDSHAKE_MS = 30000,
     FIRST_PAUSE_MS = 250,
     LONGEST_PAUSE_MS = 30000,
-    BAN_SECONDS = 86400,
+    QUICK_VISITS = 5,
+
 };
 
 void pool_init(struct pool *pool, struct env *env, const struct pool_config *config)
@@ -135,7 +136,9 @@ static void plan_redial(struct pool *pool, const struct peer *peer)
     struct named_peer *named = &pool->named[peer->index];
     int64_t now = pool->env->now.ms;
     bool lasted = peer->ready_ms && now - peer->ready_ms >= LONGEST_PAUSE_MS;
-    if (lasted || (peer->has_common && peer->farewell <= FAREWELL_LOST)) {
+    bool blameless = peer->has_common && peer->farewell <= FAREWELL_LOST;
+    named->idle_visits = lasted || peer->was_useful ? 0 : named->idle_visits + blameless;
+    if (lasted || (blameless && named->idle_visits <= QUICK_VISITS)) {
         named->pause_ms = 0;
         named->attempts = 0;
     }
@@ -145,7 +148,7 @@ static void plan_redial(struct pool *pool, const struct peer *peer)
 
 static enum log_level farewell_level(struct pool *pool, const struct peer *peer)
 {
-    if (peer->farewell == FAREWELL_PLANNED)
+    if (peer->farewell < FAREWELL_LOST)
         return LEVEL_DEBUG;
     if (peer->origin != ORIGIN_NAMED)
         return peer->has_common || peer->origin == ORIGIN_SEED_NODE ? LEVEL_INFO : LEVEL_DEBUG;
@@ -162,14 +165,13 @@ void pool_release(struct pool *pool, struct peer *peer)
     struct env *env = pool->env;
     error_prefix(&peer->reason, "%s", endpoint_show(&peer->endpoint).text);
     env_log(env, farewell_level(pool, peer), "%s", peer->reason.text);
-    if (peer->farewell != FAREWELL_PLANNED && peer->origin != ORIGIN_DNS_SEED)
+    if (peer->farewell >= FAREWELL_LOST && peer->origin != ORIGIN_DNS_SEED)
         env->trouble = peer->reason;
     if (peer->origin == ORIGIN_NAMED)
         plan_redial(pool, peer);
-    else if (peer->farewell == FAREWELL_FAULT)
-        store_ban(env->store, peer->ban_id, env->now.time, env->now.time + BAN_SECONDS);
+    else
+        discovery_on_closed(pool, peer);
     peer->state = PEER_FREE;
-    pool->pick_ms = 0;
     if (pool_count_ready(pool, 0) == 0)
         pool->first_ready_ms = 0;
 }

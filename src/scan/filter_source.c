@@ -8,6 +8,7 @@
 enum {
     BASIC_FILTER = 0,
     MAX_FILTER_HASHES = 2000,
+    MAX_DISPUTES = 16,
     THREADED_SCRIPTS = 8192, /* below this a match takes less than a hand-over to a thread */
 };
 
@@ -264,4 +265,9 @@ void filters_judge(struct lane *lane, const struct block *block)
             worker_convict(ask->worker, "left a script out of its compact filter for block %u",
                            lane->head);
     gcs_query_destroy(due);
+    /* A lie that cannot be proven still costs a whole block, so such company is changed. */
+    for (struct ask *ask = slot->asks; ask; ask = ask->next_in_slot)
+        if (ask->kind == ASK_FILTER && ++ask->worker->disputes > MAX_DISPUTES &&
+            ask->worker->peer && ask->worker->peer->origin != ORIGIN_NAMED)
+            peer_close(ask->worker->peer, FAREWELL_UNFIT, "keeps differing from another peer");
 }

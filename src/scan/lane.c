@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
-/* Before any coin is found, a wallet is taken to have one this often. */
-enum { FIRST_COIN_GAP = 256 };
+enum {
+    FIRST_COIN_GAP = 256,   /* before any coin is found, a wallet is taken to have one this often */
+    CONFLICT_BLOCKS = 4032, /* twice a pending transaction's life, and well under 10 GB */
+};
 
 void lane_start(struct lane *lane, enum source source, uint32_t head, struct coverage needs)
 {
@@ -150,7 +152,9 @@ bool lane_reads_whole(const struct lane *lane, uint32_t height)
     const struct scanner *scanner = lane->scanner;
     /* A compact filter cannot show a conflict with a pending payment. */
     return lane->source == SOURCE_BLOCKS ||
-           (lane->source == SOURCE_FILTERS && scanner->has_pending && height >= scanner->live_next);
+           (lane->source == SOURCE_FILTERS && scanner->has_pending &&
+            height >= scanner->live_next &&
+            height + CONFLICT_BLOCKS > chain_height(scanner->chain));
 }
 
 static void drop_finished_runs(struct lane *lane)

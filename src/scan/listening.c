@@ -88,7 +88,7 @@ static void keep_current(struct worker *worker)
 static bool is_dependable(const struct worker *worker)
 {
     int64_t capped_ms = worker->listener.capped_ms;
-    return !worker_is_benched(worker) &&
+    return worker->peer->greeting.relays && !worker_is_benched(worker) &&
            (!capped_ms || worker->scanner->env->now.ms > capped_ms + CAPPED_MS);
 }
 
@@ -103,7 +103,8 @@ static void recruit(struct scanner *scanner, bool without_filter)
     for (struct worker *worker;
          listening < scanner->config.quorum && (worker = worker_next(scanner, &cursor));)
         if (!worker->listener.listens && worker->peer->has_common &&
-            peer_offers(worker->peer, SERVICE_BLOOM) && (worker->mirror.bits || without_filter)) {
+            worker->peer->greeting.relays && peer_offers(worker->peer, SERVICE_BLOOM) &&
+            (worker->mirror.bits || without_filter)) {
             worker->listener.listens = true;
             listening += is_dependable(worker);
         }
@@ -116,13 +117,13 @@ static void reconnect_unfiltered(struct scanner *scanner)
     for (size_t i = 0; i < scanner->pool->size; i++) {
         const struct peer *peer = &scanner->pool->peers[i];
         bool open = peer->state != PEER_FREE && peer->state != PEER_CLOSED;
-        unfiltered +=
-            open && peer->relay && !(scanner->workers[i] && scanner->workers[i]->mirror.bits);
+        unfiltered += open && peer->relay && (peer->greeting.relays || !peer->has_version) &&
+                      !(scanner->workers[i] && scanner->workers[i]->mirror.bits);
     }
     size_t cursor = 0;
     for (struct worker *worker;
          unfiltered < scanner->config.quorum && (worker = worker_next(scanner, &cursor));)
-        if (!worker->peer->relay || worker->mirror.bits) {
+        if ((!worker->peer->relay || worker->mirror.bits) && is_dependable(worker)) {
             peer_close(worker->peer, FAREWELL_PLANNED, "reconnects to hear of every transaction");
             unfiltered++;
         }

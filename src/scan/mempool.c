@@ -7,7 +7,7 @@ enum {
     FETCH_MS = 10000,
     SWEEP_MS = 1000,
     MAX_FETCHING = 10000, /* for each peer */
-    MAX_ANCESTOR_DEPTH = 64,
+
     GENERATION_TXS = 20000,
     GENERATION_BYTES = 3 << 20,
 };
@@ -17,7 +17,6 @@ struct fetch {
     peer_id announcers[ANNOUNCERS]; /* the first is being asked; the others are in reserve */
     int64_t deadline_ms;
     uint32_t announced;
-    uint32_t depth; /* above 0 for an ancestor of a followed transaction */
 };
 
 /* Transactions that were fetched. Without a bloom filter their inputs are kept too: asking a peer
@@ -123,12 +122,12 @@ static void send_and_clear(struct worker *worker, struct buf *entries)
 
 /* Notes that the worker has the transaction, and asks for it unless another peer is being asked. */
 static void want(struct mempool *mempool, struct worker *worker, const struct hash *txid,
-                 uint32_t depth, struct buf *entries)
+                 struct buf *entries)
 {
     if (worker->listener.fetching >= MAX_FETCHING && !map_get(&mempool->fetches, txid))
         return;
     struct fetch *fetch = map_put(&mempool->fetches, txid);
-    fetch->depth = MAX_OF(fetch->depth, depth);
+
     size_t place = 0;
     while (place < ANNOUNCERS && fetch->announcers[place] &&
            fetch->announcers[place] != worker->peer->id)
@@ -176,7 +175,7 @@ void mempool_on_inv(struct mempool *mempool, struct worker *worker, struct reade
     struct hash txid;
     for (uint32_t type; is_heard(worker) && inventory_next(&entries, &type, &txid);)
         if (type == INVENTORY_TX && !recall(mempool, &txid, &inputs))
-            want(mempool, worker, &txid, 0, &wanted);
+            want(mempool, worker, &txid, &wanted);
     send_and_clear(worker, &wanted);
 }
 
@@ -191,33 +190,71 @@ void mempool_on_notfound(struct mempool *mempool, const struct worker *worker,
     }
 }
 
-/* A conflict with an unconfirmed ancestor takes the payment with it, so they are followed too. */
-static void follow_ancestors(struct mempool *mempool, struct worker *worker, const struct tx *tx,
-                             uint32_t depth)
+static void ask_for_parents(struct mempool *mempool, struct worker *worker, const struct tx *tx)
 {
-    struct ledger *ledger = mempool->scanner->ledger;
-    struct buf outpoints = {0};
     struct buf wanted = {0};
+    struct reader inputs = reader_of(tx->inputs);
+    for (struct tx_input input; tx_next_input(&inputs, &input);) {
+        struct hash parent = hash_load(input.outpoint->b);
+        if (!pending_find(&mempool->scanner->ledger->pending, &parent))
+            want(mempool, worker, &parent, &wanted);
+    }
+    send_and_clear(worker, &wanted);
+}
+
+static void recall_ancestors(struct mempool *mempool, const struct tx *tx, uint64_t source)
+{
+    struct buf outpoints = {0};
     put_outpoints(&outpoints, tx);
-    for (size_t at = 0; at < outpoints.size && depth <= MAX_ANCESTOR_DEPTH; at += OUTPOINT_SIZE) {
+    for (size_t at = 0; at < outpoints.size; at += OUTPOINT_SIZE) {
         struct hash parent = hash_load(outpoints.data + at);
         struct span inputs;
-        if (pending_find(&ledger->pending, &parent))
-            continue;
-        if (worker->mirror.bits)
-            want(mempool, worker, &parent, depth, &wanted);
-        else if (recall(mempool, &parent, &inputs) && inputs.size > 0 &&
-                 ledger_follow_ancestor(ledger, &parent, inputs, worker->group) == RELAY_FOLLOWED)
+        if (recall(mempool, &parent, &inputs) && inputs.size > 0 &&
+            ledger_follow_ancestor(mempool->scanner->ledger, &parent, inputs, source) ==
+                RELAY_FOLLOWED)
             buf_put(&outpoints, inputs.data, inputs.size);
     }
     buf_clear(&outpoints);
-    send_and_clear(worker, &wanted);
+}
+
+/* A conflict with an unconfirmed ancestor takes the payment with it, so they are followed too.
+ * Every listener is in reserve, since the one that brought the payment may hide its parents. */
+static void follow_ancestors(struct mempool *mempool, struct worker *worker, const struct tx *tx,
+                             uint64_t source)
+{
+    recall_ancestors(mempool, tx, source);
+    if (!worker->mirror.bits)
+        return;
+    ask_for_parents(mempool, worker, tx);
+    size_t cursor = 0;
+    for (struct worker *other; (other = worker_next(mempool->scanner, &cursor));)
+        if (other->listener.listens && other->mirror.bits)
+            ask_for_parents(mempool, other, tx);
+}
+
+/* An ancestor is charged to whoever brought its child, so that no peer can spend another's cap. */
+static enum relay_outcome follow_if_parent(struct ledger *ledger, const struct tx *tx)
+{
+    struct pending_input **child = NULL;
+    for (uint32_t i = 0; !child && ledger->pending.by_input.count > 0 && i < tx->output_count;
+         i++) {
+        struct outpoint outpoint = outpoint_of(&tx->txid, i);
+        child = map_get(&ledger->pending.by_input, &outpoint);
+    }
+    if (!child)
+        return RELAY_IGNORED;
+    struct buf inputs = {0};
+    put_outpoints(&inputs, tx);
+    enum relay_outcome outcome =
+        ledger_follow_ancestor(ledger, &tx->txid, buf_span(&inputs), (*child)->spender->row.source);
+    buf_clear(&inputs);
+    return outcome;
 }
 
 static void note_over_cap(struct worker *worker)
 {
     struct scanner *scanner = worker->scanner;
-    if (!worker->listener.capped_ms)
+    if (may_warn(scanner, &scanner->cap_warned_ms))
         journal_warn(&scanner->ledger->journal, "mempool_capped",
                      "%s has relayed more unconfirmed matches than one peer may have waiting; "
                      "others from it are reported when mined",
@@ -227,28 +264,32 @@ static void note_over_cap(struct worker *worker)
 
 void mempool_on_tx(struct mempool *mempool, struct worker *worker, const struct tx *tx)
 {
-    struct ledger *ledger = mempool->scanner->ledger;
+    struct scanner *scanner = mempool->scanner;
+    struct ledger *ledger = scanner->ledger;
     if (!is_heard(worker))
         return;
     const struct fetch *found = map_get(&mempool->fetches, &tx->txid);
     struct fetch fetch = found ? *found : (struct fetch){.announced = 1};
     enum relay_outcome outcome = ledger_take_relayed(ledger, tx, worker->group, fetch.announced);
-    if (outcome == RELAY_IGNORED && fetch.depth > 0) {
-        struct buf inputs = {0};
-        put_outpoints(&inputs, tx);
-        outcome = ledger_follow_ancestor(ledger, &tx->txid, buf_span(&inputs), worker->group);
-        buf_clear(&inputs);
-    }
     if (outcome == RELAY_OVER_CAP) {
         note_over_cap(worker);
         if (fetch.announcers[0] == worker->peer->id)
             end_attempt(mempool, &tx->txid, true);
         return;
     }
+    if (outcome == RELAY_IGNORED)
+        outcome = follow_if_parent(ledger, tx);
     end_attempt(mempool, &tx->txid, false);
     remember(mempool, tx, !worker->mirror.bits);
-    if (outcome == RELAY_FOLLOWED)
-        follow_ancestors(mempool, worker, tx, fetch.depth + 1);
+    const struct pending *followed = pending_find(&ledger->pending, &tx->txid);
+    if (!followed || (outcome != RELAY_FOLLOWED && !fetch.announcers[0]))
+        return;
+    follow_ancestors(mempool, worker, tx, followed->row.source);
+    /* From now on, any block may hold it or a conflict. */
+    if (scanner->live_next == NO_HEIGHT) {
+        scanner->live_next = chain_height(scanner->chain) + 1;
+        scanner->changed = true;
+    }
 }
 
 void mempool_step(struct mempool *mempool)

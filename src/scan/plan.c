@@ -205,17 +205,19 @@ static void plan_recent(struct scanner *scanner)
     plan_backfill(&scanner->lanes[LANE_RECENT], needed ? first : NO_HEIGHT);
 }
 
-/* 0 if no peer can add to what the range has heard, 1 if only a benched one can, else 2. */
-static int prospects(struct scanner *scanner, const struct unchecked_range *range,
-                     enum source source)
+/* Who could add to what a range has heard. */
+enum prospect { PROSPECT_NONE, PROSPECT_SLOW, PROSPECT_PROMPT };
+
+static enum prospect prospect_of(struct scanner *scanner, const struct unchecked_range *range,
+                                 enum source source)
 {
-    int best = 0;
+    enum prospect best = PROSPECT_NONE;
     size_t cursor = 0;
-    for (const struct worker *worker; source && (worker = worker_next(scanner, &cursor));)
+    for (const struct worker *worker; (worker = worker_next(scanner, &cursor));)
         if (peer_offers(worker->peer, source_services(source)) &&
             peer_has_block(worker->peer, range->first) &&
-            (source == SOURCE_BLOCKS || !groups_hold(&range->heard, worker->group)))
-            best = MAX_OF(best, worker_is_benched(worker) ? 1 : 2);
+            (scanner->config.source == SOURCE_BLOCKS || !groups_hold(&range->heard, worker->group)))
+            best = MAX_OF(best, worker_is_written_off(worker) ? PROSPECT_SLOW : PROSPECT_PROMPT);
     return best;
 }
 
@@ -224,18 +226,20 @@ static void plan_check(struct scanner *scanner)
     struct lane *lane = &scanner->lanes[LANE_CHECK];
     const struct unchecked_range *chosen = NULL;
     enum source chosen_source = SOURCE_AUTO;
-    int best = 0;
+    enum prospect best = PROSPECT_NONE;
     for (size_t i = 0; i < scanner->unchecked.ranges.count; i++) {
         const struct unchecked_range *range = &scanner->unchecked.ranges.at[i];
-        enum source source = choose_source(scanner, all_blind_spots(scanner), range->first);
-        int chance = prospects(scanner, range, source);
-        if (chance > best || (chosen && chance == best && range->first < chosen->first)) {
-            best = chance;
-            chosen = range;
-            chosen_source = source;
+        struct choices sources = checking_sources(scanner, range->first, range->last);
+        for (size_t s = 0; s < sources.count; s++) {
+            enum prospect prospect = prospect_of(scanner, range, sources.at[s]);
+            if (prospect > best || (chosen && prospect == best && range->first < chosen->first)) {
+                best = prospect;
+                chosen = range;
+                chosen_source = sources.at[s];
+            }
         }
     }
-    scanner->check_is_urgent = best == 2;
+    scanner->check_is_urgent = best == PROSPECT_PROMPT;
     if (!chosen) {
         lane_stop(lane);
         return;

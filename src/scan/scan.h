@@ -39,14 +39,23 @@ struct scanner {
 
     struct error refusal; /* empty if there is none */
     bool refusal_is_final, refusal_told;
-    int64_t quorum_warned_ms;
+    int64_t quorum_warned_ms, cap_warned_ms;
     uint64_t blocks, false_positives;
 };
 
+/* scanner.c: a peer can bring some warnings about at will, so each is spaced out. */
+bool may_warn(const struct scanner *scanner, int64_t *last_ms);
+
 /* source.c */
+struct choices {
+    enum source at[3];
+    size_t count;
+};
 /* The best source that peers offer for items with these blind spots, from `height` on.
  * SOURCE_AUTO if there is none to use yet. */
 enum source choose_source(struct scanner *scanner, unsigned blind_spots, uint32_t height);
+/* Those that may give a second opinion on a range, best first. */
+struct choices checking_sources(struct scanner *scanner, uint32_t first, uint32_t last);
 /* The one that would be best if every peer offered it. */
 enum source ideal_source(struct scanner *scanner, unsigned blind_spots);
 

@@ -4,8 +4,17 @@
 
 enum {
     BULK_BLOCKS = 16,
+    WARNING_PAUSE_MS = 600000,
     NEW_BLOCK_GRACE_MS = 10000, /* the tip still counts as scanned while a new block is fetched */
 };
+
+bool may_warn(const struct scanner *scanner, int64_t *last_ms)
+{
+    if (*last_ms && scanner->env->now.ms < *last_ms + WARNING_PAUSE_MS)
+        return false;
+    *last_ms = scanner->env->now.ms;
+    return true;
+}
 
 static void state_wants(struct scanner *scanner)
 {
@@ -259,6 +268,11 @@ bool scanner_gave_filter(const struct scanner *scanner, const struct peer *peer)
 {
     const struct worker *worker = scanner->workers[peer->index];
     return worker && worker->mirror.bits;
+}
+
+uint32_t scanner_first_unchecked(const struct scanner *scanner)
+{
+    return unchecked_lowest(&scanner->unchecked);
 }
 
 bool scanner_has_unchecked(const struct scanner *scanner, uint32_t height)

@@ -7,7 +7,11 @@
 /* The whole blocks that `auto` may download without being asked to. */
 static const double unasked_bytes = 1e10;
 
-enum { ELEMENTS_PER_TX = 4 };
+enum {
+    ELEMENTS_PER_TX = 4,
+    NEAR_BLOCKS = 3,
+    CATCH_UP_MS = 10000, /* a peer that is just behind has this long before the source changes */
+};
 
 static const char *const names[] = {[SOURCE_AUTO] = "auto",
                                     [SOURCE_BLOOM] = "bloom",
@@ -37,11 +41,6 @@ uint64_t source_services(enum source source)
     return services[source];
 }
 
-struct choices {
-    enum source at[3];
-    size_t count;
-};
-
 /* The sources that cannot miss the items, best first. */
 static struct choices choices_for(struct scanner *scanner, unsigned blind_spots)
 {
@@ -49,12 +48,16 @@ static struct choices choices_for(struct scanner *scanner, unsigned blind_spots)
         return (struct choices){{scanner->config.source}, 1};
     bool bloom = !(blind_spots & (BLIND_BLOOM | HALF_BLIND_BLOOM));
     bool fits = question_fits(&scanner->question);
+    /* A loaded filter would also narrow the mempool for an item that it cannot see. */
+    bool shunned =
+        scanner->config.proxied ||
+        (scanner->mempool && all_blind_spots(scanner) & (BLIND_BLOOM | HALF_BLIND_BLOOM));
     struct choices choices = {0};
-    if (bloom && fits && !scanner->config.proxied)
+    if (bloom && fits && !shunned)
         choices.at[choices.count++] = SOURCE_BLOOM;
     if (!(blind_spots & BLIND_FILTERS))
         choices.at[choices.count++] = SOURCE_FILTERS;
-    if (bloom && fits && scanner->config.proxied)
+    if (bloom && fits && shunned)
         choices.at[choices.count++] = SOURCE_BLOOM;
     choices.at[choices.count++] = SOURCE_BLOCKS;
     if (bloom && !fits)
@@ -67,20 +70,30 @@ enum source ideal_source(struct scanner *scanner, unsigned blind_spots)
     return choices_for(scanner, blind_spots).at[0];
 }
 
-static uint32_t groups_offering(struct scanner *scanner, enum source source, uint32_t height)
+static bool has_or_gets(struct scanner *scanner, const struct worker *worker, uint32_t height)
+{
+    const struct peer *peer = worker->peer;
+    if (peer_has_block(peer, height) || header_sync_awaits(scanner->headers, peer))
+        return true;
+    if (peer->has_common && peer->common >= height)
+        error_set(&scanner->env->trouble, "%s: is pruned, and no longer has block %u",
+                  worker->name.text, height);
+    return peer->has_common && peer->common < height && peer->common + NEAR_BLOCKS > height &&
+           !env_due(scanner->env, scanner->headers->tip_ms + CATCH_UP_MS);
+}
+
+static uint32_t groups_offering(struct scanner *scanner, enum source source, uint32_t height,
+                                bool prompt_only)
 {
     struct groups groups = {0};
     size_t cursor = 0;
-    height = MIN_OF(height, chain_height(scanner->chain));
     for (const struct worker *worker; (worker = worker_next(scanner, &cursor));) {
-        const struct peer *peer = worker->peer;
-        bool has_it = peer_has_block(peer, MIN_OF(height, peer->common)) ||
-                      header_sync_awaits(scanner->headers, peer);
-        if (has_it && peer_offers(peer, source_services(source)))
+        /* As a last resort, even a peer that is behind can tell of the mempool. */
+        uint32_t wanted =
+            MIN_OF(height, prompt_only ? chain_height(scanner->chain) : worker->peer->common);
+        if (peer_offers(worker->peer, source_services(source)) &&
+            !(prompt_only && worker_is_written_off(worker)) && has_or_gets(scanner, worker, wanted))
             groups_add(&groups, worker->group);
-        else if (!has_it && peer->has_common)
-            error_set(&scanner->env->trouble, "%s: is pruned, and no longer has block %u",
-                      worker->name.text, height);
     }
     return groups.count;
 }
@@ -100,6 +113,15 @@ static double share_downloaded(struct scanner *scanner, enum source source)
                : 1;
 }
 
+static double bytes_between(struct scanner *scanner, enum source source, uint32_t first,
+                            uint32_t last)
+{
+    if (scanner->config.source != SOURCE_AUTO || first > last)
+        return 0;
+    return share_downloaded(scanner, source) *
+           (double)network_block_bytes(scanner->env->network, first, last);
+}
+
 static double bytes_downloaded(struct scanner *scanner, enum source source, uint32_t height)
 {
     uint32_t tip = chain_height(scanner->chain);
@@ -107,10 +129,20 @@ static double bytes_downloaded(struct scanner *scanner, enum source source, uint
     for (const struct worker *worker;
          !scanner->headers_known && (worker = worker_next(scanner, &cursor));)
         tip = MAX_OF(tip, worker->peer->greeting.height);
-    if (scanner->config.source != SOURCE_AUTO || height > tip)
-        return 0;
-    return share_downloaded(scanner, source) *
-           (double)network_block_bytes(scanner->env->network, height, tip);
+    return bytes_between(scanner, source, height, tip);
+}
+
+struct choices checking_sources(struct scanner *scanner, uint32_t first, uint32_t last)
+{
+    struct choices all = choices_for(scanner, all_blind_spots(scanner));
+    struct choices usable = {0};
+    for (size_t i = 0; i < all.count; i++) {
+        /* A check is no reason to show the items to peers. */
+        bool tells = all.at[i] == SOURCE_BLOOM && i > 0 && scanner->live_source != SOURCE_BLOOM;
+        if (!tells && bytes_between(scanner, all.at[i], first, last) <= unasked_bytes)
+            usable.at[usable.count++] = all.at[i];
+    }
+    return usable;
 }
 
 static void refuse(struct scanner *scanner, enum source source, enum source ideal, uint32_t height)
@@ -127,25 +159,34 @@ static void refuse(struct scanner *scanner, enum source source, enum source idea
     scanner->refusal_is_final = source == ideal || !scanner->pool->book;
 }
 
-enum source choose_source(struct scanner *scanner, unsigned blind_spots, uint32_t height)
+static enum source best_offered(struct scanner *scanner, const struct choices *choices,
+                                uint32_t height, bool prompt_only, enum source *too_large)
 {
-    struct choices choices = choices_for(scanner, blind_spots);
     enum source chosen = SOURCE_AUTO;
-    enum source too_large = SOURCE_AUTO;
-    for (size_t i = 0; i < choices.count; i++) {
-        enum source source = choices.at[i];
-        uint32_t groups = groups_offering(scanner, source, height);
-        bool quorate = groups >= scanner->config.quorum || (groups && source == SOURCE_BLOCKS);
-        bool affordable = bytes_downloaded(scanner, source, height) <= unasked_bytes;
-        if (groups && !affordable && !too_large)
-            too_large = source;
+    for (size_t i = 0; i < choices->count; i++) {
+        enum source source = choices->at[i];
+        uint32_t groups = groups_offering(scanner, source, height, prompt_only);
+        bool quorate = groups >= scanner->config.quorum;
+        bool affordable = groups && bytes_downloaded(scanner, source, height) <= unasked_bytes;
+        if (groups && !affordable && !*too_large)
+            *too_large = source;
         /* A quorum is worth changing to compact filters for, but not to whole blocks, nor to a
          * source that tells peers what we watch. */
-        if (groups && affordable && (!chosen || (quorate && source == SOURCE_FILTERS)))
+        if (affordable && (!chosen || (quorate && source == SOURCE_FILTERS)))
             chosen = source;
         if ((chosen && quorate) || (i == 0 && pool_is_settling(scanner->pool)))
             break;
     }
+    return chosen;
+}
+
+enum source choose_source(struct scanner *scanner, unsigned blind_spots, uint32_t height)
+{
+    struct choices choices = choices_for(scanner, blind_spots);
+    enum source too_large = SOURCE_AUTO;
+    enum source chosen = best_offered(scanner, &choices, height, true, &too_large);
+    if (!chosen)
+        chosen = best_offered(scanner, &choices, height, false, &too_large);
     if (!chosen && too_large)
         refuse(scanner, too_large, choices.at[0], height);
     return chosen;

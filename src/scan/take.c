@@ -6,7 +6,7 @@
 
 enum {
     STEP_WORK = 20000, /* blocks and transactions, after which other work gets its turn */
-    QUORUM_WARNING_MS = 600000,
+
 };
 
 /* Whether a peer of another group may yet answer for the head block. */
@@ -152,10 +152,9 @@ static void on_coin_found(void *context, uint32_t item, const struct coin *coin,
 {
     struct lane *lane = ((const struct taking *)context)->lane;
     struct watchlist *list = lane->scanner->list;
-    const struct cohort *cohort = watchlist_cohort_of(list, item);
     if (is_member(lane, item))
         lane_on_coin(lane, coin);
-    else if (is_new && cohort && cohort->row.next > lane->head)
+    else if (is_new && watchlist_next_block(list, item) > lane->head)
         watchlist_rewind(list, item, lane->head); /* later blocks were not asked about this coin */
 }
 
@@ -175,10 +174,8 @@ static void note_motion(struct lane *lane, struct window_motion motion)
 
 static void warn_below_quorum(struct scanner *scanner, uint32_t heard, uint32_t height)
 {
-    int64_t now = scanner->env->now.ms;
-    if (scanner->quorum_warned_ms && now < scanner->quorum_warned_ms + QUORUM_WARNING_MS)
+    if (!may_warn(scanner, &scanner->quorum_warned_ms))
         return;
-    scanner->quorum_warned_ms = now;
     journal_warn(&scanner->ledger->journal, "below_quorum",
                  "only %u of %u peers answered for block %u, so a payment could be hidden; such "
                  "blocks are checked again when another peer appears",
@@ -196,6 +193,7 @@ static void advance(struct lane *lane, const struct tally *tally)
                       &(struct unchecked_range){height, height, scanner->config.quorum, false,
                                                 tally->answered});
         warn_below_quorum(scanner, tally->answered.count, height);
+        lane_require(&scanner->lanes[LANE_CHECK], lane->needs); /* its range may have grown */
     }
     if (tally->filter && tally->answered.count == 1)
         claim_extend(lane, tally->filter);
@@ -218,6 +216,14 @@ void settle_deep(struct scanner *scanner)
         ledger_settle(scanner->ledger, tip + 1 - scanner->config.confirmations);
 }
 
+static void judge_counts(const struct lane *lane, uint32_t tx_count)
+{
+    for (struct ask *ask = lane_slot(lane, lane->head)->asks; ask; ask = ask->next_in_slot)
+        if (ask->kind == ASK_MERKLE && ask->answered && ask->merkle.proof.tx_count != tx_count)
+            worker_convict(ask->worker, "gave a false number of transactions for block %u",
+                           lane->head);
+}
+
 /* False if the block's own payments moved a window past what the peers were asked. */
 static bool enter(struct taking *taking, const struct tally *tally)
 {
@@ -229,6 +235,8 @@ static bool enter(struct taking *taking, const struct tally *tally)
         return false;
     if (tally->block && lane->source == SOURCE_FILTERS)
         filters_judge(lane, &tally->block->whole.block);
+    if (tally->block)
+        judge_counts(lane, taking->block.tx_count);
     int64_t events = store_next_event(scanner->env->store);
     struct block_observer observer = {taking, on_matched, on_coin_found, on_coin_spent};
     size_t unwanted = ledger_take_block(scanner->ledger, &taking->block, &observer);

@@ -15,11 +15,12 @@ enum {
     RISKY_QUEUE_MS = 40,
     LATE_LIGHT_MS = 3000,
     LATE_HEAVY_MS = 8000,
+    HICCUP_MS = 7000, /* beyond being late */
     BENCH_MS = 30000,
     FIRST_REST_MS = 50,
-    PATIENT_REFUSALS = 6, /* about three seconds' worth */
+
     MAX_REST_DOUBLINGS = 8,
-    SLOW_PACE_MS = 150,
+    SLOW_PACE_MS = 200,
     SLOW_FACTOR = 8,
     PACE_SAMPLES = 4,
     MAX_STRAYS = 1000,
@@ -64,9 +65,14 @@ uint32_t worker_room(const struct worker *worker, enum ask_kind kind)
     return window->used <= window->size / 2 ? window->size - window->used : 0;
 }
 
+bool worker_is_written_off(const struct worker *worker)
+{
+    return worker->benched_ms > worker->scanner->env->now.ms;
+}
+
 bool worker_is_benched(const struct worker *worker)
 {
-    return worker->late || worker->benched_ms > worker->scanner->env->now.ms;
+    return worker->late || worker_is_written_off(worker);
 }
 
 static void bench(struct worker *worker)
@@ -159,7 +165,8 @@ static void measure_pace(struct worker *worker, const struct ask *ask)
     double took = (double)MAX_OF(ask->answered_ms - began, 0);
     worker->samples += worker->samples < PACE_SAMPLES;
     worker->pace_ms += (took - worker->pace_ms) / worker->samples;
-    if (worker->pace_ms < SLOW_PACE_MS || worker->samples < PACE_SAMPLES)
+    worker->slow_streak = took < SLOW_PACE_MS ? 0 : worker->slow_streak + 1;
+    if (worker->slow_streak < PACE_SAMPLES)
         return;
     size_t cursor = 0;
     for (const struct worker *other; (other = worker_next(worker->scanner, &cursor));)
@@ -174,6 +181,7 @@ void ask_answer(struct ask *ask, size_t weight)
     ask->answered = true;
     ask->answered_ms = worker->peer->served_ms = scanner->env->now.ms;
     ask->weight = weight;
+    worker->peer->was_useful = true;
     scanner->held_bytes += weight;
     adjust_window(worker, ask);
     if (ask->kind == ASK_MERKLE || ask->kind == ASK_FILTER)
@@ -198,9 +206,14 @@ static void note_refusal(struct worker *worker, const struct ask *ask)
     /* Several batches are refused together; they count as one. */
     if (worker->rest_ms > env->now.ms)
         return;
-    worker->rest_ms = env->now.ms + (FIRST_REST_MS << MIN_OF(worker->refusals, MAX_REST_DOUBLINGS));
-    if (++worker->refusals > PATIENT_REFUSALS)
+    if (env->now.ms > worker->rest_ms + 2 * (int64_t)BENCH_MS)
+        worker->rested_ms = 0;
+    if (worker->rested_ms > LATE_LIGHT_MS)
         bench(worker);
+    int64_t rest = FIRST_REST_MS << MIN_OF(worker->refusals, MAX_REST_DOUBLINGS);
+    worker->rest_ms = env->now.ms + rest;
+    worker->rested_ms += rest;
+    worker->refusals++;
 }
 
 void worker_check(struct worker *worker)
@@ -218,14 +231,17 @@ void worker_check(struct worker *worker)
         error_set(&env->trouble, "%s: is slow to send block %u", worker->name.text,
                   worker->first->height);
         lanes_reconsider(worker->scanner);
+        if (worker->late_ms && env->now.ms < worker->late_ms + 2 * (int64_t)BENCH_MS)
+            bench(worker);
+        worker->late_ms = env->now.ms;
     }
-    if (late)
+    if (late && env_due(env, worker->first->asked_ms + patience + HICCUP_MS))
         bench(worker);
     worker->late = late;
-    if (worker->benched_ms && env_due(env, worker->benched_ms)) {
-        worker->benched_ms = 0;
-        worker->samples = 0;
-    }
+    if (!env_due(env, worker->benched_ms) &&
+        pool_count_ready(worker->scanner->pool, worker->scanner->pool->wants.preferred) >
+            worker->scanner->config.quorum)
+        pool_replace(worker->scanner->pool, peer, "is too slow");
 }
 
 void worker_retire(struct worker *worker)

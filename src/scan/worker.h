@@ -95,9 +95,13 @@ struct worker {
 
     struct ask *first, *last; /* unanswered, in the order asked */
     struct window light, heavy;
-    unsigned refusals, strays, samples;
-    int64_t rest_ms, benched_ms, answered_ms;
+    unsigned strays, disputes;
+    unsigned refusals; /* since its last answer */
+    int64_t rest_ms;   /* it is asked nothing before this */
+    int64_t rested_ms; /* how long its recent refusals have held things up */
+    int64_t answered_ms, late_ms, benched_ms;
     double pace_ms; /* for one light answer */
+    unsigned samples, slow_streak;
     bool late;
 
     struct bloom mirror; /* what its filter holds by now; no bits if it has none */
@@ -122,6 +126,8 @@ struct worker *worker_next(const struct scanner *scanner, size_t *cursor);
 uint32_t worker_room(const struct worker *worker, enum ask_kind kind);
 /* Late, refusing or far slower than the rest: used only where no other can serve. */
 bool worker_is_benched(const struct worker *worker);
+/* The same, but one short delay is forgiven: it is still worth waiting for. */
+bool worker_is_written_off(const struct worker *worker);
 /* Gives up asks that its barriers have passed, and notices lateness. */
 void worker_check(struct worker *worker);
 /* Bans it and warns `peer_omitted`. `deed` follows its name. */

@@ -20,9 +20,14 @@ void address_book_add(struct address_book *book, const struct endpoint *endpoint
  * the payload is malformed or has over 1,000 entries. */
 bool address_book_add_message(struct address_book *book, struct span payload, bool v2,
                               uint64_t source, size_t *allowance, int64_t unix_now);
-/* A handshake finished, and the peer offers `services`. Adds the address if it is new. */
+/* The peer has shown our chain, and offers `services`. Adds the address if it is new. */
 void address_book_mark_good(struct address_book *book, const struct endpoint *endpoint,
                             uint64_t services, int64_t unix_now);
+
+/* The peer, which offers `services`, was of no use. It loses its standing, and rests as it would
+ * after that many `failures`. */
+void address_book_mark_poor(struct address_book *book, const struct endpoint *endpoint,
+                            uint64_t services, uint8_t failures, int64_t unix_now);
 
 struct address_wish {
     uint64_t services; /* all of these bits */

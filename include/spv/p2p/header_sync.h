@@ -25,7 +25,7 @@ struct header_source {
     unsigned setbacks;   /* costly turns: deep forks, and stretches begun again */
 
     struct branch branch;
-    int64_t branch_ms;
+    int64_t earned_ms; /* when it last brought the chain forward, or had to wait its turn */
 };
 
 struct header_sync {

@@ -50,6 +50,7 @@ struct greeting {
     uint32_t version;
     uint64_t services;
     uint32_t height;
+    bool relays;                 /* false for a node that keeps no mempool */
     char agent[AGENT_TEXT_SIZE]; /* printable ASCII */
 };
 

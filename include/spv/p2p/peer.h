@@ -14,7 +14,8 @@ enum peer_origin {
 };
 
 enum farewell {
-    FAREWELL_PLANNED, /* our own choice: it may be dialled again at once */
+    FAREWELL_PLANNED,  /* our own choice: it may be dialled again at once */
+    FAREWELL_REPLACED, /* it makes room for another */
     FAREWELL_LOST,
     FAREWELL_UNFIT, /* it cannot do the job */
     FAREWELL_FAULT, /* it broke the protocol or the consensus rules */
@@ -34,6 +35,7 @@ struct peer {
 
     uint32_t common; /* the last block that it is known to share with our chain */
     bool has_common;
+    bool was_useful; /* it has answered for a block */
 
     int64_t opened_ms, ready_ms;
     int64_t heard_ms;   /* its last byte */

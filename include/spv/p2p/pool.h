@@ -23,13 +23,14 @@ struct pool_wants {
 struct named_peer {
     int64_t dial_ms, pause_ms;
     unsigned attempts;
+    unsigned idle_visits; /* short connections in a row that brought nothing */
     uint64_t last_reason; /* a hash, so that the same complaint is logged once */
 };
 
 struct gossip {
     size_t allowance; /* addresses that it may still add */
     int64_t refill_ms;
-    bool answered;
+    bool answered, marked_good;
 };
 
 struct pool {
@@ -76,5 +77,7 @@ void pool_step(struct pool *pool);
 
 /* Shuns it for a day, across restarts, and closes its connections. */
 void pool_ban(struct pool *pool, uint64_t ban_id, const char *reason);
+/* Closes a peer that was merely found, if there are plenty. */
+void pool_replace(struct pool *pool, struct peer *peer, const char *reason);
 /* Swaps a peer for one that may know better. */
 void pool_refresh(struct pool *pool);

@@ -49,5 +49,7 @@ struct scan_status {
 struct scan_status scanner_status(struct scanner *scanner);
 size_t scanner_in_flight(const struct scanner *scanner, const struct peer *peer);
 bool scanner_gave_filter(const struct scanner *scanner, const struct peer *peer);
+/* The lowest block that fewer peers than the quorum have answered for, or NO_HEIGHT. */
+uint32_t scanner_first_unchecked(const struct scanner *scanner);
 /* Whether a block from `height` on was scanned by fewer peers than the quorum. */
 bool scanner_has_unchecked(const struct scanner *scanner, uint32_t height);
