@@ -5,6 +5,8 @@ long-SOURCE   100,000 nearly empty blocks, over the floor: the node's time just 
 heavy-SOURCE  250 blocks of 4,000 transactions, over the floor
 fanout        2,000 blocks from eight peers that take 10 ms each, over one such peer's time
 scanblocks    100,000 addresses on the heavy chain, over Bitcoin Core's own `scanblocks`
+
+The targets are for whole chains: on a part of one, the daemon's start weighs more.
 """
 import argparse
 import re

@@ -20,7 +20,8 @@ FEE, PRICE = 2000, 10_000
 LIARS = 4  # each is banned once it is caught, so they take turns
 OUTAGE_EVERY, OUTAGE_ROUNDS = 20, 5
 SETTLED_DEPTH = 6
-MEMORY_SLACK_MIB = 1
+WARM_UP_BLOCKS, WARM_UP_PAYMENTS = 25, 25
+MEMORY_SLACK_MIB = 0.5
 
 
 class Network:
@@ -161,6 +162,12 @@ class Soak:
             self.doomed.add(paid.txid)
             self.daemon.arrival("replaced", paid)
 
+    def warm_up(self):
+        """Stores more than the database's cache holds, so that its filling is no growth later."""
+        for _ in range(WARM_UP_BLOCKS):
+            self.mine_for_good(*(self.payment(SHOP.script) for _ in range(WARM_UP_PAYMENTS)))
+            self.sweep()
+
     def play_round(self):
         noise = [self.net.send(self.payment(self.stranger())) for _ in range(3)]
         self.mine_for_good(*noise)
@@ -231,7 +238,7 @@ class Soak:
 
 
 def check_flat(samples):
-    """Compares the last quarter with the second. In the first, caches are still filling."""
+    """Compares the last quarter with the second. In the first, the heap finds its size."""
     quarter = len(samples) // 4
     (mib_before, open_before), (mib_after, open_after) = (
         map(statistics.median_low, zip(*part))
@@ -256,6 +263,7 @@ def main():
     with Bench() as bench:
         soak = Soak(bench, int(seconds * options.pace) + 1, options.seed)
         print(f"{options.minutes:g} min against two nodes of {node_name(soak.net.nodes[0])}")
+        soak.warm_up()
         samples, began, minutes_shown = [], time.monotonic(), 0
         while (elapsed := time.monotonic() - began) < seconds:
             soak.vary_peers(len(samples), elapsed / seconds)
