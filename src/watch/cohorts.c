@@ -2,18 +2,23 @@
 
 #include <stdlib.h>
 
-static void add_cohort(void *context, const struct cohort_row *row)
+static struct cohort *add_cohort(struct watchlist *list, const struct cohort_row *row)
 {
-    struct watchlist *list = context;
     while (list->cohorts.count <= row->id)
         ARRAY_PUSH(&list->cohorts, NULL);
-    list->cohorts.at[row->id] = xcalloc(1, sizeof(struct cohort));
-    list->cohorts.at[row->id]->row = *row;
+    struct cohort *cohort = list->cohorts.at[row->id] = xcalloc(1, sizeof *cohort);
+    cohort->row = *row;
+    return cohort;
+}
+
+static void load_cohort(void *context, const struct cohort_row *row)
+{
+    add_cohort(context, row);
 }
 
 void cohorts_load(struct watchlist *list)
 {
-    store_each_cohort(list->store, add_cohort, list);
+    store_each_cohort(list->store, load_cohort, list);
 }
 
 static void count_in(struct watchlist *list, const struct watched *item, size_t step)
@@ -48,8 +53,7 @@ uint32_t cohort_at(struct watchlist *list, uint32_t next, int64_t since_time)
         else if (!cohort->held && cohort->row.next == next && cohort->row.since_time == since_time)
             return id;
     }
-    add_cohort(list, &(struct cohort_row){unused, next, since_time});
-    list->cohorts.at[unused]->changed = true;
+    add_cohort(list, &(struct cohort_row){unused, next, since_time})->changed = true;
     return unused;
 }
 
@@ -128,6 +132,15 @@ struct cohort *watchlist_merge(struct watchlist *list, struct cohort *a, struct 
         store_save_item_state(list->store, id, &item->state);
     }
     return larger;
+}
+
+void watchlist_doubt(struct watchlist *list, uint32_t height)
+{
+    for (uint32_t id = 0; height != NO_HEIGHT && id < list->items.count; id++) {
+        const struct watched *item = &list->items.at[id];
+        if (!item_is_on(item) && item->state.place > MAX_OF(height, item->state.start))
+            watchlist_rewind(list, id, height);
+    }
 }
 
 /* Returns the first block after the fork that concerns the item. */

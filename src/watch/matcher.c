@@ -35,10 +35,11 @@ static struct match *look_up(struct search *search, enum item_kind kind, struct 
             continue;
         const struct wallet *wallet = watchlist_wallet(list, target->item);
         int64_t position = wallet && wallet->descriptor ? (int64_t)target->index : NOT_KNOWN;
-        ARRAY_PUSH(&search->found->matches,
-                   (struct match){.row = {as, n, target->item, NOT_KNOWN, position},
-                                  .branch = target->branch,
-                                  .mark = target_mark(&list->targets, target)});
+        ARRAY_PUSH(
+            &search->found->matches,
+            (struct match){.row = {as, n, target->item, .sats = NOT_KNOWN, .position = position},
+                           .branch = target->branch,
+                           .mark = target_mark(&list->targets, target)});
     }
     return before < search->found->matches.count ? &search->found->matches.at[before] : NULL;
 }

@@ -110,5 +110,8 @@ void watchlist_rescan(struct watchlist *list, uint32_t id, uint32_t height, int6
 void watchlist_date_cohort(struct watchlist *list, struct cohort *cohort, uint32_t height);
 /* Joins two cohorts that stand at one block, and returns the one that has the members. */
 struct cohort *watchlist_merge(struct watchlist *list, struct cohort *a, struct cohort *b);
+/* The items that are off miss a second look at the blocks from `height` on, so they will resume no
+ * later than there. NO_HEIGHT changes nothing. */
+void watchlist_doubt(struct watchlist *list, uint32_t height);
 /* Everything after `fork` must be scanned again. */
 void watchlist_undo(struct watchlist *list, uint32_t fork);

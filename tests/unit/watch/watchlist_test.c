@@ -23,7 +23,8 @@ START_TEST(an_item_resumes_where_it_stopped)
     scan_to(other, 90);
     restart(GAP);
     EXPECT_NEXT(shop, 50);
-    watchlist_rewind(&list, shop, 40);
+    watchlist_doubt(&list, 40);
+    watchlist_doubt(&list, 45);
     restart(GAP);
     ck_assert_uint_eq(list.on, 1);
     ck_assert_uint_eq(watch("script:" SHOP_SCRIPT), shop);
