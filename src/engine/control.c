@@ -57,17 +57,8 @@ static bool sees_requested_items(const struct engine *engine, struct error *erro
 static bool commit(struct engine *engine, struct error *error)
 {
     engine->until_time = 0;
+    scanner_doubt_items_off(engine->scanner);
     return engine_commit(engine) || FAIL(error, "%s", engine_failure(engine));
-}
-
-/* A later check does not cover an item that is off, so it will resume where checking is due. */
-static void withdraw(struct engine *engine, uint32_t id, unsigned origins)
-{
-    bool was_on = item_is_on(&engine->list.items.at[id]);
-    uint32_t unchecked = scanner_first_unchecked(engine->scanner);
-    watchlist_withdraw(&engine->list, id, origins);
-    if (was_on && !item_is_on(&engine->list.items.at[id]) && unchecked != NO_HEIGHT)
-        watchlist_rewind(&engine->list, id, unchecked);
 }
 
 static bool starts_late(const struct engine *engine, const struct item *item, struct since since)
@@ -111,14 +102,19 @@ static void add_all(struct engine *engine, const struct item_list *items, struct
     struct culprits late = {0};
     struct culprits half_seen = {0};
     order.now = engine->env.now.time;
+    order.first_block = chain_first_block(&engine->chain);
+    order.refused_from = scanner_refused_from(engine->scanner);
     order.tip =
         scanner_status(engine->scanner).headers_known ? chain_height(&engine->chain) : NO_HEIGHT;
     for (size_t i = 0; i < items->count; i++) {
         const struct item *item = &items->at[i];
-        uint32_t id = watchlist_add(list, item, &order);
+        uint32_t id = order.refused_from ? watchlist_find(list, item) : NO_ITEM;
+        uint32_t old_start = id == NO_ITEM ? NO_HEIGHT : list->items.at[id].state.start;
+        id = watchlist_add(list, item, &order);
         if (id < known && listed)
             listed[id] = true;
-        if (id >= known && starts_late(engine, item, order.since))
+        if ((id >= known || list->items.at[id].state.start > old_start) &&
+            starts_late(engine, item, order.since))
             accuse(&late, item);
         if (item->kind == ITEM_SIG && engine->config.source == SOURCE_BLOOM)
             accuse(&half_seen, item);
@@ -140,7 +136,7 @@ bool engine_configure(struct engine *engine, const struct item_list *items, stru
     add_all(engine, items, (struct watch_order){.origin = ITEM_CONFIGURED, .since = since}, listed);
     for (uint32_t id = 0; id < known; id++)
         if (!listed[id])
-            withdraw(engine, id, ITEM_CONFIGURED);
+            watchlist_withdraw(&engine->list, id, ITEM_CONFIGURED);
     free(listed);
     return commit(engine, error);
 }
@@ -170,8 +166,8 @@ bool engine_unwatch(struct engine *engine, const struct item_list *items, struct
         if (!find_watched(engine, &items->at[i], &id, error))
             return false;
     for (size_t i = 0; i < items->count; i++)
-        withdraw(engine, watchlist_find(&engine->list, &items->at[i]),
-                 ITEM_CONFIGURED | ITEM_REQUESTED);
+        watchlist_withdraw(&engine->list, watchlist_find(&engine->list, &items->at[i]),
+                           ITEM_CONFIGURED | ITEM_REQUESTED);
     return commit(engine, error);
 }
 
@@ -198,19 +194,29 @@ bool engine_rescan(struct engine *engine, const struct item *item, struct since 
     return commit(engine, error);
 }
 
+/* A payment may have come in time, so its blocks are scanned first, and checked if they can be. */
+static bool may_end(struct engine *engine, uint32_t id, int64_t until)
+{
+    enum { CHECK_GRACE_SECONDS = 86400 };
+    uint32_t next = watchlist_next_block(&engine->list, id);
+    return next != NO_HEIGHT && next > chain_height(&engine->chain) &&
+           (!scanner_has_unchecked(engine->scanner, engine->list.items.at[id].state.start) ||
+            engine->env.now.time > until + CHECK_GRACE_SECONDS);
+}
+
 void end_due_items(struct engine *engine)
 {
     struct env *env = &engine->env;
-    while (env->now.time >= engine->until_time) {
-        uint32_t id = NO_ITEM;
-        int64_t until = store_first_until(env->store, &id);
-        engine->until_time = until ? until : INT64_MAX;
-        /* Its last blocks are scanned first: a payment may have come in time. */
-        if (!until || until > env->now.time || id >= engine->list.items.count ||
-            watchlist_next_block(&engine->list, id) <= chain_height(&engine->chain) ||
-            watchlist_next_block(&engine->list, id) == NO_HEIGHT)
-            break;
-        withdraw(engine, id, ITEM_REQUESTED);
+    if (env->now.time >= engine->until_time) {
+        engine->until_time = INT64_MAX;
+        int64_t until = 0;
+        uint32_t id = 0;
+        while (until <= env->now.time && store_next_until(env->store, &until, &id))
+            if (until <= env->now.time && may_end(engine, id, until))
+                watchlist_withdraw(&engine->list, id, ITEM_REQUESTED);
+            else
+                engine->until_time = MIN_OF(engine->until_time, MAX_OF(until, env->now.time + 1));
+        scanner_doubt_items_off(engine->scanner);
     }
     if (engine->until_time - env->now.time < INT32_MAX)
         env_due(env, env->now.ms + 1000 * (engine->until_time - env->now.time));

@@ -80,6 +80,7 @@ void audit_on_header(struct worker *worker, const struct hash *stop, const struc
     unchecked_add(
         &scanner->unchecked,
         &(struct unchecked_range){claim->first, claim->last, 2, true, {1, {claim->group}}});
+    scanner_doubt_items_off(scanner);
 }
 
 bool audit_is_awaited(const struct worker *worker)

@@ -4,9 +4,11 @@
 
 enum {
     RELOAD_MS = 100,
+    RELOAD_BURST = 20,      /* so many need no pause, since a replacement may follow at once */
     BUSY_RELOAD_MS = 30000, /* for new coins alone, while a reload would break a scan's run */
     URGENT_READ_MS = 200,
     READ_MS = 1000,
+    RESERVE_MS = 5000,
     CAPPED_MS = 600000,
     /* btcd adds this to a ban score for each `mempool`, halves it every minute, and bans above 100.
      */
@@ -58,16 +60,19 @@ static bool refresh_filter(struct worker *worker)
     bool busy = scanner->lanes[LANE_HISTORY].cohort || worker->first;
     if (!pressing && !stale && !(!busy && filter_has_run_away(worker)))
         return true;
-    if (worker->mirror.bits &&
-        !env_due(scanner->env,
-                 worker->loaded_ms + (pressing || !busy ? RELOAD_MS : BUSY_RELOAD_MS)))
+    struct env *env = scanner->env;
+    int64_t *paid_ms = &worker->listener.reloads_paid_ms;
+    if (pressing ? !env_due(env, *paid_ms - (int64_t)RELOAD_BURST * RELOAD_MS)
+                 : !env_due(env, worker->loaded_ms + (busy ? BUSY_RELOAD_MS : RELOAD_MS)))
         return !pressing;
+    *paid_ms = MAX_OF(*paid_ms, env->now.ms) + RELOAD_MS;
     load_filter(worker);
     return true;
 }
 
 /* A node tests a transaction once, when it relays it. What a larger filter would have matched has
- * to be asked for. A new item may use the last read of the budget; other growth leaves it. */
+ * to be asked for. A new item may use the last read of the budget at once; other growth waits for
+ * one. */
 static void keep_current(struct worker *worker)
 {
     struct listener *listener = &worker->listener;
@@ -80,7 +85,10 @@ static void keep_current(struct worker *worker)
     if (!listener->grown_ms)
         listener->grown_ms = env->now.ms;
     int64_t gathered = listener->grown_ms + (listener->urgent ? URGENT_READ_MS : READ_MS);
-    int64_t affordable = when_affordable(listener, listener->urgent ? 1 : 2);
+    int64_t affordable = when_affordable(listener, 1);
+    if (!listener->urgent)
+        affordable = MAX_OF(affordable,
+                            MIN_OF(when_affordable(listener, 2), listener->grown_ms + RESERVE_MS));
     if (!listener->reads_ms[0] || env_due(env, MAX_OF(gathered, affordable)))
         read_mempool(worker);
 }

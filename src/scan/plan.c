@@ -221,6 +221,13 @@ static enum prospect prospect_of(struct scanner *scanner, const struct unchecked
     return best;
 }
 
+/* The range in hand is finished first: a change throws away all that is in flight. */
+static bool goes_before(const struct lane *lane, uint32_t first, uint32_t other)
+{
+    bool in_hand = lane->source && (first == lane->head || other == lane->head);
+    return in_hand ? other != lane->head : first < other;
+}
+
 static void plan_check(struct scanner *scanner)
 {
     struct lane *lane = &scanner->lanes[LANE_CHECK];
@@ -232,7 +239,8 @@ static void plan_check(struct scanner *scanner)
         struct choices sources = checking_sources(scanner, range->first, range->last);
         for (size_t s = 0; s < sources.count; s++) {
             enum prospect prospect = prospect_of(scanner, range, sources.at[s]);
-            if (prospect > best || (chosen && prospect == best && range->first < chosen->first)) {
+            if (prospect > best ||
+                (chosen && prospect == best && goes_before(lane, range->first, chosen->first))) {
                 best = prospect;
                 chosen = range;
                 chosen_source = sources.at[s];

@@ -270,9 +270,22 @@ bool scanner_gave_filter(const struct scanner *scanner, const struct peer *peer)
     return worker && worker->mirror.bits;
 }
 
-uint32_t scanner_first_unchecked(const struct scanner *scanner)
+void scanner_doubt_items_off(struct scanner *scanner)
 {
-    return unchecked_lowest(&scanner->unchecked);
+    struct watchlist *list = scanner->list;
+    uint32_t lowest = unchecked_lowest(&scanner->unchecked);
+    for (uint32_t id = 0; lowest != NO_HEIGHT && id < list->items.count; id++) {
+        const struct watched *item = &list->items.at[id];
+        if (!item_is_on(item) && item->state.place > MAX_OF(lowest, item->state.start))
+            watchlist_rewind(list, id, lowest);
+    }
+}
+
+uint32_t scanner_refused_from(const struct scanner *scanner)
+{
+    int64_t height = 0;
+    store_get_number(scanner->env->store, "refused_from", &height);
+    return (uint32_t)height;
 }
 
 bool scanner_has_unchecked(const struct scanner *scanner, uint32_t height)

@@ -156,6 +156,8 @@ static void refuse(struct scanner *scanner, enum source source, enum source idea
               source == ideal ? "" : ", since no peer offers a cheaper source",
               source_name(source));
     scanner->env->trouble = scanner->refusal;
+    if (height > scanner_refused_from(scanner))
+        store_put_number(scanner->env->store, "refused_from", height);
     scanner->refusal_is_final = source == ideal || !scanner->pool->book;
 }
 

@@ -77,6 +77,7 @@ struct listener {
     bool listens;
     bool urgent; /* the next read of its mempool may use the reserve */
     int64_t capped_ms, grown_ms;
+    int64_t reloads_paid_ms; /* when the pauses for its reloads so far will have run out */
     struct coverage read;
     int64_t reads_ms[3]; /* the last three, newest first */
     double ban_score;

@@ -61,8 +61,13 @@ static bool start_watching(struct rpc_call *call, const struct item_list *items,
                            const struct terms *terms)
 {
     struct engine *engine = call_engine(call);
-    return engine && engine_watch(engine, items, terms->since, terms->until, &call->error) &&
-           rpc_return(call, json_pack("{sI}", "watched", (json_int_t)items->count));
+    if (!engine)
+        return false;
+    if (engine_watch(engine, items, terms->since, terms->until, &call->error))
+        return rpc_return(call, json_pack("{sI}", "watched", (json_int_t)items->count));
+    if (!store_failure(call_context(call)->store))
+        call->code = RPC_INVALID_PARAMS;
+    return false;
 }
 
 /* In ["ADDRESS", "ADDRESS"] the second would become a label, and its payments would be missed. */

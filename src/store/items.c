@@ -91,16 +91,19 @@ void store_rename_item(struct store *store, uint32_t id, const struct item *item
               sql_int(replace_label || item->label));
 }
 
-int64_t store_first_until(struct store *store, uint32_t *id)
+bool store_next_until(struct store *store, int64_t *until, uint32_t *id)
 {
-    int64_t until = 0;
     struct rows rows =
-        SQL_READ(store, "SELECT until, id FROM items WHERE until > 0 ORDER BY until LIMIT 1");
-    while (rows_next(&rows)) {
-        until = take_int(&rows);
-        *id = take_u32(&rows);
-    }
-    return until;
+        SQL_READ(store,
+                 "SELECT until, id FROM items WHERE until > 0 AND (until, id) > (?, ?)"
+                 " ORDER BY until, id LIMIT 1",
+                 sql_int(*until), sql_int(*id));
+    if (!rows_next(&rows))
+        return false;
+    *until = take_int(&rows);
+    *id = take_u32(&rows);
+    rows_close(&rows);
+    return true;
 }
 
 void store_each_cohort(struct store *store, void (*visit)(void *, const struct cohort_row *),

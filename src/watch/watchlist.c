@@ -174,11 +174,19 @@ static void add_again(struct watchlist *list, uint32_t id, const struct item *it
     uint32_t next = watchlist_next_block(list, id);
     int64_t since_time = cohort ? cohort->row.since_time : dates.since;
 
-    if (since.kind == SINCE_HEIGHT && since.value < before.start) {
+    /* A start moves forward only if it was refused as too costly, and nothing was scanned from it.
+     */
+    if (order->since.kind != SINCE_DEFAULT && order->refused_from && next <= order->refused_from &&
+        next <= MAX_OF(before.start, order->first_block)) {
+        watched->state.start = next = NO_HEIGHT;
+        watched->state.flags &= ~(unsigned)ITEM_WHOLE_LIFE;
+        since_time = dates.since = 0;
+    }
+    if (since.kind == SINCE_HEIGHT && since.value < watched->state.start) {
         watched->state.start = (uint32_t)since.value;
         next = MIN_OF(next, watched->state.start);
-    } else if (since.kind != SINCE_HEIGHT && since.kind != SINCE_DEFAULT && before.start > 1 &&
-               (!dates.since || since.value < dates.since)) {
+    } else if (since.kind != SINCE_HEIGHT && since.kind != SINCE_DEFAULT &&
+               watched->state.start > 1 && (!dates.since || since.value < dates.since)) {
         since_time = dates.since = MAX_OF(since.value, 1);
     }
     bool widened = item->kind == ITEM_DESCRIPTOR &&

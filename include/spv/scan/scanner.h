@@ -49,7 +49,9 @@ struct scan_status {
 struct scan_status scanner_status(struct scanner *scanner);
 size_t scanner_in_flight(const struct scanner *scanner, const struct peer *peer);
 bool scanner_gave_filter(const struct scanner *scanner, const struct peer *peer);
-/* The lowest block that fewer peers than the quorum have answered for, or NO_HEIGHT. */
-uint32_t scanner_first_unchecked(const struct scanner *scanner);
+/* A check covers only the items that are on. This has the others resume where one is due. */
+void scanner_doubt_items_off(struct scanner *scanner);
+/* Where a scan was last refused as too large, in any run, or 0. */
+uint32_t scanner_refused_from(const struct scanner *scanner);
 /* Whether a block from `height` on was scanned by fewer peers than the quorum. */
 bool scanner_has_unchecked(const struct scanner *scanner, uint32_t height);

@@ -41,8 +41,8 @@ void store_save_item_dates(struct store *store, uint32_t id, struct item_dates d
 /* Without `replace_label`, a NULL label keeps the stored one. */
 void store_rename_item(struct store *store, uint32_t id, const struct item *item,
                        bool replace_label);
-/* The earliest `until` and its item, or 0. */
-int64_t store_first_until(struct store *store, uint32_t *id);
+/* Moves on to the next item in the order of `until`, from zeroes to the first. False at the end. */
+bool store_next_until(struct store *store, int64_t *until, uint32_t *id);
 
 /* Gives the items that were added before the tip was known their place in the chain. */
 void store_note_tip(struct store *store, uint32_t tip, int64_t now);

@@ -89,7 +89,9 @@ struct watch_order {
     struct since since;
     int64_t until;
     int64_t now;
-    uint32_t tip; /* NO_HEIGHT if it is not known */
+    uint32_t tip;          /* NO_HEIGHT if it is not known */
+    uint32_t first_block;  /* of the chain */
+    uint32_t refused_from; /* where a scan was last refused as too large, or 0 */
 };
 
 /* Whether the items would stay within the limits on items and addresses. */
