@@ -1,5 +1,6 @@
 """One connection of a peer: the handshake, the answers and the announcements."""
 import contextlib
+import itertools
 import queue
 import socket
 from collections.abc import Callable
@@ -202,7 +203,7 @@ class Session:
             return None
         with self._chain.lock:
             latest = self._chain.blocks.get(self._chain.tip.hash)
-            known = [*self._chain.mempool.values(), *(latest.txs if latest else ())]
+            known = itertools.chain(self._chain.mempool.values(), latest.txs if latest else ())
             return self._chain.mempool.get(digest) or next(
                 (tx for tx in known if digest in (tx.hash, tx.witness_hash)), None)
 

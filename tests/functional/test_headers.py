@@ -4,8 +4,9 @@ import time
 from dataclasses import replace
 
 from harness import SHOP, Case, for_each_source, txids
-from harness.relay import wait_until_quiet
+from harness.relay import drop, wait_until_quiet
 from testpeer import Block, Chain, wire
+from testpeer.server import unchanged
 
 
 def mine_altered(chain, **fields):
@@ -70,9 +71,11 @@ class Rules(Case):
         peer = self.peer(chain)
         daemon = self.live(peer, SHOP.address)
         wait_until_quiet(peer)
-        chain.listeners.clear()
+        peer.down = drop("headers", "inv")
         chain.mine(paid := chain.pay(SHOP.script))
         chain.skip(2)
+        wait_until_quiet(peer)
+        peer.down = unchanged
         peer.inject(wire.headers([chain.tip]))
         self.assertEqual(daemon.wait("confirmed", paid)["height"], 103)
 
