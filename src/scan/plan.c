@@ -3,11 +3,8 @@
  * little behind use the recent lane. The check lane asks again where the quorum was not met. */
 #include "scan.h"
 
-enum {
-    RECENT_BLOCKS = 1008,
-    /* A pass with less to go than this is finished before a newcomer can set it back. */
-    SHARING_BLOCKS = 144,
-};
+/* So few blocks are scanned at once, rather than wait to share a pass. */
+enum { RECENT_BLOCKS = 144 };
 
 unsigned all_blind_spots(const struct scanner *scanner)
 {
@@ -102,7 +99,7 @@ static uint32_t backfill_end(const struct scanner *scanner)
 
 static bool is_worth_sharing(const struct lane *lane)
 {
-    return lane->role != LANE_LIVE && lane->head + SHARING_BLOCKS < backfill_end(lane->scanner);
+    return lane->role != LANE_LIVE && lane->head + RECENT_BLOCKS < backfill_end(lane->scanner);
 }
 
 /* Takes in the cohorts that stand at the lane's head, and notes where the next one waits. */
