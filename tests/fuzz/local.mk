@@ -7,7 +7,7 @@ FUZZ_CFLAGS = -g -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-r
 
 .PHONY: fuzz
 fuzz: fuzz/Makefile
-	$(MAKE) -C fuzz $(FUZZERS:%=run-fuzz-%)
+	$(MAKE) -k -C fuzz $(FUZZERS:%=run-fuzz-%)
 
 fuzz/Makefile:
 	$(MKDIR_P) fuzz
