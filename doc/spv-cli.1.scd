@@ -38,8 +38,9 @@ terminal and JSON elsewhere. Items and _when_ are as in *spvd*(1).
 
 *watch* _item_... | *--file* _file_ [*--label* _text_] [*--since* _when_] [*--until* _date_]
 	Add items, which stay across restarts. A _file_ of *-* is standard input.
-	Without *--since*, the daemon's applies. *--until* takes them off at
-	_YYYY-MM-DD_ (the start of that day, UTC) or _YYYY-MM-DDTHH:MM:SSZ_.
+	Without *--since*, the daemon's applies. *--until* takes them off, once
+	they are scanned to the tip, at an RFC 3339 time, at a Unix time, or when
+	the day _YYYY-MM-DD_ is over both here and in UTC.
 
 *unwatch* _item_...
 	Take items off. They keep their history.

@@ -93,6 +93,8 @@ static bool account_for_others(struct invocation *call, const struct item_list *
         if (others && !call->options[OPT_FILE])
             return FAIL(&call->error, "%.100s has no script to derive", item->text);
     }
+    for (size_t i = 0; item_list_note(items, i); i++)
+        fprintf(stderr, "spv-cli: %s\n", item_list_note(items, i));
     if (others)
         fprintf(stderr, "spv-cli: items that have no script, and are not shown: %zu\n", others);
     return true;

@@ -165,7 +165,5 @@ bool invocation_items(struct invocation *call, struct item_list *items, struct b
         !watch_file_parse(items, invocation_file_name(call), buf_span(content), call->network,
                           &call->error))
         return false;
-    for (size_t i = 0; item_list_note(items, i); i++)
-        fprintf(stderr, "spv-cli: %s\n", item_list_note(items, i));
     return items->count || FAIL(&call->error, "%s holds no items", invocation_file_name(call));
 }

@@ -11,22 +11,23 @@
 #include <time.h>
 #include <unistd.h>
 
-static bool terms_are_valid(struct invocation *call)
+static bool terms_are_valid(struct invocation *call, int64_t *end)
 {
     const char *since = call->options[OPT_SINCE], *until = call->options[OPT_UNTIL];
     if (since && !since_parse(since, time(NULL), &(struct since){0}, &call->error))
         error_prefix(&call->error, "--since");
-    else if (until && !date_parse(until, &(int64_t){0}, &call->error))
+    else if (until && !until_parse(until, end, &call->error))
         error_prefix(&call->error, "--until");
     else
         return label_check(call->options[OPT_LABEL], call->network, &call->error);
     return false;
 }
 
-static json_t *terms_of(const struct invocation *call)
+/* The end goes as a time, since the user's day may not be the daemon's. */
+static json_t *terms_of(const struct invocation *call, int64_t end)
 {
     return json_pack("{ss* ss* ss*}", "label", call->options[OPT_LABEL], "since",
-                     call->options[OPT_SINCE], "until", call->options[OPT_UNTIL]);
+                     call->options[OPT_SINCE], "until", end ? date_show(end).text : NULL);
 }
 
 static void show_count(const char *lead, const json_t *count)
@@ -37,38 +38,49 @@ static void show_count(const char *lead, const json_t *count)
 
 static void show_watched(const json_t *result)
 {
+    const json_t *until = json_object_get(result, "until");
     show_count("Watching", json_object_get(result, "watched"));
+    if (until)
+        printf("The watch ends at %s.\n", date_show(json_integer_value(until)).text);
 }
 
-/* The daemon gets the content and never the path, which it may have no right to open. */
-static enum outcome watch_file(struct invocation *call, struct span content)
+/* The daemon gets a file's content and never its path, which it may have no right to open. */
+static enum outcome send_watch(struct invocation *call, json_t *params, struct span content,
+                               struct answer *answer)
 {
-    struct answer answer = {0};
-    json_t *params = terms_of(call);
+    if (!call->options[OPT_FILE]) {
+        json_object_set(params, "items", call->words);
+        return client_call(call, "watch", params, answer);
+    }
     char *name = text_harmless(invocation_file_name(call));
     json_object_set_new(params, "name", json_string(name));
     free(name);
-    return report(call, client_send_watch_file(call, params, content, &answer), &answer,
-                  show_watched);
+    return client_send_watch_file(call, params, content, answer);
+}
+
+static void print_notes(const struct answer *answer)
+{
+    json_t *result = answer_value(answer);
+    const json_t *notes = json_object_get(result, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        fprintf(stderr, "spv-cli: %s\n", json_string_value(json_array_get(notes, i)));
+    json_decref(result);
 }
 
 enum outcome run_watch(struct invocation *call)
 {
     struct item_list items = {0};
     struct buf content = {0};
-    bool valid = invocation_items(call, &items, &content) && terms_are_valid(call);
+    struct answer answer = {0};
+    int64_t end = 0;
+    bool valid = terms_are_valid(call, &end) && invocation_items(call, &items, &content);
     item_list_clear(&items);
-
-    enum outcome outcome = EXIT_BAD_INPUT;
-    if (valid && call->options[OPT_FILE]) {
-        outcome = watch_file(call, buf_span(&content));
-    } else if (valid) {
-        json_t *params = terms_of(call);
-        json_object_set(params, "items", call->words);
-        outcome = ask(call, params, show_watched);
-    }
+    enum outcome outcome =
+        valid ? send_watch(call, terms_of(call, end), buf_span(&content), &answer) : EXIT_BAD_INPUT;
     buf_clear(&content);
-    return outcome;
+    if (outcome == EXIT_DONE)
+        print_notes(&answer);
+    return report(call, outcome, &answer, show_watched);
 }
 
 static void show_unwatched(const json_t *result)
@@ -95,7 +107,7 @@ enum outcome run_rescan(struct invocation *call)
         error_set(&call->error, "rescan needs --since: a height, or a date as YYYY-MM-DD");
         return EXIT_BAD_INPUT;
     }
-    if (!words_are_items(call) || !terms_are_valid(call))
+    if (!words_are_items(call) || !terms_are_valid(call, &(int64_t){0}))
         return EXIT_BAD_INPUT;
     json_t *params = json_pack("{ss sO*}", "since", call->options[OPT_SINCE], "item",
                                json_array_get(call->words, 0));

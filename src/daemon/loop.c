@@ -22,6 +22,8 @@ bool daemon_configure(struct daemon *daemon, struct item_list *items, struct sin
 {
     engine_set_clock(daemon->engine, moment_now());
     bool configured = engine_configure(daemon->engine, items, since, error);
+    for (size_t i = 0; configured && item_list_note(items, i); i++)
+        console_log(daemon->console, LEVEL_WARNING, "%s", item_list_note(items, i));
     release_items(items);
     return configured;
 }

@@ -5,9 +5,8 @@
 #include "spv/wallet/watch_file.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <time.h>
-
-#define LAST_TIME INT64_C(253402300799) /* the end of the year 9999 */
 
 enum { WATCH_ITEMS, WATCH_LABEL, WATCH_SINCE, WATCH_UNTIL };
 
@@ -22,7 +21,7 @@ static bool param_since(struct rpc_call *call, size_t index, const char *usual, 
     const json_t *param = call->params[index];
     if (param && !json_is_string(param)) {
         since->kind = SINCE_HEIGHT;
-        return param_number(call, index, "since", 0, INT32_MAX, &since->value);
+        return param_number(call, index, "since", 0, MAX_SINCE_HEIGHT, &since->value);
     }
     const char *text = param ? json_string_value(param) : usual;
     if (!text || since_parse(text, time(NULL), since, &call->error))
@@ -36,16 +35,13 @@ static bool param_until(struct rpc_call *call, size_t index, int64_t *until)
     const json_t *param = call->params[index];
     if (!param)
         return true;
-    if (!json_is_string(param)) {
-        if (!param_number(call, index, "until", 0, LAST_TIME, until))
-            return false;
-    } else if (!date_parse(json_string_value(param), until, &call->error)) {
+    char *number = json_dumps(param, JSON_ENCODE_ANY);
+    bool valid =
+        until_parse(json_is_string(param) ? json_string_value(param) : number, until, &call->error);
+    free(number);
+    if (!valid)
         error_prefix(&call->error, "until");
-        return false;
-    }
-    return *until > time(NULL) ||
-           FAIL(&call->error, "until: %s has passed, so nothing would be watched",
-                date_show(*until).text);
+    return valid;
 }
 
 static bool read_terms(struct rpc_call *call, struct terms *terms)
@@ -57,6 +53,23 @@ static bool read_terms(struct rpc_call *call, struct terms *terms)
            param_until(call, WATCH_UNTIL, &terms->until);
 }
 
+static json_t *watch_result(const struct item_list *items, int64_t until)
+{
+    json_t *result = json_pack("{sI}", "watched", (json_int_t)items->count), *notes = json_array();
+    for (size_t i = 0; item_list_note(items, i); i++)
+        json_array_append_new(notes, json_string(item_list_note(items, i)));
+    if (until && until <= time(NULL))
+        json_array_append_new(notes, json_sprintf("%s has passed, so the watch ends as soon as its "
+                                                  "scan reaches the tip",
+                                                  date_show(until).text));
+    if (until)
+        json_object_set_new(result, "until", json_integer(until));
+    if (json_array_size(notes))
+        json_object_set(result, "notes", notes);
+    json_decref(notes);
+    return result;
+}
+
 static bool start_watching(struct rpc_call *call, const struct item_list *items,
                            const struct terms *terms)
 {
@@ -64,7 +77,7 @@ static bool start_watching(struct rpc_call *call, const struct item_list *items,
     if (!engine)
         return false;
     if (engine_watch(engine, items, terms->since, terms->until, &call->error))
-        return rpc_return(call, json_pack("{sI}", "watched", (json_int_t)items->count));
+        return rpc_return(call, watch_result(items, terms->until));
     if (!store_failure(call_context(call)->store))
         call->code = RPC_INVALID_PARAMS;
     return false;
@@ -102,9 +115,10 @@ bool method_watch_file(struct rpc_call *call)
     struct terms terms = {0};
     struct item_list items = {0};
     bool valid = param_text(call, 0, "name", &name) && read_terms(call, &terms) &&
-                 watch_file_parse(&items, name, method->upload, method->context->config.network,
-                                  &call->error) &&
+                 watch_file_parse(&items, name, buf_span(method->upload),
+                                  method->context->config.network, &call->error) &&
                  (items.count || FAIL(&call->error, "%s holds no items", name));
+    buf_clear(method->upload); /* before the engine makes its own copy of the items */
     for (size_t i = 0; i < items.count && terms.label && terms.label[0]; i++)
         if (!items.at[i].label)
             items.at[i].label = terms.label;

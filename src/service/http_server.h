@@ -12,7 +12,8 @@ struct http_handler {
     /* Sees the head. Gives the largest body to read, or false and a reply. */
     bool (*admit)(void *argument, const struct http_request *request, size_t *body_limit,
                   struct http_reply *reply);
-    void (*serve)(void *argument, const struct http_request *request, struct http_reply *reply);
+    /* May free the body early. */
+    void (*serve)(void *argument, struct http_request *request, struct http_reply *reply);
     /* Appends the next part of a stream, if there is one. Called only when the last has gone. */
     void (*feed)(void *argument, int64_t *cursor, struct buf *out);
 };

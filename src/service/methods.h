@@ -8,7 +8,7 @@
 struct method_context {
     const struct context *context;
     const struct deliveries *deliveries;
-    struct span upload; /* the body of POST /watch-file */
+    struct buf *upload; /* the body of POST /watch-file, which the method uses up */
 };
 
 extern const struct rpc_method RPC_METHODS[];

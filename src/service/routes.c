@@ -42,7 +42,7 @@ static void finish_json(struct http_reply *reply)
         buf_put_u8(&reply->body, '\n');
 }
 
-static void serve_rpc(const struct routes *routes, const struct http_request *request,
+static void serve_rpc(const struct routes *routes, struct http_request *request,
                       struct http_reply *reply)
 {
     struct method_context context = {.context = routes->context, .deliveries = routes->deliveries};
@@ -50,7 +50,7 @@ static void serve_rpc(const struct routes *routes, const struct http_request *re
     finish_json(reply);
 }
 
-static void serve_watch_file(const struct routes *routes, const struct http_request *request,
+static void serve_watch_file(const struct routes *routes, struct http_request *request,
                              struct http_reply *reply)
 {
     json_t *params = query_params(request);
@@ -58,7 +58,7 @@ static void serve_watch_file(const struct routes *routes, const struct http_requ
         http_reply_text(reply, STATUS_BAD_REQUEST, "the query repeats a name or is not UTF-8 text");
         return;
     }
-    struct method_context context = {routes->context, routes->deliveries, buf_span(&request->body)};
+    struct method_context context = {routes->context, routes->deliveries, &request->body};
     rpc_answer(&WATCH_FILE_METHOD, &context, params, NULL, &reply->body);
     finish_json(reply);
     json_decref(params);
@@ -77,7 +77,7 @@ static bool read_cursor(const struct http_request *request, int64_t *cursor)
     return valid;
 }
 
-static void serve_events(const struct routes *routes, const struct http_request *request,
+static void serve_events(const struct routes *routes, struct http_request *request,
                          struct http_reply *reply)
 {
     (void)routes;
@@ -104,7 +104,7 @@ static void feed_events(void *argument, int64_t *cursor, struct buf *out)
     }
 }
 
-static void serve_metrics(const struct routes *routes, const struct http_request *request,
+static void serve_metrics(const struct routes *routes, struct http_request *request,
                           struct http_reply *reply)
 {
     (void)request;
@@ -113,7 +113,7 @@ static void serve_metrics(const struct routes *routes, const struct http_request
     monitor_put_metrics(routes->context, routes->deliveries, &reply->body);
 }
 
-static void serve_health(const struct routes *routes, const struct http_request *request,
+static void serve_health(const struct routes *routes, struct http_request *request,
                          struct http_reply *reply)
 {
     (void)request;
@@ -124,7 +124,7 @@ static void serve_health(const struct routes *routes, const struct http_request 
 
 struct route {
     const char *path;
-    void (*serve)(const struct routes *, const struct http_request *, struct http_reply *);
+    void (*serve)(const struct routes *, struct http_request *, struct http_reply *);
     size_t body_limit; /* above zero for POST */
     bool open;         /* needs no token */
 };
@@ -185,7 +185,7 @@ static bool admit(void *argument, const struct http_request *request, size_t *bo
     return false;
 }
 
-static void serve(void *routes, const struct http_request *request, struct http_reply *reply)
+static void serve(void *routes, struct http_request *request, struct http_reply *reply)
 {
     route_of(request)->serve(routes, request, reply);
 }

@@ -57,7 +57,8 @@ class Calls(Served):
             {}, {"items": []}, {"items": 5}, {"items": [SHOP.address, "bcrt1typo"]},
             {"items": [SHOP.address, None]}, {**shop, "lable": "x"}, {**shop, "label": 5},
             {**shop, "label": "x" * (MAX_LABEL_BYTES + 1)}, {**shop, "since": -1},
-            {**shop, "since": 1.5}, {**shop, "since": "soon"}, {**shop, "until": "2001-01-01"},
+            {**shop, "since": 1.5}, {**shop, "since": "soon"}, {**shop, "until": 900_000},
+            {**shop, "since": 1_798_740_000}, {**shop, "until": True},
             {**shop, "until": 0}, {"file": "wallet.json"}, [SHOP.address, MARK.address])]
         calls += [("unwatch", [[MARK.address, "typo"]]), ("rescan", {}), ("skip", ["1"]),
                   ("events", {"after": -1}), ("events", {"limit": 0}), ("proof", ["ab"]),

@@ -4,6 +4,7 @@ import io
 import json
 import signal
 import subprocess
+import time
 import unicodedata
 
 from harness import BUILD, MARK, PATIENCE, SHOP, Case
@@ -165,6 +166,47 @@ class Online(Client):
         self.assertEqual(len(rows), 2)
         self.assert_fields(rows[spent.txid], sats="-90000", btc="-0.00090000", state="confirmed",
                            labels="'=1+1, \"a\"; '@b\\x0d\\x0a-c")
+
+    def test_until_lasts_through_the_users_day(self):
+        self.live(self.server)
+        done = self.run_cli("watch", SHOP.address, "--until", "2099-12-31",
+                            env={**self.env, "TZ": "PST8"})
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        self.assertEqual(self.cli("list")[0]["until"], "2100-01-01T08:00:00Z")
+
+    def test_an_end_that_has_passed_still_gives_the_history(self):
+        self.blocks.mine(paid := self.blocks.pay(SHOP.script))
+        daemon = self.live(self.server)
+        done = self.run_cli("watch", SHOP.address, "--until=2020-01-01")
+        self.assertIn("has passed", done.stderr)
+        self.cli("watch", MARK.address, "--since", "unused", "--until", int(time.time()) + 2)
+        daemon.wait("confirmed", paid)
+        self.wait_status(daemon, watches=0)
+
+    def test_records_that_are_passed_over_are_told_of_once(self):
+        labels = self.file("labels.jsonl", [
+            json.dumps({"type": "addr", "ref": SHOP.address}),
+            json.dumps({"type": "input", "ref": "ab" * 32 + ":0"})])
+        daemon = self.live(self.server, "--watch-file", labels)
+        daemon.wait_until(lambda: "passed over 1 BIP329" in daemon.stderr, "the note")
+        for command in ("watch", "derive"):
+            done = self.run_cli(command, "--file", labels)
+            self.assertEqual(done.stderr.count("passed over 1 BIP329"), 1)
+
+    def test_the_system_service_is_tried_unless_a_folder_is_named(self):
+        if subprocess.run(["sh", "-c", "unshare -rm mount -t tmpfs none /var/lib"],
+                          capture_output=True).returncode:
+            self.skipTest("no private mount namespace to be had")
+        self.datadir = self.dir / "lib/spvd"
+        self.live(self.server)
+
+        def status(*args):
+            return subprocess.run(
+                ["unshare", "-rm", "sh", "-c", 'mount --bind "$0" /var/lib && exec "$@"',
+                 self.dir / "lib", BUILD / "spv-cli", "--network=regtest", "status", *args],
+                env=self.env, capture_output=True, timeout=PATIENCE)
+        self.assertEqual(json.loads(status().stdout)["height"], self.blocks.height)
+        self.assertIn(b"not running", status("--datadir", self.dir / "other").stderr)
 
     def test_a_large_file_comes_through_stdin(self):
         daemon = self.live(self.server)
