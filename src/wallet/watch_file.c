@@ -73,6 +73,17 @@ static bool read_format(struct import *import)
     return read_table_or_list(import);
 }
 
+/* An empty file may be an export that failed, but a list of comments is empty on purpose. */
+static bool is_all_comments(struct import *import)
+{
+    struct text rest = import->content, line;
+    bool all = text_has(rest, '#') && !import_next_line(import, &rest, &line);
+    import->line = 0;
+    if (all)
+        item_list_put_note(import->list, xformat("%s holds only comments", import->name));
+    return all;
+}
+
 static bool read_content(struct import *import)
 {
     if (text_starts(import->content, "\xef\xbb\xbf"))
@@ -81,8 +92,8 @@ static bool read_content(struct import *import)
     if (!check_content(import) || !read_format(import))
         return false;
     drop_covered_descriptors(import->list, first, import->network);
-    import->line = 0;
-    return import->entries > 0 || FAIL(import->error, "the file holds nothing to watch");
+    return import->entries > 0 || is_all_comments(import) ||
+           FAIL(import->error, "the file holds nothing to watch");
 }
 
 /* A file's name is shown as it is, unless it is a secret given in its place or is not text. */

@@ -1,4 +1,4 @@
-"""The other ends of the daemon's outputs: a webhook's receiver, an API client, a terminal."""
+"""The other ends of the daemon's outputs: a webhook, a proxy, an API client, a terminal."""
 import http.client
 import http.server
 import json
@@ -10,6 +10,7 @@ import time
 from collections import namedtuple
 
 from harness import PATIENCE
+from testpeer.server import Server, hang_up, in_background
 
 Post = namedtuple("Post", "time path headers body status")
 NASTY_LABEL = 'café 店 "q" $(touch pwned) \x1b[2J \x9b \u202e \\'
@@ -21,7 +22,7 @@ class Receiver(http.server.ThreadingHTTPServer):
 
     def __init__(self, answer=lambda event: 204, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.answer, self.posts, self.endless = answer, [], False
+        self.answer, self.posts, self.endless, self.port = answer, [], False, self.server_port
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/paid"
@@ -57,6 +58,39 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+class Socks(Server):
+    """Sends every connection to one peer, or refuses them all, and notes what was asked."""
+
+    def __init__(self, peer=None):
+        self.peer, self.logins, self.targets = peer, [], []
+        super().__init__()
+
+    def serve(self, link):
+        def read(size):
+            if len(data := link.recv(size, socket.MSG_WAITALL)) < size:
+                raise ConnectionResetError
+            return data
+
+        with_login = 2 in read(read(2)[1])
+        link.sendall(b"\5\2" if with_login else b"\5\0")
+        if with_login:
+            self.logins.append((read(read(2)[1]), read(read(1)[0])))
+            link.sendall(b"\1\0")
+        kind, size = read(5)[3:]
+        self.targets.append((kind, read(size).decode(), int.from_bytes(read(2), "big")))
+        link.sendall(bytes([5, 0 if self.peer else 4, 0, 3, 5]) + b"bound\0\0")
+        if self.peer:
+            with socket.create_connection(("127.0.0.1", self.peer.port)) as upstream:
+                in_background(lambda: self.copy(link, upstream))
+                self.copy(upstream, link)
+
+    @staticmethod
+    def copy(source, sink):
+        while data := source.recv(1 << 16):
+            sink.sendall(data)
+        hang_up(sink)
 
 
 class Api:

@@ -12,43 +12,11 @@ import threading
 import time
 
 from harness import BUILD, MARK, PATIENCE, ROOT, SHOP, Case, free_port
-from testpeer.server import Server, hang_up, in_background
+from receivers import Socks
 
 WIF = "cMahea7zqjxrtgAbB7LSGbcQUr1uX1ojuat9jZodMN87JcbXMTcA"  # the private key 1
 SEED = ["abandon"] * 11 + ["about"]
 ONION = "pg6mmjiyjmcrsslvykfwnntlaru7p5svn6y2ymmju6nubxndf4pscryd.onion"
-
-
-class Socks(Server):
-    """Sends every connection to one peer, or refuses them all, and notes what was asked."""
-
-    def __init__(self, peer=None):
-        self.peer, self.logins, self.targets = peer, [], []
-        super().__init__()
-
-    def serve(self, link):
-        def read(size):
-            if len(data := link.recv(size, socket.MSG_WAITALL)) < size:
-                raise ConnectionResetError
-            return data
-
-        read(read(2)[1])
-        link.sendall(b"\5\2")
-        self.logins.append((read(read(2)[1]), read(read(1)[0])))
-        link.sendall(b"\1\0")
-        kind, size = read(5)[3:]
-        self.targets.append((kind, read(size).decode(), int.from_bytes(read(2), "big")))
-        link.sendall(bytes([5, 0 if self.peer else 4, 0, 3, 5]) + b"bound\0\0")
-        if self.peer:
-            with socket.create_connection(("127.0.0.1", self.peer.port)) as upstream:
-                in_background(lambda: self.copy(link, upstream))
-                self.copy(upstream, link)
-
-    @staticmethod
-    def copy(source, sink):
-        while data := source.recv(1 << 16):
-            sink.sendall(data)
-        hang_up(sink)
 
 
 class NameServer:
@@ -228,6 +196,15 @@ class Signals(Paid):
         self.file("items", [SHOP.address])
         daemon.process.send_signal(signal.SIGHUP)
         daemon.wait("confirmed", self.paid)
+
+    def test_sighup_takes_off_the_last_item_only_if_that_is_meant(self):
+        daemon = self.live(self.server, "--watch-file", self.file("items", [MARK.address]))
+        self.file("items", [])
+        daemon.process.send_signal(signal.SIGHUP)
+        daemon.wait_until(lambda: "old items stay" in daemon.stderr, "the error")
+        self.file("items", [f"# {MARK.address}"])
+        daemon.process.send_signal(signal.SIGHUP)
+        self.wait_status(daemon, watches=0)
 
     def test_sighup_keeps_the_items_of_a_pipe(self):
         reading, writing = os.pipe()

@@ -11,7 +11,7 @@ import threading
 from pathlib import Path
 
 from harness import MARK, SHOP, Case, free_port, wait_for
-from receivers import NASTY_LABEL, UNPRINTABLE, Api, Receiver, on_terminal
+from receivers import NASTY_LABEL, UNPRINTABLE, Api, Receiver, Socks, on_terminal
 from testpeer import op_return
 
 
@@ -302,6 +302,14 @@ class Webhooks(Delivering):
         self.assertEqual(receiver.posts, [])
         self.once(self.server, *args, env={**self.env, "http_proxy": dead, "ALL_PROXY": dead})
         self.assertEqual(receiver.ids()[0], 1)
+
+    def test_a_proxy_carries_it_and_looks_up_its_name(self):
+        receiver = self.own(Receiver())
+        proxy = self.own(Socks(receiver))
+        daemon = self.once(self.server, "--webhook", "http://shop.invalid:81/paid",
+                           "--webhook-proxy", proxy.endpoint, SHOP.address)
+        self.assertEqual(receiver.events(), daemon.events)
+        self.assertEqual(set(proxy.targets), {(3, "shop.invalid", 81)})
 
     def test_https_is_verified(self):
         key, certificate = self.dir / "key", self.dir / "certificate"

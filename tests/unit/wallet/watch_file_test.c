@@ -31,7 +31,7 @@ static const struct example MISTAKES[] = {
     {ONE " shop", "f: line 1: "},
     {"wsh(multi(1, " TPUB "))", "is a space"},
     {"", "f: the file holds nothing to watch"},
-    {"# only this\n", "f: the file holds nothing to watch"},
+    {" \n\n", "f: the file holds nothing to watch"},
 };
 
 START_TEST(a_bad_line_is_named)
