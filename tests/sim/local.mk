@@ -1,4 +1,5 @@
 check_PROGRAMS += test-sim
+TESTS += test-sim
 test_sim_SOURCES = %D%/cast.c %D%/cast.h %D%/coins.c %D%/derivation.c %D%/dice.h \
 	%D%/encode.c %D%/encode.h %D%/event.c %D%/event.h %D%/history.c %D%/history.h %D%/main.c \
 	%D%/net.c %D%/net.h %D%/node.c %D%/node.h %D%/payment.c %D%/payment.h %D%/pending.c \

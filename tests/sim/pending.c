@@ -2,10 +2,10 @@
 
 #include "sim/trade.h"
 
-#include <stdlib.h>
-
-/* Enough for a node's lag, its trickle and the fetching of two ancestors. */
-enum { RELAY_SECONDS = 45 };
+enum {
+    MAX_ANCESTORS = 2,
+    RELAY_SECONDS = 45, /* for a node's lag, its trickle and the fetching of the ancestors */
+};
 
 bool pending_are_decided(const struct record *record, struct error *why)
 {
@@ -68,25 +68,23 @@ static const struct watch *any_script(const struct watches *watches)
     return NULL;
 }
 
-/* Relays up to two strangers' transactions and then a payment, each spending the one before. */
-static payment_list relay_lineage(struct sim *sim, struct owner recipient)
+/* Relays a payment that spends `parent`, if there is one. It pays a stranger unless `to` is known.
+ */
+static const struct payment *relay_child(struct world *world, const struct payment *parent,
+                                         struct owner to)
 {
-    struct world *world = &sim->setting.world;
-    payment_list lineage = {0};
-    for (uint32_t left = roll(world->rng, 1, 3); left > 0; left--) {
-        struct payment draft = {0};
-        if (lineage.count > 0)
-            payment_spend(&draft, lineage.at[lineage.count - 1], 0);
-        else
-            payment_spend_outside(&draft, world->rng);
-        if (left > 1)
-            payment_pay_stranger(&draft, world->rng);
-        else
-            payment_pay(&draft, world->cast, recipient, 5000);
-        ARRAY_PUSH(&lineage, tree_add_payment(&world->tree, &draft, world->rng));
-        world_relay(world, lineage.at[lineage.count - 1]);
-    }
-    return lineage;
+    struct payment draft = {0};
+    if (parent)
+        payment_spend(&draft, parent, 0);
+    else
+        payment_spend_outside(&draft, world->rng);
+    if (to.known)
+        payment_pay(&draft, world->cast, to, 5000);
+    else
+        payment_pay_stranger(&draft, world->rng);
+    const struct payment *child = tree_add_payment(&world->tree, &draft, world->rng);
+    world_relay(world, child);
+    return child;
 }
 
 /* Lets the news spread, and gives the match's entry if it is then in that state. */
@@ -116,10 +114,14 @@ void pending_try_replacement(struct sim *sim)
     if (!watch)
         return;
     TRACE(&sim->run, "A PAYMENT TO REPLACE");
-    payment_list lineage = relay_lineage(sim, watch->owner);
-    struct match match = {watch, lineage.at[lineage.count - 1], MATCH_RECEIVE, 0};
-    const struct payment *rival = trade_rival(world, ANY_IN(world->rng, lineage), false);
-    free(lineage.at);
+    const struct payment *lineage[MAX_ANCESTORS + 1] = {0};
+    uint32_t ancestors = roll(world->rng, 0, MAX_ANCESTORS);
+    for (uint32_t i = 0; i <= ancestors; i++)
+        lineage[i] = relay_child(world, i ? lineage[i - 1] : NULL,
+                                 i == ancestors ? watch->owner : (struct owner){0});
+    struct match match = {watch, lineage[ancestors], MATCH_RECEIVE, 0};
+    const struct payment *rival =
+        trade_rival(world, lineage[roll(world->rng, 0, ancestors)], false);
     if (!expect_state(sim, &match, STATE_SEEN))
         return;
     bool while_stopped = chance(world->rng, 30);
