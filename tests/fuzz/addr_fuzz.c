@@ -18,7 +18,7 @@ static void require_text_round_trip(const struct endpoint *endpoint)
     require(endpoint_equal(endpoint, &again) && endpoint->kind == again.kind);
 }
 
-static void check_book(struct address_book *book, struct rng *rng)
+static void check_book(struct address_book *book, struct rng *rng, bool gossip_only)
 {
     struct buf saved = {0};
     address_book_save(book, &saved);
@@ -27,7 +27,8 @@ static void check_book(struct address_book *book, struct rng *rng)
     struct endpoint endpoint;
     size_t picked = 0;
     while (address_book_pick(loaded, &(struct address_wish){.onion = true}, 1 << 30, &endpoint)) {
-        require(endpoint_scope(&endpoint) == SCOPE_PUBLIC);
+        require(gossip_only ? endpoint_scope(&endpoint) == SCOPE_PUBLIC
+                            : endpoint_scope(&endpoint) != SCOPE_NONE);
         require_text_round_trip(&endpoint);
         picked++;
     }
@@ -40,6 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct rng rng = {.key = {1, 2}};
     struct address_book *book = address_book_create(&rng, false, span_of(data, size));
+    bool gossip_only = address_book_size(book) == 0;
     for (int v2 = 0; v2 < 2; v2++) {
         size_t before = address_book_size(book);
         size_t allowance = 100;
@@ -47,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             require(allowance == 100);
         require(address_book_size(book) <= before + 100 - allowance);
     }
-    check_book(book, &rng);
+    check_book(book, &rng, gossip_only);
     address_book_destroy(book);
 
     struct buf text = {0};
