@@ -18,7 +18,6 @@ enum {
     HICCUP_MS = 7000, /* beyond being late */
     BENCH_MS = 30000,
     FIRST_REST_MS = 50,
-
     MAX_REST_DOUBLINGS = 8,
     SLOW_PACE_MS = 200,
     SLOW_FACTOR = 8,
@@ -125,9 +124,8 @@ struct ask *worker_find(struct worker *worker, enum ask_kind kind, const struct 
     return NULL;
 }
 
-static void dequeue(struct ask *ask)
+static void dequeue(struct worker *worker, struct ask *ask)
 {
-    struct worker *worker = ask->worker;
     struct ask *before = NULL;
     for (struct ask *other = worker->first; other != ask; other = other->next_in_queue)
         before = other;
@@ -140,12 +138,12 @@ static void dequeue(struct ask *ask)
     ask_release(ask);
 }
 
-static void give_up(struct ask *ask)
+static void give_up(struct worker *worker, struct ask *ask)
 {
     if (ask->kind == ASK_MERKLE)
         run_break(ask->merkle.run);
     lane_detach(ask);
-    dequeue(ask);
+    dequeue(worker, ask);
 }
 
 static void adjust_window(struct worker *worker, const struct ask *ask)
@@ -191,7 +189,7 @@ void ask_answer(struct ask *ask, size_t weight)
         worker->refusals = 0;
     if (scanner->held_bytes > MAX_HELD_BYTES && ask->lane && ask->height > ask->lane->head)
         lane_detach(ask);
-    dequeue(ask);
+    dequeue(worker, ask);
 }
 
 static void note_refusal(struct worker *worker, const struct ask *ask)
@@ -223,7 +221,7 @@ void worker_check(struct worker *worker)
     while (worker->first && worker->first->barrier <= peer->barriers_passed) {
         if (worker->first->lane || worker->receiving)
             note_refusal(worker, worker->first);
-        give_up(worker->first);
+        give_up(worker, worker->first);
     }
     int64_t patience = (worker->heavy.used ? LATE_HEAVY_MS : LATE_LIGHT_MS) + 2 * peer->round_trip;
     bool late = worker->first && env_due(env, worker->first->asked_ms + patience);
@@ -247,7 +245,7 @@ void worker_check(struct worker *worker)
 void worker_retire(struct worker *worker)
 {
     while (worker->first)
-        give_up(worker->first);
+        give_up(worker, worker->first);
     worker_end_runs(worker);
     bloom_clear(&worker->mirror);
     worker->peer = NULL;
