@@ -146,6 +146,47 @@ START_TEST(rests_double_until_a_success)
 }
 END_TEST
 
+static void snub(unsigned group, unsigned host, uint64_t services, uint8_t failures)
+{
+    struct endpoint endpoint = host_in(group, host);
+    address_book_mark_poor(book, &endpoint, services, failures, NOW);
+}
+
+START_TEST(a_poor_peer_rests_whether_it_was_new_heard_of_or_good)
+{
+    if (_i == 1)
+        hear(0, 1, 1);
+    if (_i == 2)
+        meet(0, 1);
+    snub(0, 1, FULL, 9);
+    ck_assert_uint_eq(address_book_size(book), 1);
+    assert_pick(NOW + 255, "none");
+    assert_pick(NOW + 256, "11.0.0.1:8333");
+}
+END_TEST
+
+START_TEST(only_a_success_shortens_a_poor_peers_rest)
+{
+    snub(0, 1, FULL, 9);
+    snub(0, 1, FULL, 3);
+    hear(0, 1, 2);
+    assert_pick(NOW + 255, "none");
+    meet(0, 1);
+    assert_pick(NOW + 1, "11.0.0.1:8333");
+}
+END_TEST
+
+START_TEST(a_poor_peer_is_known_by_what_it_really_offers)
+{
+    hear(0, 1, 1);
+    snub(0, 1, SERVICE_NETWORK, 1);
+    assert_pick(NOW + 1000, "none");
+    struct endpoint_text picked =
+        pick_for((struct address_wish){.services = SERVICE_NETWORK}, NOW + 1000);
+    ck_assert_str_eq(picked.text, "11.0.0.1:8333");
+}
+END_TEST
+
 START_TEST(dead_good_peers_give_way)
 {
     for (unsigned i = 1; i <= 100; i++)
@@ -253,6 +294,9 @@ void add_cases(Suite *suite)
     tcase_add_test(tests, good_peers_outlast_a_flood_and_a_restart);
     tcase_add_test(tests, sources_are_drawn_evenly);
     tcase_add_test(tests, rests_double_until_a_success);
+    tcase_add_loop_test(tests, a_poor_peer_rests_whether_it_was_new_heard_of_or_good, 0, 3);
+    tcase_add_test(tests, only_a_success_shortens_a_poor_peers_rest);
+    tcase_add_test(tests, a_poor_peer_is_known_by_what_it_really_offers);
     tcase_add_test(tests, dead_good_peers_give_way);
     tcase_add_test(tests, only_addresses_that_can_be_dialled_are_kept);
     tcase_add_test(tests, private_gossip_needs_a_private_network);
