@@ -20,25 +20,13 @@ static void put_scalar(struct buf *out, const json_t *value, enum cell_kind kind
         text_put(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
 }
 
-static void put_branch(struct buf *out, const json_t *branch)
-{
-    put_scalar(out, json_object_get(branch, "name"), CELL_TEXT);
-    text_put(out, " ");
-    put_scalar(out, json_object_get(branch, "first"), CELL_NUMBER);
-    text_put(out, "-");
-    put_scalar(out, json_object_get(branch, "last"), CELL_NUMBER);
-}
-
 char *cell_text(const json_t *value, enum cell_kind kind)
 {
     struct buf out = {0};
     put_scalar(&out, value, kind);
     for (size_t i = 0; i < json_array_size(value); i++) {
         text_put(&out, "%s", i ? ", " : "");
-        if (kind == CELL_BRANCHES)
-            put_branch(&out, json_array_get(value, i));
-        else
-            put_scalar(&out, json_array_get(value, i), kind);
+        put_scalar(&out, json_array_get(value, i), kind);
     }
     buf_put_u8(&out, 0);
     char *text = xstrdup((const char *)out.data);

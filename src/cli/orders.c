@@ -1,6 +1,5 @@
 /* The commands that tell the daemon to do something. */
 #include "ask.h"
-#include "spv/service/item_args.h"
 #include "spv/service/text.h"
 #include "spv/wallet/since.h"
 
@@ -19,7 +18,7 @@ static bool terms_are_valid(struct invocation *call, int64_t *end)
     else if (until && !until_parse(until, end, &call->error))
         error_prefix(&call->error, "--until");
     else
-        return label_check(call->options[OPT_LABEL], call->network, &call->error);
+        return label_check(call->options[OPT_LABEL], &call->error);
     return false;
 }
 
@@ -123,9 +122,9 @@ static void show_skipped(const json_t *result)
 enum outcome run_skip(struct invocation *call)
 {
     int64_t id;
-    if (text_to_number(json_string_value(json_array_get(call->words, 0)), INT64_MAX, &id))
+    if (text_to_number(json_string_value(json_array_get(call->words, 0)), INT64_MAX, &id) && id > 0)
         return ask(call, json_pack("{sI}", "id", (json_int_t)id), show_skipped);
-    error_set(&call->error, "an event's id is a whole number");
+    error_set(&call->error, "an event's id is a whole number from 1 up");
     return EXIT_BAD_INPUT;
 }
 

@@ -9,7 +9,6 @@ enum cell_kind {
     CELL_SATS,
     CELL_TIME,
     CELL_PERCENT,
-    CELL_BRANCHES, /* of a descriptor in `list` */
 };
 
 /* A list of columns ends with one that has no key. */

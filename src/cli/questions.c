@@ -2,6 +2,7 @@
 #include "ask.h"
 #include "print.h"
 #include "spv/base/hash.h"
+#include "spv/service/text.h"
 
 #include <stdio.h>
 
@@ -49,18 +50,38 @@ enum outcome run_status(struct invocation *call)
     return ask(call, json_object(), show_status);
 }
 
+/* On a row of its own, below its descriptor. */
+static void add_branch(struct table *table, json_t *branch)
+{
+    const char *name = "";
+    json_int_t first = 0, last = 0, used = -1;
+    json_unpack(branch, "{ss sI sI s?I}", "name", &name, "first", &first, "last", &last, "used",
+                &used);
+    struct buf text = {0};
+    text_put(&text, "  %s: %lld-%lld", name, first, last);
+    if (used >= 0)
+        text_put(&text, ", last used %lld", used);
+    json_t *row = json_pack("{ss%}", "watch", text.data, text.size);
+    table_add(table, row);
+    json_decref(row);
+    buf_clear(&text);
+}
+
 static void show_list(const json_t *rows)
 {
     static const struct column columns[] = {
-        {"label", "LABEL", CELL_TEXT},
-        {"since", "SINCE", CELL_TEXT},
-        {"until", "UNTIL", CELL_TIME},
-        {"scanned", "SCANNED", CELL_NUMBER},
-        {"watch", "ITEM", CELL_TEXT},
-        {"branches", "BRANCHES", CELL_BRANCHES},
-        {0},
+        {"label", "LABEL", CELL_TEXT}, {"since", "SINCE", CELL_TEXT},
+        {"until", "UNTIL", CELL_TIME}, {"scanned", "SCANNED", CELL_NUMBER},
+        {"watch", "ITEM", CELL_TEXT},  {0},
     };
-    print_table(columns, rows);
+    struct table table = {.columns = columns};
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *branches = json_object_get(json_array_get(rows, i), "branches");
+        table_add(&table, json_array_get(rows, i));
+        for (size_t b = 0; b < json_array_size(branches); b++)
+            add_branch(&table, json_array_get(branches, b));
+    }
+    table_print(&table);
 }
 
 enum outcome run_list(struct invocation *call)

@@ -48,7 +48,7 @@ static bool read_terms(struct rpc_call *call, struct terms *terms)
 {
     const struct service_config *config = &call_context(call)->config;
     return param_text(call, WATCH_LABEL, "label", &terms->label) &&
-           label_check(terms->label, config->network, &call->error) &&
+           label_check(terms->label, &call->error) &&
            param_since(call, WATCH_SINCE, config->since, &terms->since) &&
            param_until(call, WATCH_UNTIL, &terms->until);
 }

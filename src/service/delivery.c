@@ -32,6 +32,28 @@ static void on_next_attempt(evutil_socket_t fd, short what, void *argument)
     delivery_pump(argument);
 }
 
+/* Mending a broken command or URL makes a new receiver, which does not get the old one's backlog.
+ */
+static void take_over(const struct delivery *delivery)
+{
+    struct store *store = delivery->context->store;
+    char *name = xformat("delivery/%s", delivery->kind->name);
+    struct buf last_key = {0};
+    int64_t reached = 0;
+    store_get_bytes(store, name, &last_key);
+    buf_put_u8(&last_key, 0);
+    if (strcmp((const char *)last_key.data, delivery->key) != 0)
+        store_put_bytes(store, name, span_of_text(delivery->key));
+    if (store_get_number(store, (const char *)last_key.data, &reached) &&
+        reached < delivery->position)
+        context_log(delivery->context, LEVEL_WARNING,
+                    "the %s has changed, and the one before it got no further than event %" PRId64
+                    " of %" PRId64 ": `spv-cli events --after %" PRId64 "` prints the rest",
+                    delivery->kind->name, reached, delivery->position, reached);
+    buf_clear(&last_key);
+    free(name);
+}
+
 void delivery_init(struct delivery *delivery, const struct delivery_kind *kind,
                    const struct context *context, const char *target)
 {
@@ -49,6 +71,8 @@ void delivery_init(struct delivery *delivery, const struct delivery_kind *kind,
     notify_parse(context->config.notify, &delivery->notify, &checked_before);
     if (!store_get_number(context->store, delivery->key, &delivery->position))
         store_put_number(context->store, delivery->key, delivery->position);
+    if (kind->send_event)
+        take_over(delivery);
 }
 
 void delivery_destroy(struct delivery *delivery)

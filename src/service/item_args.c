@@ -38,12 +38,3 @@ bool items_from_json(struct item_list *list, const json_t *texts, const char *la
     }
     return list->count > 0 || FAIL(error, "no item was given");
 }
-
-bool label_check(const char *label, const struct network *network, struct error *error)
-{
-    /* A list checks a label only together with an item. */
-    struct item_list scratch = {0};
-    bool valid = item_list_add(&scratch, "text:label", label, network, error);
-    item_list_clear(&scratch);
-    return valid;
-}

@@ -164,6 +164,11 @@ static bool check_label(struct text label, struct error *error)
     return text_valid_size(label) == label.size || FAIL(error, "the label is not UTF-8 text");
 }
 
+bool label_check(const char *label, struct error *error)
+{
+    return !label || check_label(text_of(label), error);
+}
+
 /* Escapes hide a secret from a look at the text itself. */
 static bool check_escapes(struct text text, struct error *error)
 {

@@ -49,6 +49,8 @@ class Offline(Client):
                 ("usage: spv-cli watch", "watch", SHOP.address, "--file", typo),
                 ("given twice", "watch", "--file", typo, "--file", typo),
                 ("--since", "watch", SHOP.address, "--since", "soon"),
+                ("^spv-cli: the label is longer", "watch", SHOP.address, "--label", "x" * 4097),
+                ("from 1 up", "skip", 0),
                 ("--until", "watch", SHOP.address, "--until", "2031-02-30"),
                 ("4096", "watch", SHOP.address, "--label", "x" * 4097),
                 ("UTF-8", "watch", SHOP.address, "--label", "caf\udce9"),
@@ -166,6 +168,13 @@ class Online(Client):
         self.assertEqual(len(rows), 2)
         self.assert_fields(rows[spent.txid], sats="-90000", btc="-0.00090000", state="confirmed",
                            labels="'=1+1, \"a\"; '@b\\x0d\\x0a-c")
+
+    def test_list_shows_each_branch_below_its_descriptor(self):
+        used = self.cli("derive", WALLET, "--count", 3)[2]
+        self.blocks.mine(self.blocks.pay(bytes.fromhex(used["script"])))
+        self.live(self.server, WALLET, "--gap-limit", 10)
+        self.assertEqual([line.strip() for line in self.screen("list").splitlines()[2:]],
+                         ["wpkh/0: 0-12, last used 2", "wpkh/1: 0-9"])
 
     def test_until_lasts_through_the_users_day(self):
         self.live(self.server)

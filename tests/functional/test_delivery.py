@@ -208,6 +208,14 @@ class Hooks(Delivering):
         second = self.once(self.server, *args)
         self.assertEqual(events_in(self.got), first.events + second.events)
 
+    def test_a_changed_hook_names_the_backlog_that_it_leaves(self):
+        self.pay()
+        self.once(self.server, "--timeout", 2, "--hook", "false", SHOP.address, status=1)
+        mended = self.once(self.server, "--hook", self.keep, SHOP.address)
+        self.assertIn("`spv-cli events --after 0`", mended.stderr)
+        for hook in (self.keep, "true"):
+            self.assertNotIn("changed", self.once(self.server, "--hook", hook, SHOP.address).stderr)
+
     def test_skip_passes_the_first_event_or_a_later_one(self):
         self.pay(3)
         picky = f"""read -r e; case $e in '{{"id":1,'*) sleep 600;; esac; echo "$e" >>{self.got}"""

@@ -8,4 +8,3 @@
 /* Adds one string's item, or those of an array of strings. `label` may be NULL. */
 bool items_from_json(struct item_list *list, const json_t *texts, const char *label,
                      const struct network *network, struct error *error);
-bool label_check(const char *label, const struct network *network, struct error *error);

@@ -41,6 +41,8 @@ void item_list_clear(struct item_list *list);
  * and the cause, but never repeats a secret. */
 bool item_list_add(struct item_list *list, const char *text, const char *label,
                    const struct network *network, struct error *error);
+/* Whether item_list_add() would take this label, which may be NULL. */
+bool label_check(const char *label, struct error *error);
 /* What the user should be told about the files that were loaded, such as records that name nothing
  * to watch: one line for each index from 0, then NULL. */
 const char *item_list_note(const struct item_list *list, size_t index);
