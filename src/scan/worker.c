@@ -12,7 +12,7 @@ enum {
     LEAST_HEAVY = 2,
     MOST_HEAVY = 1024,
     QUEUE_MS = 100, /* the work that a peer may have waiting, beyond two round trips */
-    RISKY_QUEUE_MS = 40,
+    RISKY_QUEUE_MS = 20,
     LATE_LIGHT_MS = 3000,
     LATE_HEAVY_MS = 8000,
     HICCUP_MS = 7000, /* beyond being late */
