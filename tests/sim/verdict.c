@@ -53,8 +53,8 @@ static bool has_caught_up(struct sim *sim, struct error *why)
     if (config->mempool && config->source == SOURCE_BLOOM && setting_is_honest(&sim->setting) &&
         !pending_are_reported(&sim->record, why))
         return false;
-    return walk_agrees(&sim->record, why) && walk_finds_settled(&sim->record, why) &&
-           pending_are_decided(&sim->record, why);
+    return walk_agrees(&sim->record, why) && walk_finds_followed(&sim->record, why) &&
+           walk_finds_settled(&sim->record, why) && pending_are_decided(&sim->record, why);
 }
 
 static void await(struct sim *sim, bool (*holds)(struct sim *, struct error *))
@@ -99,6 +99,7 @@ static void end_with_once(struct sim *sim)
                 "`once` failed with an honest node in reach"))
         return;
     require(sim, walk_agrees, "after `once`");
+    require(sim, walk_finds_followed, "after `once`");
     require(sim, walk_finds_settled, "after `once`");
     if (is_first_run && setting_is_honest(&sim->setting))
         require(sim, walk_finds_order, "after `once`");

@@ -76,31 +76,38 @@ static bool walk_item(const struct record *record, const struct watch *watch, st
     return true;
 }
 
-/* Once reported, a match is followed whether or not its item is on. */
-static bool check_entry(const struct world *world, const struct entry *entry, struct error *why)
-{
-    const struct match *match = &entry->match;
-    if (state_is_mined(entry->state))
-        return chain_has(&world->chain, entry->block) ||
-               FAIL(why, "%s is %s in block %u, which left the best chain", match_show(match).text,
-                    state_name(entry->state), entry->block->height);
-    /* A coinbase that lost its block waits in no mempool, and a node that lags may relay what is
-     * in a block that was scanned before. The walk still wants both for an item that is on. */
-    bool is_followed =
-        entry->state != STATE_EXPIRED && !match->payment->coinbase && !entry->was_contested;
-    return !is_followed || !list_has(&world->confirmed, match->payment) ||
-           FAIL(why, "%s is %s, but was mined", match_show(match).text, state_name(entry->state));
-}
-
 bool walk_agrees(const struct record *record, struct error *why)
 {
-    for (size_t i = 0; i < record->entries.count; i++)
-        if (!check_entry(&record->setting->world, &record->entries.at[i], why))
-            return false;
+    for (size_t i = 0; i < record->entries.count; i++) {
+        const struct entry *entry = &record->entries.at[i];
+        if (state_is_mined(entry->state) && !chain_has(&record->setting->world.chain, entry->block))
+            return FAIL(why, "%s is %s in block %u, which left the best chain",
+                        match_show(&entry->match).text, state_name(entry->state),
+                        entry->block->height);
+    }
     for (size_t i = 0; i < record->watches->count; i++) {
         const struct watch *watch = &record->watches->at[i];
         if (watch_is_on(watch) && !walk_item(record, watch, why))
             return false;
+    }
+    return true;
+}
+
+/* A coinbase that lost its block waits in no mempool, and a node that lags may relay what is in a
+ * block that was scanned before. walk_agrees() still wants both for an item that is on. */
+static bool is_followed(const struct entry *entry)
+{
+    return !state_is_mined(entry->state) && entry->state != STATE_EXPIRED &&
+           !entry->match.payment->coinbase && !entry->was_contested;
+}
+
+bool walk_finds_followed(const struct record *record, struct error *why)
+{
+    for (size_t i = 0; i < record->entries.count; i++) {
+        const struct entry *entry = &record->entries.at[i];
+        if (is_followed(entry) && list_has(&record->setting->world.confirmed, entry->match.payment))
+            return FAIL(why, "%s is %s, but was mined", match_show(&entry->match).text,
+                        state_name(entry->state));
     }
     return true;
 }

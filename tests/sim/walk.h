@@ -6,6 +6,8 @@
 
 /* The record holds every match of the walk, each in its block, and no block's match besides. */
 bool walk_agrees(const struct record *record, struct error *why);
+/* What was reported and then mined is confirmed, even if its item is off. */
+bool walk_finds_followed(const struct record *record, struct error *why);
 /* Whatever is deep enough has settled. */
 bool walk_finds_settled(const struct record *record, struct error *why);
 /* Each item's events came in chain order. */
