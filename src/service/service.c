@@ -10,7 +10,7 @@
 
 enum { FLUSH_MS = 2000 };
 
-struct services {
+struct service {
     struct context context;
     struct deliveries deliveries;
     struct api *api;
@@ -37,7 +37,7 @@ bool service_config_check(const struct service_config *config, struct error *err
            api_check(config, error) && since_check(config->since, error);
 }
 
-static bool create_deliveries(struct services *service, struct error *error)
+static bool create_deliveries(struct service *service, struct error *error)
 {
     const struct service_config *config = &service->context.config;
     /* The events file comes last: opening it commits, and a new hook must not miss those events. */
@@ -66,11 +66,11 @@ static void on_wake(evutil_socket_t fd, short what, void *argument)
     (void)fd, (void)what, (void)argument;
 }
 
-struct services *service_create(const struct service_config *config,
-                                const struct service_host *host, struct event_base *loop,
-                                struct engine *engine, struct store *store, struct error *error)
+struct service *service_create(const struct service_config *config, const struct service_host *host,
+                               struct event_base *loop, struct engine *engine, struct store *store,
+                               struct error *error)
 {
-    struct services *service = xcalloc(1, sizeof *service);
+    struct service *service = xcalloc(1, sizeof *service);
     service->context = (struct context){*config, *host, loop, engine, store};
     service->wake = evtimer_new(loop, on_wake, NULL);
     service->api = api_create(&service->context, &service->deliveries, error);
@@ -80,7 +80,7 @@ struct services *service_create(const struct service_config *config,
     return NULL;
 }
 
-void service_destroy(struct services *service)
+void service_destroy(struct service *service)
 {
     if (!service)
         return;
@@ -91,7 +91,7 @@ void service_destroy(struct services *service)
     free(service);
 }
 
-void service_after_step(struct services *service)
+void service_after_step(struct service *service)
 {
     const int64_t last = store_last_event(service->context.store);
     if (last == service->passed_on)
@@ -103,14 +103,14 @@ void service_after_step(struct services *service)
     api_feed(service->api);
 }
 
-void service_reopen(struct services *service)
+void service_reopen(struct service *service)
 {
     if (service->deliveries.at[TO_FILE])
         events_file_reopen(service->deliveries.at[TO_FILE]);
 }
 
 /* Runs the loop until something has happened, or until `deadline_ms`. False if it was broken. */
-static bool wait_once(struct services *service, int64_t deadline_ms)
+static bool wait_once(struct service *service, int64_t deadline_ms)
 {
     struct event_base *loop = service->context.loop;
     timer_set(service->wake, MAX_OF(deadline_ms - monotonic_ms(), 1));
@@ -120,7 +120,7 @@ static bool wait_once(struct services *service, int64_t deadline_ms)
     return !event_base_got_break(loop);
 }
 
-static void settle_all(struct services *service)
+static void settle_all(struct service *service)
 {
     for (size_t i = 0; i < DELIVERY_KINDS; i++) {
         struct delivery *delivery = service->deliveries.at[i];
@@ -130,7 +130,7 @@ static void settle_all(struct services *service)
 }
 
 /* Of those with events left, the one to give up on first. */
-static const struct delivery *slowest(const struct services *service)
+static const struct delivery *slowest(const struct service *service)
 {
     const struct delivery *found = NULL;
     for (size_t i = 0; i < DELIVERY_KINDS; i++) {
@@ -144,7 +144,7 @@ static const struct delivery *slowest(const struct services *service)
     return found;
 }
 
-bool service_drain(struct services *service, uint32_t timeout_seconds, struct error *error)
+bool service_drain(struct service *service, uint32_t timeout_seconds, struct error *error)
 {
     const int64_t began_ms = monotonic_ms();
     service_after_step(service);
@@ -165,7 +165,7 @@ bool service_drain(struct services *service, uint32_t timeout_seconds, struct er
     }
 }
 
-static bool has_work_under_way(const struct services *service)
+static bool has_work_under_way(const struct service *service)
 {
     for (size_t i = 0; i < DELIVERY_KINDS; i++) {
         const struct delivery *delivery = service->deliveries.at[i];
@@ -176,7 +176,7 @@ static bool has_work_under_way(const struct services *service)
     return api_is_writing(service->api);
 }
 
-bool service_flush(struct services *service)
+bool service_flush(struct service *service)
 {
     for (size_t i = 0; i < DELIVERY_KINDS; i++)
         if (service->deliveries.at[i])

@@ -23,7 +23,7 @@ struct daemon {
     struct workers *workers;
     struct engine_config config;
     struct engine *engine;
-    struct services *service;
+    struct service *service;
     struct systemd systemd;
     struct event *signals[SIGNAL_COUNT];
 

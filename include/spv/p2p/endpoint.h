@@ -6,7 +6,7 @@
 
 enum { HOST_TEXT_SIZE = 256 };
 
-enum service {
+enum service_bit {
     SERVICE_NETWORK = 1,
     SERVICE_BLOOM = 4,
     SERVICE_WITNESS = 8,

@@ -44,7 +44,7 @@ struct service_host {
     void (*before_output)(void *context);
 };
 
-struct services;
+struct service;
 
 /* Checks the values and reads the webhook's secret, changing nothing. False means exit 2. */
 bool service_config_check(const struct service_config *config, struct error *error);
@@ -52,24 +52,24 @@ bool service_config_check(const struct service_config *config, struct error *err
 /* Opens the outputs and listens. Borrows the loop, engine and store, and copies the two structs.
  * Call it before engine_configure() and the first step, so that a new hook gets their events.
  * No client is served before the loop runs. NULL (a port in use, say) means exit 1. */
-struct services *service_create(const struct service_config *config,
-                                const struct service_host *host, struct event_base *loop,
-                                struct engine *engine, struct store *store, struct error *error);
+struct service *service_create(const struct service_config *config, const struct service_host *host,
+                               struct event_base *loop, struct engine *engine, struct store *store,
+                               struct error *error);
 /* Kills a running hook and removes the socket. Call it before the loop is freed. Takes NULL. */
-void service_destroy(struct services *service);
+void service_destroy(struct service *service);
 
 /* Passes on newly committed events. Cheap when there are none. */
-void service_after_step(struct services *service);
+void service_after_step(struct service *service);
 /* For SIGHUP: reopens the events file. */
-void service_reopen(struct services *service);
+void service_reopen(struct service *service);
 
 /* The next two run the loop themselves, so call them after it has returned and with the peers
  * closed. event_base_loopbreak(), as from a signal, ends either early. */
 
 /* Delivers every event. False if a delivery makes no progress for `timeout_seconds` or stdout's
  * reader has gone; true if it finished or was interrupted. */
-bool service_drain(struct services *service, uint32_t timeout_seconds, struct error *error);
+bool service_drain(struct service *service, uint32_t timeout_seconds, struct error *error);
 /* The last step before any exit. Commits, gives deliveries under way and answers to clients up to
  * two seconds, then commits the positions, so that nothing is repeated. False if the store has
  * failed. */
-bool service_flush(struct services *service);
+bool service_flush(struct service *service);
