@@ -195,7 +195,7 @@ void ask_answer(struct ask *ask, size_t weight)
 static void note_refusal(struct worker *worker, const struct ask *ask)
 {
     struct env *env = worker->scanner->env;
-    if (worker->receiving)
+    if (worker->receiving == ask)
         peer_close(worker->peer, FAREWELL_UNFIT, "withheld a transaction of block %u",
                    worker->receiving->height);
     error_set(&env->trouble, "%s: does not send %s %u", worker->name.text,
@@ -219,7 +219,7 @@ void worker_check(struct worker *worker)
     struct env *env = worker->scanner->env;
     struct peer *peer = worker->peer;
     while (worker->first && worker->first->barrier <= peer->barriers_passed) {
-        if (worker->first->lane || worker->receiving)
+        if (worker->first->lane || worker->receiving == worker->first)
             note_refusal(worker, worker->first);
         give_up(worker, worker->first);
     }

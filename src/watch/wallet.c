@@ -99,12 +99,13 @@ bool wallet_fit(struct watchlist *list, struct wallet *wallet, uint32_t min_coun
         /* Uses may have moved the window this far already, but only for the blocks since. */
         bool raised = descriptor_is_ranged(wallet->descriptor) &&
                       (list->gap_limit > row->gap || min_count > row->min_count);
-        if (end > row->watched || raised) {
-            row->gap = MAX_OF(row->gap, list->gap_limit);
+        bool wider = end > row->watched || raised;
+        if (wider || row->gap != list->gap_limit) {
+            row->gap = list->gap_limit;
             row->min_count = MAX_OF(row->min_count, min_count);
             widen(list, wallet, branch, end);
-            grew = true;
         }
+        grew |= wider;
     }
     list->coverage.revision += grew;
     if (!descriptor_is_ranged(wallet->descriptor)) {

@@ -63,7 +63,7 @@ void store_drop_cohort(struct store *store, uint32_t id);
 struct branch_row {
     uint32_t used;    /* the last index used in a block, plus one */
     uint32_t watched; /* indexes below this match */
-    /* The most that its scans from the start have been asked to cover. */
+    /* What all of its scanned blocks were asked to cover. */
     uint32_t gap, min_count;
 };
 

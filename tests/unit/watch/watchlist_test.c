@@ -108,8 +108,10 @@ START_TEST(a_raised_gap_limit_rescans_even_if_the_mempool_has_moved_the_window)
     scan_to(id, 90);
     relay(pay(outside(0), derived(4), 1));
     restart(GAP - 1);
-    restart(GAP);
     EXPECT_NEXT(id, 90);
+    restart(GAP);
+    EXPECT_NEXT(id, 10);
+    scan_to(id, 90);
     restart(GAP + 1);
     EXPECT_NEXT(id, 10);
     scan_to(id, 90);
