@@ -11,6 +11,7 @@ struct vigil {
     int64_t refresh_ms;  /* when to try another peer for a stale tip */
     int64_t expiry_time; /* Unix: when to look for expired transactions */
     uint64_t tip_serial;
+    uint64_t blocks; /* scanned by the time of the last `no_peers` */
     bool has_peers, had_headers;
     bool told_no_peers, told_stale, told_stalled;
 };

@@ -17,10 +17,12 @@ static void watch_peers(struct engine *engine, const struct scan_status *status)
     vigil->has_peers = pool_count_ready(&engine->pool, 0) > 0;
     if (vigil->has_peers || had_peers) {
         vigil->peers_ms = env->now.ms;
-        vigil->told_no_peers &= !status->headers_known;
+        /* A peer that only greets and hangs up does not end the outage. */
+        vigil->told_no_peers &= !status->caught_up && status->blocks == vigil->blocks;
     }
     if (!vigil->has_peers && !vigil->told_no_peers && env_due(env, vigil->peers_ms + NO_PEERS_MS)) {
         vigil->told_no_peers = true;
+        vigil->blocks = status->blocks;
         journal_warn(&engine->ledger.journal, "no_peers", "no usable peer: %s",
                      engine_obstacle(engine));
     }
@@ -30,7 +32,7 @@ static void watch_progress(struct engine *engine, const struct scan_status *stat
 {
     struct vigil *vigil = &engine->vigil;
     struct env *env = &engine->env;
-    if (vigil->told_no_peers ||
+    if ((vigil->told_no_peers && !vigil->has_peers) ||
         (status->tip_scanned && (!status->backfilling || status->refusal))) {
         env->progress_ms = env->now.ms;
         vigil->told_stalled = false;

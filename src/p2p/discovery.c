@@ -10,6 +10,7 @@ enum {
     GOSSIP_MS = 2000, /* a scan waits this long for a peer to tell of others */
     ANSWER_MS = 5000, /* for a peer that is kept only for its addresses */
     SEED_ANSWER_MS = 35000,
+    LATELY_MS = 29000, /* just under the silence that ends a connection */
     PICK_MS = 1000,
     SWAP_MS = 5000,
     BOOK_FIRST_MS = 3000, /* known peers get this long before a seed hears of us */
@@ -52,7 +53,6 @@ void pool_save(struct pool *pool)
 void discovery_on_ready(struct pool *pool, struct peer *peer)
 {
     struct env *env = pool->env;
-
     pool->gossip[peer->index] =
         (struct gossip){.allowance = ADDRESS_BURST, .refill_ms = env->now.ms};
     peer_send(peer, "getaddr", span_of("", 0));
@@ -68,17 +68,37 @@ static void mark_if_good(struct pool *pool, const struct peer *peer)
     gossip->marked_good = pool->book_changed = true;
 }
 
+/* If every peer is silent, the fault is likely in our own network. */
+static bool hears_from_any(struct pool *pool)
+{
+    size_t cursor = 0;
+    for (const struct peer *peer; (peer = pool_next(pool, PEER_READY, &cursor));)
+        if (pool->env->now.ms - peer->heard_ms < LATELY_MS)
+            return true;
+    return false;
+}
+
+/* How long its address rests, or 0 if the peer is not to blame. */
+static uint8_t rest_earned(struct pool *pool, const struct peer *peer)
+{
+    if (!peer->ready_ms || peer->farewell == FAREWELL_PLANNED)
+        return 0;
+    if (peer->farewell != FAREWELL_LOST || (peer->stalled && hears_from_any(pool)))
+        return LONG_REST;
+    bool fled = !peer->was_useful && pool->env->now.ms - peer->ready_ms < ANSWER_MS;
+    return fled ? SHORT_REST : 0;
+}
+
 void discovery_on_closed(struct pool *pool, const struct peer *peer)
 {
     struct env *env = pool->env;
-    bool fled = peer->farewell == FAREWELL_LOST && !peer->was_useful &&
-                env->now.ms - peer->ready_ms < ANSWER_MS;
     if (peer->farewell == FAREWELL_FAULT)
         store_ban(env->store, peer->ban_id, env->now.time, env->now.time + BAN_SECONDS);
-    if (peer->ready_ms && peer->farewell != FAREWELL_PLANNED &&
-        (fled || peer->farewell != FAREWELL_LOST))
-        address_book_mark_poor(pool->book, &peer->endpoint, peer->greeting.services,
-                               fled ? SHORT_REST : LONG_REST, env->now.time);
+    uint8_t rest = rest_earned(pool, peer);
+    if (rest)
+        address_book_mark_poor(pool->book, &peer->endpoint, peer->greeting.services, rest,
+                               env->now.time);
+    pool->book_changed |= rest == LONG_REST;
     pool->pick_ms = 0;
 }
 

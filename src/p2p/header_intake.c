@@ -152,7 +152,6 @@ static bool open_branch(struct header_sync *sync, struct peer *peer, uint32_t fo
         return false;
     }
     branch_open(&source->branch, chain, fork);
-
     return true;
 }
 

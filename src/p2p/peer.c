@@ -142,8 +142,10 @@ void peer_check_deadlines(struct peer *peer, int64_t handshake_ms)
     if (peer->state == PEER_GREETING && env_due(env, peer->timed_ms + handshake_ms))
         peer_close(peer, FAREWELL_LOST, "did not finish the handshake in time");
     if (peer->state == PEER_READY && is_awaited(peer) &&
-        (env_due(env, peer->heard_ms + SILENCE_MS) || env_due(env, peer->served_ms + USELESS_MS)))
+        (env_due(env, peer->heard_ms + SILENCE_MS) || env_due(env, peer->served_ms + USELESS_MS))) {
+        peer->stalled = true;
         peer_close(peer, FAREWELL_LOST, "stopped answering");
+    }
 }
 
 bool peer_has_block(const struct peer *peer, uint32_t height)

@@ -8,7 +8,6 @@ enum {
     FIRST_PAUSE_MS = 250,
     LONGEST_PAUSE_MS = 30000,
     QUICK_VISITS = 5,
-
 };
 
 void pool_init(struct pool *pool, struct env *env, const struct pool_config *config)

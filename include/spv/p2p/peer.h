@@ -36,6 +36,7 @@ struct peer {
     uint32_t common; /* the last block that it is known to share with our chain */
     bool has_common;
     bool was_useful; /* it has answered for a block */
+    bool stalled;    /* it was closed for not answering */
 
     int64_t opened_ms, ready_ms;
     int64_t heard_ms;   /* its last byte */
