@@ -6,6 +6,11 @@
 /* So few blocks are scanned at once, rather than wait to share a pass. */
 enum { RECENT_BLOCKS = 144 };
 
+enum {
+    SHORT_CHECK_MS = 10000, /* even a slow peer is waited for, if it will be done by then */
+    STEADY_MS = 3000,       /* and only while its answers are no further apart than this */
+};
+
 unsigned all_blind_spots(const struct scanner *scanner)
 {
     unsigned spots = 0;
@@ -203,7 +208,28 @@ static void plan_recent(struct scanner *scanner)
 }
 
 /* Who could add to what a range has heard. */
-enum prospect { PROSPECT_NONE, PROSPECT_SLOW, PROSPECT_PROMPT };
+enum prospect { PROSPECT_NONE, PROSPECT_SLOW, PROSPECT_NEARLY_DONE, PROSPECT_PROMPT };
+
+/* A liar has no work to do, so it can make an honest peer look too slow to wait for. */
+static bool is_nearly_done(struct scanner *scanner, const struct worker *worker)
+{
+    if (worker->samples == 0 || worker->refusals > 0)
+        return false;
+    double blocks = 0;
+    for (size_t i = 0; i < scanner->unchecked.ranges.count; i++) {
+        const struct unchecked_range *range = &scanner->unchecked.ranges.at[i];
+        blocks += range->last + 1 - range->first;
+    }
+    return blocks * worker->pace_ms <= SHORT_CHECK_MS &&
+           !env_due(scanner->env, worker->answered_ms + STEADY_MS);
+}
+
+static enum prospect prospect_from(struct scanner *scanner, const struct worker *worker)
+{
+    if (!worker_is_written_off(worker))
+        return PROSPECT_PROMPT;
+    return is_nearly_done(scanner, worker) ? PROSPECT_NEARLY_DONE : PROSPECT_SLOW;
+}
 
 static enum prospect prospect_of(struct scanner *scanner, const struct unchecked_range *range,
                                  enum source source)
@@ -214,7 +240,7 @@ static enum prospect prospect_of(struct scanner *scanner, const struct unchecked
         if (peer_offers(worker->peer, source_services(source)) &&
             peer_has_block(worker->peer, range->first) &&
             (scanner->config.source == SOURCE_BLOCKS || !groups_hold(&range->heard, worker->group)))
-            best = MAX_OF(best, worker_is_written_off(worker) ? PROSPECT_SLOW : PROSPECT_PROMPT);
+            best = MAX_OF(best, prospect_from(scanner, worker));
     return best;
 }
 
@@ -225,7 +251,7 @@ static bool goes_before(const struct lane *lane, uint32_t first, uint32_t other)
     return in_hand ? other != lane->head : first < other;
 }
 
-static void plan_check(struct scanner *scanner)
+void plan_check(struct scanner *scanner)
 {
     struct lane *lane = &scanner->lanes[LANE_CHECK];
     const struct unchecked_range *chosen = NULL;
@@ -245,6 +271,7 @@ static void plan_check(struct scanner *scanner)
         }
     }
     scanner->check_is_urgent = best == PROSPECT_PROMPT;
+    scanner->check_is_awaited = best >= PROSPECT_NEARLY_DONE;
     if (!chosen) {
         lane_stop(lane);
         return;

@@ -31,7 +31,9 @@ struct scanner {
     enum source live_source;
     bool headers_known, live_placed;
     bool has_pending;
-    bool check_is_urgent; /* a prompt peer can check an unchecked range */
+    uint32_t tip;          /* when last looked at */
+    bool check_is_urgent;  /* a prompt peer can do the check */
+    bool check_is_awaited; /* the scan is not done without it */
     bool changed;
     struct coverage windows; /* the watch list's, when last looked at */
     uint64_t settled_tip;
@@ -61,6 +63,8 @@ enum source ideal_source(struct scanner *scanner, unsigned blind_spots);
 
 /* plan.c: gives each lane its cohort, source and range. */
 void plan_lanes(struct scanner *scanner);
+/* The check lane's part of that. */
+void plan_check(struct scanner *scanner);
 unsigned all_blind_spots(const struct scanner *scanner);
 /* The first block that some item lacks; 0 while a date has not been looked up. */
 uint32_t lowest_unscanned(const struct scanner *scanner);

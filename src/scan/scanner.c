@@ -156,10 +156,13 @@ void scanner_undo(struct scanner *scanner, uint32_t fork)
 static void look_around(struct scanner *scanner)
 {
     bool has_pending = scanner->ledger->pending.by_txid.count > 0;
-    if (has_pending != scanner->has_pending ||
+    /* Which blocks are read whole for a pending transaction depends on the tip. */
+    bool tip_matters = has_pending && scanner->tip != chain_height(scanner->chain);
+    if (has_pending != scanner->has_pending || tip_matters ||
         scanner->windows.targets != scanner->list->windows.targets)
         lanes_reconsider(scanner);
     scanner->has_pending = has_pending;
+    scanner->tip = chain_height(scanner->chain);
     scanner->windows = scanner->list->windows;
 }
 
@@ -207,6 +210,9 @@ void scanner_step(struct scanner *scanner)
         lane_take(&scanner->lanes[i]);
         look_around(scanner);
     }
+    /* The blocks just taken may be the last, and the scan is not done while they await a check. */
+    if (scanner->unchecked.changed && chain_is_trusted(scanner->chain))
+        plan_check(scanner);
     if (scanner->mempool) {
         listening_step(scanner);
         mempool_step(scanner->mempool);
@@ -222,7 +228,7 @@ static bool is_caught_up(struct scanner *scanner, uint32_t lowest)
 {
     uint32_t tip = chain_height(scanner->chain);
     if (!scanner->live_placed || lowest <= tip || scanner->live_next <= tip ||
-        scanner->check_is_urgent)
+        scanner->check_is_awaited)
         return false;
     size_t cursor = 0;
     for (const struct worker *worker; (worker = worker_next(scanner, &cursor));)

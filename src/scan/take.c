@@ -6,7 +6,6 @@
 
 enum {
     STEP_WORK = 20000, /* blocks and transactions, after which other work gets its turn */
-
 };
 
 /* Whether a peer of another group may yet answer for the head block. */
