@@ -81,13 +81,15 @@ static bool should_send_block(const struct lane *lane, const struct worker *work
     const struct slot *slot = lane_slot(lane, height);
     if (!can_send_block(worker, height) || has_asked(slot, worker, ASK_BLOCK))
         return false;
+    if (!has_asked(slot, worker, ASK_FILTER))
+        return true;
     size_t cursor = 0;
-    for (const struct worker *other;
-         has_asked(slot, worker, ASK_FILTER) && (other = worker_next(lane->scanner, &cursor));)
-        if (can_send_block(other, height) && !worker_is_benched(other) &&
-            !has_asked(slot, other, ASK_FILTER))
+    for (const struct worker *other; (other = worker_next(lane->scanner, &cursor));)
+        if (peer_offers(other->peer, SERVICE_WITNESS) && !worker_is_benched(other) &&
+            !has_asked(slot, other, ASK_FILTER) &&
+            worker_has_or_gets(other, height, TIP_PATIENCE_MS))
             return false;
-    return true;
+    return !pool_is_settling(lane->scanner->pool);
 }
 
 /* What the slot lacks, whoever may supply it. */

@@ -235,12 +235,7 @@ static void follow_ancestors(struct mempool *mempool, struct worker *worker, con
 /* An ancestor is charged to whoever brought its child, so that no peer can spend another's cap. */
 static enum relay_outcome follow_if_parent(struct ledger *ledger, const struct tx *tx)
 {
-    struct pending_input **child = NULL;
-    for (uint32_t i = 0; !child && ledger->pending.by_input.count > 0 && i < tx->output_count;
-         i++) {
-        struct outpoint outpoint = outpoint_of(&tx->txid, i);
-        child = map_get(&ledger->pending.by_input, &outpoint);
-    }
+    struct pending_input **child = map_get(&ledger->pending.by_parent, &tx->txid);
     if (!child)
         return RELAY_IGNORED;
     struct buf inputs = {0};

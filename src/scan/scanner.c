@@ -278,13 +278,7 @@ bool scanner_gave_filter(const struct scanner *scanner, const struct peer *peer)
 
 void scanner_doubt_items_off(struct scanner *scanner)
 {
-    struct watchlist *list = scanner->list;
-    uint32_t lowest = unchecked_lowest(&scanner->unchecked);
-    for (uint32_t id = 0; lowest != NO_HEIGHT && id < list->items.count; id++) {
-        const struct watched *item = &list->items.at[id];
-        if (!item_is_on(item) && item->state.place > MAX_OF(lowest, item->state.start))
-            watchlist_rewind(list, id, lowest);
-    }
+    watchlist_doubt(scanner->list, unchecked_lowest(&scanner->unchecked));
 }
 
 uint32_t scanner_refused_from(const struct scanner *scanner)

@@ -9,7 +9,7 @@ static const double unasked_bytes = 1e10;
 
 enum {
     ELEMENTS_PER_TX = 4,
-    NEAR_BLOCKS = 3,
+
     CATCH_UP_MS = 10000, /* a peer that is just behind has this long before the source changes */
 };
 
@@ -70,16 +70,15 @@ enum source ideal_source(struct scanner *scanner, unsigned blind_spots)
     return choices_for(scanner, blind_spots).at[0];
 }
 
-static bool has_or_gets(struct scanner *scanner, const struct worker *worker, uint32_t height)
+static bool can_serve(struct scanner *scanner, const struct worker *worker, uint32_t height)
 {
     const struct peer *peer = worker->peer;
-    if (peer_has_block(peer, height) || header_sync_awaits(scanner->headers, peer))
+    if (worker_has_or_gets(worker, height, CATCH_UP_MS))
         return true;
     if (peer->has_common && peer->common >= height)
         error_set(&scanner->env->trouble, "%s: is pruned, and no longer has block %u",
                   worker->name.text, height);
-    return peer->has_common && peer->common < height && peer->common + NEAR_BLOCKS > height &&
-           !env_due(scanner->env, scanner->headers->tip_ms + CATCH_UP_MS);
+    return false;
 }
 
 static uint32_t groups_offering(struct scanner *scanner, enum source source, uint32_t height,
@@ -92,7 +91,7 @@ static uint32_t groups_offering(struct scanner *scanner, enum source source, uin
         uint32_t wanted =
             MIN_OF(height, prompt_only ? chain_height(scanner->chain) : worker->peer->common);
         if (peer_offers(worker->peer, source_services(source)) &&
-            !(prompt_only && worker_is_written_off(worker)) && has_or_gets(scanner, worker, wanted))
+            !(prompt_only && worker_is_written_off(worker)) && can_serve(scanner, worker, wanted))
             groups_add(&groups, worker->group);
     }
     return groups.count;

@@ -23,6 +23,7 @@ enum {
     SLOW_FACTOR = 8,
     PACE_SAMPLES = 4,
     MAX_STRAYS = 1000,
+    NEAR_BLOCKS = 3,
 };
 
 struct worker *worker_create(struct scanner *scanner, struct peer *peer)
@@ -72,6 +73,16 @@ bool worker_is_written_off(const struct worker *worker)
 bool worker_is_benched(const struct worker *worker)
 {
     return worker->late || worker_is_written_off(worker);
+}
+
+bool worker_has_or_gets(const struct worker *worker, uint32_t height, int64_t patience_ms)
+{
+    struct header_sync *headers = worker->scanner->headers;
+    const struct peer *peer = worker->peer;
+    if (peer_has_block(peer, height) || header_sync_awaits(headers, peer))
+        return true;
+    return peer->has_common && peer->common < height && peer->common + NEAR_BLOCKS > height &&
+           !env_due(headers->env, headers->tip_ms + patience_ms);
 }
 
 static void bench(struct worker *worker)

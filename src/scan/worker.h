@@ -129,6 +129,8 @@ uint32_t worker_room(const struct worker *worker, enum ask_kind kind);
 bool worker_is_benched(const struct worker *worker);
 /* The same, but one short delay is forgiven: it is still worth waiting for. */
 bool worker_is_written_off(const struct worker *worker);
+/* Whether it has the block or, being just behind or still syncing, is worth waiting for. */
+bool worker_has_or_gets(const struct worker *worker, uint32_t height, int64_t patience_ms);
 /* Gives up asks that its barriers have passed, and notices lateness. */
 void worker_check(struct worker *worker);
 /* Bans it and warns `peer_omitted`. `deed` follows its name. */

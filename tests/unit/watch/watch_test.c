@@ -85,8 +85,9 @@ uint32_t watch_since(const char *text, const char *label, struct since since)
     struct item_list items = {0};
     struct error error;
     ck_assert_msg(item_list_add(&items, text, label, list.network, &error), "%s", error.text);
-    uint32_t id = watchlist_add(&list, &items.at[0],
-                                &(struct watch_order){ITEM_REQUESTED, since, 0, now, TIP});
+    uint32_t id = watchlist_add(
+        &list, &items.at[0],
+        &(struct watch_order){.origin = ITEM_REQUESTED, .since = since, .now = now, .tip = TIP});
     item_list_clear(&items);
     return id;
 }
