@@ -12,7 +12,7 @@ enum {
     LEAST_HEAVY = 2,
     MOST_HEAVY = 1024,
     QUEUE_MS = 100, /* the work that a peer may have waiting, beyond two round trips */
-    RISKY_QUEUE_MS = 20,
+    SHORT_QUEUE_MS = 20,
     LATE_LIGHT_MS = 3000,
     LATE_HEAVY_MS = 8000,
     HICCUP_MS = 7000, /* beyond being late */
@@ -161,7 +161,9 @@ static void adjust_window(struct worker *worker, const struct ask *ask)
 {
     struct window *window = window_for(worker, ask->kind);
     bool heavy = ask->kind == ASK_BLOCK;
-    int64_t allowed = 2 * worker->peer->round_trip + (ask->at_risk ? RISKY_QUEUE_MS : QUEUE_MS);
+    /* Whole blocks soon fill the socket's buffer, and Core then sleeps for up to 50 ms. */
+    int64_t allowed =
+        2 * worker->peer->round_trip + (ask->at_risk || heavy ? SHORT_QUEUE_MS : QUEUE_MS);
     if (ask->answered_ms - ask->asked_ms > allowed)
         window->size -= window->size > (heavy ? LEAST_HEAVY : LEAST_LIGHT);
     else if (ask->at_limit)
