@@ -191,13 +191,22 @@ static int rank_of(const struct lane *lane, const struct worker *worker)
     return worker->mirror.bits ? 1 : 2;
 }
 
+/* When answers pile up, a fast peer stops running ahead, but a slow one may still catch up. */
+static uint32_t reach_of(const struct lane *lane)
+{
+    size_t held = lane->scanner->held_bytes;
+    if (held <= SOFT_HELD_BYTES)
+        return lane->head + LANE_SLOTS;
+    return held <= MAX_HELD_BYTES - SOFT_HELD_BYTES ? MAX_OF(lane->end, lane->head + 1)
+                                                    : lane->head + 1;
+}
+
 void lane_dispatch(struct lane *lane)
 {
     struct scanner *scanner = lane->scanner;
     if (lane->head >= lane->limit)
         return;
-    uint32_t reach = scanner->held_bytes > SOFT_HELD_BYTES ? 1 : LANE_SLOTS;
-    uint32_t stop = MIN_OF(lane->limit, lane->head + reach);
+    uint32_t stop = MIN_OF(lane->limit, reach_of(lane));
     /* Checking is never urgent, so there a slow peer is better than none. */
     bool uses_benched =
         !has_prompt_worker(lane) || (lane->role == LANE_CHECK && !scanner->check_is_urgent);

@@ -5,7 +5,8 @@
 #include "question.h"
 
 enum {
-    SOFT_HELD_BYTES = 8 << 20, /* answers waiting their turn; above this, nothing is asked ahead */
+    SOFT_HELD_BYTES =
+        8 << 20, /* answers waiting their turn; above this, no lane opens more slots */
     MAX_HELD_BYTES = 32 << 20, /* above this, answers that came early are dropped */
     TIP_PATIENCE_MS = 2000,    /* for a second peer to get a new block */
 };
