@@ -54,9 +54,27 @@ static bool sees_requested_items(const struct engine *engine, struct error *erro
     return check.passed;
 }
 
+/* What a bloom filter could not see of a signature is looked for once another source is in use. */
+static void mind_half_seen(struct engine *engine)
+{
+    struct watchlist *list = &engine->list;
+    bool by_bloom = engine->config.source == SOURCE_BLOOM;
+    for (uint32_t id = 0; list->on_of_kind[ITEM_SIG] > 0 && id < list->items.count; id++) {
+        struct watched *item = &list->items.at[id];
+        bool marked = item->state.flags & ITEM_HALF_SEEN;
+        if (!item_is_on(item) || !(item->blind_spots & HALF_BLIND_BLOOM) || marked == by_bloom)
+            continue;
+        item->state.flags ^= ITEM_HALF_SEEN;
+        store_save_item_state(list->store, id, &item->state);
+        if (!by_bloom)
+            watchlist_rewind(list, id, 0);
+    }
+}
+
 static bool commit(struct engine *engine, struct error *error)
 {
     engine->until_time = 0;
+    mind_half_seen(engine);
     scanner_doubt_items_off(engine->scanner);
     return engine_commit(engine) || FAIL(error, "%s", engine_failure(engine));
 }

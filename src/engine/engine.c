@@ -265,12 +265,16 @@ const char *engine_obstacle(struct engine *engine)
 static void end_if_done(struct engine *engine, const struct scan_status *status)
 {
     struct env *env = &engine->env;
+    /* Waiting for peers to connect has its own deadline, and does not count. */
+    bool settling = pool_is_settling(&engine->pool);
+    if (settling || engine->was_settling)
+        env->progress_ms = env->now.ms;
+    engine->was_settling = settling;
     if (status->caught_up) {
         engine->state = ENGINE_DONE;
     } else if (status->refusal) {
         fail(engine, ENGINE_REFUSED, "", status->refusal);
-    } else if (env_due(env, env->progress_ms + 1000LL * engine->config.timeout_seconds) &&
-               !pool_is_settling(&engine->pool)) {
+    } else if (env_due(env, env->progress_ms + 1000LL * engine->config.timeout_seconds)) {
         fail(engine, ENGINE_FAILED, "", engine_obstacle(engine));
         error_prefix(&engine->failure, "no progress for %u s", engine->config.timeout_seconds);
     }

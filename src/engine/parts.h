@@ -29,7 +29,7 @@ struct engine {
 
     enum engine_state state;
     struct error failure;
-    bool owes_synced;
+    bool owes_synced, was_settling;
     int64_t committed_ms, changed_ms, reviewed_ms;
     int64_t until_time;       /* Unix: no item's time is up before this */
     struct coverage reviewed; /* when the pending transactions were last tested */

@@ -137,7 +137,8 @@ static void plan_redial(struct pool *pool, const struct peer *peer)
     bool lasted = peer->ready_ms && now - peer->ready_ms >= LONGEST_PAUSE_MS;
     bool blameless = peer->has_common && peer->farewell <= FAREWELL_LOST;
     named->idle_visits = lasted || peer->was_useful ? 0 : named->idle_visits + blameless;
-    if (lasted || (blameless && named->idle_visits <= QUICK_VISITS)) {
+    if (lasted || peer->farewell == FAREWELL_PLANNED ||
+        (blameless && named->idle_visits <= QUICK_VISITS)) {
         named->pause_ms = 0;
         named->attempts = 0;
     }

@@ -5,7 +5,7 @@
 
 enum {
     RELOAD_FACTOR = 2,
-    LEAST_HORIZON = 48,
+    LEAST_HORIZON = 40,
     FAN_OUT_BLOCKS = 500, /* a shorter scan is not worth showing the filter to more peers */
     FORGEABLE_TX_SIZE = 64,
 };

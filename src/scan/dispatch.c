@@ -3,6 +3,7 @@
 enum {
     MAX_BATCH = 1000, /* BIP157's limit for one request */
     URGENT_BLOCKS = 4,
+    IDLE_CHECK_BLOCKS = 32,
 };
 
 /* Asks of one kind for blocks in a row, which go out in one message. */
@@ -195,6 +196,8 @@ static int rank_of(const struct lane *lane, const struct worker *worker)
 static uint32_t reach_of(const struct lane *lane)
 {
     size_t held = lane->scanner->held_bytes;
+    if (lane->role == LANE_CHECK && !lane->scanner->check_is_urgent)
+        return lane->head + IDLE_CHECK_BLOCKS; /* it may be stuck for long */
     if (held <= SOFT_HELD_BYTES)
         return lane->head + LANE_SLOTS;
     return held <= MAX_HELD_BYTES - SOFT_HELD_BYTES ? MAX_OF(lane->end, lane->head + 1)

@@ -6,7 +6,7 @@ enum {
     RELOAD_MS = 100,
     RELOAD_BURST = 20,      /* so many need no pause, since a replacement may follow at once */
     BUSY_RELOAD_MS = 30000, /* for new coins alone, while a reload would break a scan's run */
-    URGENT_READ_MS = 200,
+    URGENT_READ_MS = 300,
     READ_MS = 1000,
     RESERVE_MS = 5000,
     CAPPED_MS = 600000,
@@ -82,9 +82,17 @@ static void keep_current(struct worker *worker)
     listener->urgent |= listener->read.revision != worker->scanner->list->coverage.revision;
     if (!listener->urgent && listener->read.outpoints == worker->coverage.outpoints)
         return;
+    uint64_t size = worker->scanner->list->coverage.revision + worker->coverage.outpoints;
+    if (!listener->grown_ms || listener->size != size)
+        listener->last_grown_ms = env->now.ms;
     if (!listener->grown_ms)
         listener->grown_ms = env->now.ms;
-    int64_t gathered = listener->grown_ms + (listener->urgent ? URGENT_READ_MS : READ_MS);
+    listener->size = size;
+    /* A burst of growth gets one read, at its end. */
+    bool can_spare = when_affordable(listener, 2) <= env->now.ms;
+    int64_t gathered =
+        MIN_OF(listener->last_grown_ms + (listener->urgent && can_spare ? URGENT_READ_MS : READ_MS),
+               listener->grown_ms + RESERVE_MS);
     int64_t affordable = when_affordable(listener, 1);
     if (!listener->urgent)
         affordable = MAX_OF(affordable,

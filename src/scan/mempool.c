@@ -8,6 +8,8 @@ enum {
     SWEEP_MS = 1000,
     MAX_FETCHING = 10000, /* for each peer */
 
+    EARLY_TXS = 64,
+    EARLY_TX_BYTES = 20000,
     GENERATION_TXS = 20000,
     GENERATION_BYTES = 3 << 20,
 };
@@ -30,8 +32,17 @@ struct input_range {
     uint32_t offset, size;
 };
 
+/* A payment to a spare address, kept in case another moves the window up to it. */
+struct early_tx {
+    struct buf raw;
+    peer_id from;
+};
+
 struct mempool {
     struct scanner *scanner;
+    struct early_tx early[EARLY_TXS]; /* a ring */
+    size_t early_next;
+    uint64_t window_moves; /* when they were last offered */
     struct map fetches;
     struct generation recent[2]; /* the newer first */
     int64_t sweep_ms;
@@ -64,6 +75,8 @@ void mempool_destroy(struct mempool *mempool)
 {
     mempool_forget(mempool);
     map_clear(&mempool->fetches);
+    for (size_t i = 0; i < EARLY_TXS; i++)
+        buf_clear(&mempool->early[i].raw);
     free(mempool);
 }
 
@@ -257,6 +270,31 @@ static void note_over_cap(struct worker *worker)
     worker->listener.capped_ms = scanner->env->now.ms;
 }
 
+static void keep_if_early(struct mempool *mempool, const struct worker *worker, const struct tx *tx)
+{
+    if (tx->raw.size > EARLY_TX_BYTES || !pays_spare_address(mempool->scanner->list, tx))
+        return;
+    struct early_tx *early = &mempool->early[mempool->early_next++ % EARLY_TXS];
+    early->from = worker->peer->id;
+    early->raw.size = 0;
+    buf_put(&early->raw, tx->raw.data, tx->raw.size);
+}
+
+static void offer_early_again(struct mempool *mempool)
+{
+    struct early_tx kept[EARLY_TXS];
+    memcpy(kept, mempool->early, sizeof kept);
+    memset(mempool->early, 0, sizeof kept);
+    mempool->window_moves = mempool->scanner->list->window_moves;
+    for (size_t i = 0; i < EARLY_TXS; i++) {
+        struct worker *worker = worker_with_id(mempool, kept[i].from);
+        struct tx tx;
+        if (worker && tx_parse(buf_span(&kept[i].raw), &tx))
+            mempool_on_tx(mempool, worker, &tx);
+        buf_clear(&kept[i].raw);
+    }
+}
+
 void mempool_on_tx(struct mempool *mempool, struct worker *worker, const struct tx *tx)
 {
     struct scanner *scanner = mempool->scanner;
@@ -277,6 +315,8 @@ void mempool_on_tx(struct mempool *mempool, struct worker *worker, const struct 
     end_attempt(mempool, &tx->txid, false);
     remember(mempool, tx, !worker->mirror.bits);
     const struct pending *followed = pending_find(&ledger->pending, &tx->txid);
+    if (!followed || !followed->row.reported)
+        keep_if_early(mempool, worker, tx);
     if (!followed || (outcome != RELAY_FOLLOWED && !fetch.announcers[0]))
         return;
     follow_ancestors(mempool, worker, tx, followed->row.source);
@@ -290,6 +330,8 @@ void mempool_on_tx(struct mempool *mempool, struct worker *worker, const struct 
 void mempool_step(struct mempool *mempool)
 {
     struct env *env = mempool->scanner->env;
+    while (mempool->window_moves != mempool->scanner->list->window_moves)
+        offer_early_again(mempool);
     if (mempool->fetches.count == 0) {
         map_clear(&mempool->fetches);
         return;

@@ -214,8 +214,8 @@ void scanner_step(struct scanner *scanner)
     if (scanner->unchecked.changed && chain_is_trusted(scanner->chain))
         plan_check(scanner);
     if (scanner->mempool) {
-        listening_step(scanner);
         mempool_step(scanner->mempool);
+        listening_step(scanner);
     }
     for (size_t i = 0; i < LANE_COUNT; i++)
         lane_dispatch(&scanner->lanes[i]);

@@ -41,27 +41,35 @@ uint64_t source_services(enum source source)
     return services[source];
 }
 
+/* The source that a bloom filter gives way to: SOURCE_AUTO for none, SOURCE_BLOCKS for both. */
+static enum source bloom_yields_to(struct scanner *scanner, unsigned blind_spots)
+{
+    const struct watchlist *list = scanner->list;
+    bool has_addresses = list->on_of_kind[ITEM_SCRIPT] || list->on_of_kind[ITEM_DESCRIPTOR];
+    /* The filter holds every item, so a txid must not be the reason that addresses are shown. */
+    if (!question_fits(&scanner->question) ||
+        (scanner->config.proxied && has_addresses && blind_spots & BLIND_FILTERS))
+        return SOURCE_BLOCKS;
+    /* A loaded filter would also narrow the mempool for an item that it cannot see. */
+    bool deafens = scanner->mempool && all_blind_spots(scanner) & (BLIND_BLOOM | HALF_BLIND_BLOOM);
+    return scanner->config.proxied || deafens ? SOURCE_FILTERS : SOURCE_AUTO;
+}
+
 /* The sources that cannot miss the items, best first. */
 static struct choices choices_for(struct scanner *scanner, unsigned blind_spots)
 {
+    static const enum source others[] = {SOURCE_AUTO, SOURCE_FILTERS, SOURCE_BLOCKS};
     if (scanner->config.source != SOURCE_AUTO)
         return (struct choices){{scanner->config.source}, 1};
-    bool bloom = !(blind_spots & (BLIND_BLOOM | HALF_BLIND_BLOOM));
-    bool fits = question_fits(&scanner->question);
-    /* A loaded filter would also narrow the mempool for an item that it cannot see. */
-    bool shunned =
-        scanner->config.proxied ||
-        (scanner->mempool && all_blind_spots(scanner) & (BLIND_BLOOM | HALF_BLIND_BLOOM));
+    enum source before_bloom = bloom_yields_to(scanner, blind_spots);
     struct choices choices = {0};
-    if (bloom && fits && !shunned)
-        choices.at[choices.count++] = SOURCE_BLOOM;
-    if (!(blind_spots & BLIND_FILTERS))
-        choices.at[choices.count++] = SOURCE_FILTERS;
-    if (bloom && fits && shunned)
-        choices.at[choices.count++] = SOURCE_BLOOM;
-    choices.at[choices.count++] = SOURCE_BLOCKS;
-    if (bloom && !fits)
-        choices.at[choices.count++] = SOURCE_BLOOM;
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        if (others[i] == SOURCE_BLOCKS ||
+            (others[i] == SOURCE_FILTERS && !(blind_spots & BLIND_FILTERS)))
+            choices.at[choices.count++] = others[i];
+        if (others[i] == before_bloom && !(blind_spots & (BLIND_BLOOM | HALF_BLIND_BLOOM)))
+            choices.at[choices.count++] = SOURCE_BLOOM;
+    }
     return choices;
 }
 
@@ -81,10 +89,10 @@ static bool can_serve(struct scanner *scanner, const struct worker *worker, uint
     return false;
 }
 
-static uint32_t groups_offering(struct scanner *scanner, enum source source, uint32_t height,
-                                bool prompt_only)
+static bool is_offered(struct scanner *scanner, enum source source, uint32_t height,
+                       bool prompt_only)
 {
-    struct groups groups = {0};
+
     size_t cursor = 0;
     for (const struct worker *worker; (worker = worker_next(scanner, &cursor));) {
         /* As a last resort, even a peer that is behind can tell of the mempool. */
@@ -92,9 +100,9 @@ static uint32_t groups_offering(struct scanner *scanner, enum source source, uin
             MIN_OF(height, prompt_only ? chain_height(scanner->chain) : worker->peer->common);
         if (peer_offers(worker->peer, source_services(source)) &&
             !(prompt_only && worker_is_written_off(worker)) && can_serve(scanner, worker, wanted))
-            groups_add(&groups, worker->group);
+            return true;
     }
-    return groups.count;
+    return false;
 }
 
 /* The share of the blocks' bytes that the source would end up downloading. */
@@ -163,22 +171,17 @@ static void refuse(struct scanner *scanner, enum source source, enum source idea
 static enum source best_offered(struct scanner *scanner, const struct choices *choices,
                                 uint32_t height, bool prompt_only, enum source *too_large)
 {
-    enum source chosen = SOURCE_AUTO;
     for (size_t i = 0; i < choices->count; i++) {
         enum source source = choices->at[i];
-        uint32_t groups = groups_offering(scanner, source, height, prompt_only);
-        bool quorate = groups >= scanner->config.quorum;
-        bool affordable = groups && bytes_downloaded(scanner, source, height) <= unasked_bytes;
-        if (groups && !affordable && !*too_large)
+        bool offered = is_offered(scanner, source, height, prompt_only);
+        if (offered && bytes_downloaded(scanner, source, height) <= unasked_bytes)
+            return source;
+        if (offered && !*too_large)
             *too_large = source;
-        /* A quorum is worth changing to compact filters for, but not to whole blocks, nor to a
-         * source that tells peers what we watch. */
-        if (affordable && (!chosen || (quorate && source == SOURCE_FILTERS)))
-            chosen = source;
-        if ((chosen && quorate) || (i == 0 && pool_is_settling(scanner->pool)))
+        if (!offered && pool_is_settling(scanner->pool))
             break;
     }
-    return chosen;
+    return SOURCE_AUTO;
 }
 
 enum source choose_source(struct scanner *scanner, unsigned blind_spots, uint32_t height)

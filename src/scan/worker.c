@@ -6,6 +6,7 @@
 
 enum {
     FIRST_LIGHT = 16,
+    DISTANT_MS = 50,
     LEAST_LIGHT = 4,
     MOST_LIGHT = 4096,
     FIRST_HEAVY = 4,
@@ -29,14 +30,15 @@ enum {
 struct worker *worker_create(struct scanner *scanner, struct peer *peer)
 {
     struct worker *worker = xmalloc(sizeof *worker);
-    *worker = (struct worker){.holders = 1,
-                              .scanner = scanner,
-                              .peer = peer,
-                              .group = peer->group,
-                              .ban_id = peer->ban_id,
-                              .name = endpoint_show(&peer->endpoint),
-                              .light.size = FIRST_LIGHT,
-                              .heavy.size = FIRST_HEAVY};
+    *worker =
+        (struct worker){.holders = 1,
+                        .scanner = scanner,
+                        .peer = peer,
+                        .group = peer->group,
+                        .ban_id = peer->ban_id,
+                        .name = endpoint_show(&peer->endpoint),
+                        .light.size = peer->round_trip < DISTANT_MS ? FIRST_LIGHT : 2 * FIRST_LIGHT,
+                        .heavy.size = FIRST_HEAVY};
     return worker;
 }
 

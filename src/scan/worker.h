@@ -76,8 +76,10 @@ struct audit {
 struct listener {
     bool listens;
     bool urgent; /* the next read of its mempool may use the reserve */
-    int64_t capped_ms, grown_ms;
-    int64_t reloads_paid_ms; /* when the pauses for its reloads so far will have run out */
+    int64_t capped_ms;
+    int64_t grown_ms, last_grown_ms; /* the first and the latest growth since its last read */
+    uint64_t size;                   /* a measure of the filter at the latest */
+    int64_t reloads_paid_ms;         /* when the pauses for its reloads so far will have run out */
     struct coverage read;
     int64_t reads_ms[3]; /* the last three, newest first */
     double ban_score;

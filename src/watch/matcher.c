@@ -156,6 +156,20 @@ static void empty(struct match_list *found)
     found->matches.count = 0;
 }
 
+bool pays_spare_address(const struct watchlist *list, const struct tx *tx)
+{
+    struct match_scope scope = {.list = list, .height = NO_HEIGHT};
+    struct reader outputs = reader_of(tx->outputs);
+    for (struct tx_output output; tx_next_output(&outputs, &output);) {
+        size_t cursor = 0;
+        for (const struct target *target;
+             (target = targets_find(&list->targets, ITEM_SCRIPT, output.script, &cursor));)
+            if (item_is_on(&list->items.at[target->item]) && !applies(&scope, target))
+                return true;
+    }
+    return false;
+}
+
 void match_list_clear(struct match_list *found)
 {
     empty(found);

@@ -32,8 +32,11 @@ static void index_target(struct targets *targets, const struct target *target)
     targets->slots[slot & (targets->capacity - 1)] = target_mark(targets, target) + 1;
 }
 
-static void rebuild_index(struct targets *targets, size_t capacity)
+void targets_index(struct targets *targets)
 {
+    size_t capacity = FIRST_CAPACITY;
+    while (capacity < 2 * targets->count)
+        capacity *= 2;
     free(targets->slots);
     free(targets->hints);
     targets->capacity = capacity;
@@ -48,7 +51,6 @@ void targets_init(struct targets *targets, struct rng *rng)
 {
     *targets = (struct targets){.secret = rng_key(rng)};
     targets->hint_factor = rng_next(rng) | 1;
-    rebuild_index(targets, FIRST_CAPACITY);
 }
 
 void targets_clear(struct targets *targets)
@@ -61,12 +63,14 @@ void targets_clear(struct targets *targets)
 void targets_add(struct targets *targets, enum item_kind kind, struct span bytes, uint32_t item,
                  uint32_t branch, uint32_t index)
 {
-    if (2 * ++targets->count > targets->capacity)
-        rebuild_index(targets, 2 * targets->capacity);
+
     struct target *target = (void *)buf_extend(&targets->packed, units_for(bytes.size) * UNIT);
     *target = (struct target){item, branch, index, bytes.size & 0xfffffff, kind & 0xf};
     memcpy(target->bytes, bytes.data, bytes.size);
-    index_target(targets, target);
+    if (2 * ++targets->count <= targets->capacity)
+        index_target(targets, target);
+    else if (targets->slots)
+        targets_index(targets);
 }
 
 uint32_t targets_end(const struct targets *targets)

@@ -85,6 +85,7 @@ bool watchlist_init(struct watchlist *list, struct store *store, const struct ne
     cohorts_load(list);
     struct loading loading = {list, false};
     store_each_item(store, load_item, &loading);
+    targets_index(&list->targets);
     if (loading.damaged)
         return FAIL(error, "the database's list of items is damaged");
     list->coverage.revision++;

@@ -2,6 +2,7 @@
 import time
 
 from harness import MARK, SHOP, Case
+from harness.histories import WALLET, wallet_scripts
 from harness.relay import Gate, drop, wait_until_quiet
 from testpeer import Message, Purse, op_return, wire
 
@@ -126,6 +127,12 @@ class Conflicts(Case):
 
 
 class Listeners(Case):
+    def test_payments_past_the_window_are_seen_once_it_reaches_them(self):
+        chain, scripts = self.chain(), wallet_scripts(self, 50)
+        daemon = self.live(self.peer(chain), "--source", "filters", "--gap-limit", 10, WALLET)
+        for tx in [chain.send(chain.pay(scripts[index])) for index in (48, 40, 32, 24, 16, 8)]:
+            daemon.wait("seen", tx)
+
     def test_nodes_without_a_mempool_are_passed_over(self):
         chain = self.chain()
         deaf, relayer = [self.peer(chain, down=blocks_only) for _ in range(2)], self.peer(chain)

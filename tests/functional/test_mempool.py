@@ -232,10 +232,10 @@ class Waiting(MempoolCase):
     def test_the_mempool_is_read_three_times_a_minute_at_most(self):
         began = time.monotonic()
         daemon = self.watch()
-        for number in range(8):
+        for number in range(5):
             self.cli("watch", f"text:order {number}", "--since", "now")
             self.mark(self.blocks, daemon)
-            time.sleep(0.3)  # or the items would share a read anyway
+            time.sleep(1.2)  # or the items would share a read anyway
         minutes = math.ceil((time.monotonic() - began) / 60)
         self.assertIn(len(self.relayer.payloads("mempool")), range(2, 3 * minutes + 1))
 

@@ -45,6 +45,12 @@ class Connections(Case):
     def test_a_peer_that_never_greets_is_named(self):
         self.assert_gives_up(self.peer(self.chain(), up=drop("version")))
 
+    def test_waiting_for_a_mute_peer_does_not_count_against_the_timeout(self):
+        chain = self.chain()
+        chain.mine(paid := chain.pay(SHOP.script))
+        peers = [self.peer(chain, up=drop("version")), self.peer(chain)]
+        self.assertEqual(self.once(peers, "--timeout", 5, SHOP.address).txids(), [paid.txid])
+
     def test_a_peer_that_starts_later_is_found(self):
         chain = self.chain()
         peer = self.peer(chain)

@@ -2,7 +2,7 @@
 import itertools
 
 from harness import MARK, SHOP, SOURCES, Case, txids
-from harness.histories import key_hash_script, trade
+from harness.histories import TPUB, key_hash_script, trade
 from harness.relay import wait_until_quiet
 from test_daemon import Socks
 from testpeer import STRANGER, Service, op_return, wire
@@ -34,6 +34,13 @@ class Explicit(Case):
     def test_sig_under_bloom_warns(self):
         daemon = self.once(self.peer(self.chain()), "--source", "bloom", "sig:abcd")
         self.assertEqual(daemon.warnings(), ["limited_source"])
+
+    def test_a_witness_that_bloom_could_not_see_is_found_by_a_later_source(self):
+        chain = self.chain()
+        chain.mine(paid := chain.pay(SHOP.script), signed := SHOP.sweep(paid, STRANGER.script))
+        peer, item = self.peer(chain), f"sig:{SHOP.redeem.hex()}"
+        self.assertEqual(self.once(peer, "--source", "bloom", item).txids(), [])
+        self.assertEqual(self.once(peer, item).txids(), [signed.txid])
 
     def test_a_change_of_source_between_runs_loses_nothing(self):
         chain = self.chain()
@@ -75,6 +82,29 @@ class Auto(Case):
         daemon = self.once(peer, "--proxy", self.own(Socks(peer)).endpoint, SHOP.address)
         self.assertEqual((daemon.txids(), peer.filters_loaded()), (txids(*txs), []))
         self.assertTrue(peer.payloads("getcfilters"))
+
+    def test_a_txid_does_not_have_addresses_shown_behind_a_proxy(self):
+        chain = self.chain()
+        txs = trade(chain, 2)
+        peer = self.peer(chain)
+        daemon = self.once(peer, "--proxy", self.own(Socks(peer)).endpoint, SHOP.address,
+                           f"txid:{txs[0].txid}")
+        self.assertEqual((daemon.txids(), peer.filters_loaded()), (txids(*txs), []))
+
+    def test_one_bloom_peer_is_enough_to_choose_bloom(self):
+        chain = self.chain()
+        chain.send(waiting := chain.pay(SHOP.script))
+        peers = [self.peer(chain), self.peer(chain, services=PLAIN | Service.FILTERS)]
+        daemon = self.live(peers, SHOP.address)
+        daemon.wait("seen", waiting)
+        self.wait_status(daemon, source="bloom", checked=chain.height)
+
+    def test_a_bare_key_fits_a_filter_that_was_made_for_one_address(self):
+        chain = self.chain()
+        daemon = self.live(self.peer(chain), MARK.address)
+        self.cli("watch", TPUB)
+        self.wait_status(daemon, source="bloom", synced=True, watches=2)
+        self.assertEqual(daemon.warnings(), [])
 
     def test_each_item_gets_a_source_that_can_see_it(self):
         chain = self.chain()

@@ -10,6 +10,7 @@ enum item_flag {
     ITEM_CONFIGURED = 1, /* by an option or a watch file */
     ITEM_REQUESTED = 2,  /* by a command */
     ITEM_WHOLE_LIFE = 4, /* the user or its file says that nothing came before its start */
+    ITEM_HALF_SEEN = 8,  /* it was scanned with a source that cannot see all its matches */
 };
 
 /* What scanning needs of an item. */

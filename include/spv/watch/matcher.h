@@ -33,6 +33,9 @@ struct match_scope {
     bool at_tip;             /* items whose date is not looked up yet match too */
 };
 
+/* Whether it pays an address that is derived, but still past its gap window. */
+bool pays_spare_address(const struct watchlist *list, const struct tx *tx);
+
 void match_list_clear(struct match_list *found);
 /* Replaces the list with the transaction's matches. A witness counts only in a block. */
 void match_tx(const struct match_scope *scope, const struct tx *tx, struct match_list *found);

@@ -5,8 +5,9 @@
 #include "spv/watch/watchlist.h"
 
 /* Spares lie past a window: filters hold them, but they do not match yet. They let the window move
- * without spoiling the answers that are on their way. */
-enum { SPARE_ADDRESSES = 200, MAX_TARGETS = 4000000 };
+ * without spoiling the answers that are on their way. With more, a bare xpub would fill a bloom
+ * filter whose decoys were chosen for one address. */
+enum { SPARE_ADDRESSES = 144, MAX_TARGETS = 4000000 };
 
 struct wallet_branch {
     struct branch_row row;
