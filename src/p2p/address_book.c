@@ -17,7 +17,7 @@ enum {
     FAVOURITES = 16,
     FAVOURITE_TRIES = 2,
     MAX_FAILURES = 12, /* a rest of 34 minutes */
-    MAX_GOOD_REST_SECONDS = 30,
+    BRIEF_REST_SECONDS = 30,
     SAVED_VERSION = 1,
 };
 
@@ -251,11 +251,11 @@ static bool suits(const struct entry *entry, const struct address_wish *wish)
     return (entry->services & wish->services) == wish->services && (wish->onion || !onion);
 }
 
-static bool is_rested(const struct entry *entry, bool good, int64_t now)
+static bool is_rested(const struct entry *entry, bool briefly, int64_t now)
 {
     int64_t rest = (int64_t)1 << (MAX_OF(entry->failures, 1) - 1);
-    if (good)
-        rest = MIN_OF(rest, MAX_GOOD_REST_SECONDS);
+    if (briefly)
+        rest = MIN_OF(rest, BRIEF_REST_SECONDS);
     return now >= entry->tried + rest || now < entry->tried; /* the clock may be set back */
 }
 
@@ -293,7 +293,7 @@ static struct entry *draw(struct address_book *book, const struct address_wish *
     for (size_t i = 0; i < book->good.count + book->heard.count; i++) {
         bool good = i < book->good.count;
         struct entry *entry = good ? &book->good.at[i] : &book->heard.at[i - book->good.count];
-        if (!suits(entry, wish) || !is_rested(entry, good, now))
+        if (!suits(entry, wish) || !is_rested(entry, good || wish->alone, now))
             continue;
         uint8_t source[8];
         save_u32(source, (uint32_t)entry->source);

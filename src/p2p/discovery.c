@@ -219,7 +219,8 @@ static void ask_seeds(struct pool *pool)
 
 static bool pick(struct pool *pool, uint64_t services, struct endpoint *endpoint)
 {
-    struct address_wish wish = {services, pool->config.proxied, may_dial, pool};
+    struct address_wish wish = {services, pool->config.proxied, pool_count_ready(pool, 0) == 0,
+                                may_dial, pool};
     return address_book_pick(pool->book, &wish, pool->env->now.time, endpoint);
 }
 

@@ -94,7 +94,9 @@ static void finish_tip_request(struct header_sync *sync, struct peer *peer)
 {
     struct header_source *source = &sync->sources[peer->index];
     uint32_t claimed = peer->greeting.height;
-    if (!source->connected && source->foreign) {
+    if (!source->connected && source->foreign && source->asked_tip != sync->tip_serial) {
+        source->poll_ms = 0; /* its answer may build on a block that has left our chain since */
+    } else if (!source->connected && source->foreign) {
         header_sync_note_trouble(sync, peer, "follows another chain");
     } else if (!source->connected && !peer->has_common &&
                (claimed > chain_height(sync->chain) || claimed < sync->chain->base.height)) {

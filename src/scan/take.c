@@ -187,12 +187,16 @@ static void advance(struct lane *lane, const struct tally *tally)
     uint32_t height = lane->head;
     if (lane->role == LANE_CHECK) {
         unchecked_advance(&scanner->unchecked, &lane->range, &tally->answered, tally->block);
-    } else if (lane->cohort && !tally->block && tally->answered.count < scanner->config.quorum) {
+    } else if ((lane->cohort || scanner->has_pending) && !tally->block &&
+               tally->answered.count < scanner->config.quorum) {
         unchecked_add(&scanner->unchecked,
                       &(struct unchecked_range){height, height, scanner->config.quorum, false,
                                                 tally->answered});
         warn_below_quorum(scanner, tally->answered.count, height);
-        lane_require(&scanner->lanes[LANE_CHECK], lane->needs); /* its range may have grown */
+        /* The range that is being checked may have grown. */
+        struct coverage needs = lane->needs;
+        needs.outpoints = MAX_OF(needs.outpoints, scanner->ledger->pending_serial);
+        lane_require(&scanner->lanes[LANE_CHECK], needs);
     }
     if (tally->filter && tally->answered.count == 1)
         claim_extend(lane, tally->filter);
@@ -252,6 +256,7 @@ static size_t take_head(struct lane *lane, const struct tally *tally)
         lane, {.height = lane->head, .at_tip = lane->role == LANE_LIVE}, NULL, NULL};
     struct proven_block *block = &taking.block;
     bool taken = true;
+    block->corroborated = tally->block || tally->answered.count > 1;
     if (tally->block) {
         const struct block *whole = &tally->block->whole.block;
         block->header = whole->header;

@@ -14,6 +14,7 @@ enum {
     MOST_HEAVY = 1024,
     QUEUE_MS = 100, /* the work that a peer may have waiting, beyond two round trips */
     SHORT_QUEUE_MS = 20,
+    LONGEST_DELAY_MS = 1000,
     LATE_LIGHT_MS = 3000,
     LATE_HEAVY_MS = 8000,
     HICCUP_MS = 7000, /* beyond being late */
@@ -163,10 +164,13 @@ static void adjust_window(struct worker *worker, const struct ask *ask)
 {
     struct window *window = window_for(worker, ask->kind);
     bool heavy = ask->kind == ASK_BLOCK;
+    int64_t took = ask->answered_ms - ask->asked_ms;
+    int64_t delay = MAX_OF(worker->peer->round_trip, worker->delay_ms);
+    /* A window this small builds no queue, so the delay is the line's own. */
+    if (!heavy && window->size == LEAST_LIGHT && took > 2 * delay + QUEUE_MS)
+        worker->delay_ms = MIN_OF((delay + took) / 2, (int64_t)LONGEST_DELAY_MS);
     /* Whole blocks soon fill the socket's buffer, and Core then sleeps for up to 50 ms. */
-    int64_t allowed =
-        2 * worker->peer->round_trip + (ask->at_risk || heavy ? SHORT_QUEUE_MS : QUEUE_MS);
-    if (ask->answered_ms - ask->asked_ms > allowed)
+    if (took > 2 * delay + (ask->at_risk || heavy ? SHORT_QUEUE_MS : QUEUE_MS))
         window->size -= window->size > (heavy ? LEAST_HEAVY : LEAST_LIGHT);
     else if (ask->at_limit)
         window->size += window->size < (heavy ? MOST_HEAVY : MOST_LIGHT);

@@ -103,7 +103,8 @@ struct worker {
     int64_t rest_ms;   /* it is asked nothing before this */
     int64_t rested_ms; /* how long its recent refusals have held things up */
     int64_t answered_ms, late_ms, benched_ms;
-    double pace_ms; /* for one light answer */
+    int64_t delay_ms; /* the usual round trip, if the line is jittery */
+    double pace_ms;   /* for one light answer */
     unsigned samples, slow_streak;
     bool late;
 

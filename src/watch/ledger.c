@@ -116,7 +116,8 @@ static void note_inputs_spent(struct ledger *ledger, const struct tx *tx, uint32
         store_add_spent(ledger->list->store, input.outpoint, height);
 }
 
-static void place_in_block(struct ledger *ledger, struct tx_row *row,
+/* Returns the transaction's position in the block. */
+static uint32_t save_proof(struct ledger *ledger, const struct tx_row *row,
                            const struct proven_block *block, size_t index)
 {
     struct merkle_path path;
@@ -128,8 +129,14 @@ static void place_in_block(struct ledger *ledger, struct tx_row *row,
     merkle_put_single(&proof, &block->header, block->tx_count, &path);
     store_save_proof(ledger->list->store, row->id, buf_span(&proof));
     buf_clear(&proof);
+    return path.position;
+}
+
+static void place_in_block(struct ledger *ledger, struct tx_row *row,
+                           const struct proven_block *block, size_t index)
+{
+    row->position = save_proof(ledger, row, block, index);
     row->height = block->height;
-    row->position = path.position;
     row->time = header_time(&block->header);
     row->block = block->hash;
     note_inputs_spent(ledger, &block->txs[index], block->height);
@@ -184,6 +191,8 @@ static void confirm(struct ledger *ledger, const struct proven_block *block, siz
     bool is_news = store_found(ledger, &row) || !was_mined;
     if (!was_mined)
         place_in_block(ledger, &row, block, index);
+    else if (block->corroborated)
+        save_proof(ledger, &row, block, index);
     move_coins(ledger, &row, observer);
     if (is_news) {
         row.state = TX_CONFIRMED;

@@ -23,7 +23,7 @@ static void check_items(const struct item_list *list, const struct network *netw
     for (size_t i = 0; i < list->count; i++)
         if (!item_list_add(&again, list->at[i].text, list->at[i].label, network, &error))
             abort();
-    if (list->count == 0 || again.count != list->count)
+    if (again.count != list->count)
         abort();
     item_list_clear(&again);
 }

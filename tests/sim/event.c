@@ -64,13 +64,27 @@ const struct mined *event_read_block(const struct record *record, const json_t *
     return good ? block : NULL;
 }
 
-static bool has_proof(const json_t *json, const struct event *event)
+static bool has_forger(const struct setting *setting)
+{
+    for (size_t i = 0; i < setting->node_count; i++)
+        if (setting->nodes[i].conduct == FORGES)
+            return true;
+    return false;
+}
+
+/* No header commits to the number of transactions. A forger that answers alone can raise it by
+ * repeating the last one, and the proof of any other still leads to the true root. */
+static bool has_proof(const json_t *json, const struct event *event, bool last_repeated)
 {
     const payment_list *payments = &event->block->payments;
-    bool *marked = xcalloc(payments->count, sizeof *marked);
+    struct mined told = {.header = event->block->header};
+    for (size_t i = 0; i < payments->count + last_repeated; i++)
+        ARRAY_PUSH(&told.payments, payments->at[MIN_OF(i, payments->count - 1)]);
+    bool *marked = xcalloc(told.payments.count, sizeof *marked);
     marked[payment_position(payments, event->payment)] = true;
     struct buf proof = {0};
-    encode_merkleblock(&proof, event->block, marked);
+    encode_merkleblock(&proof, &told, marked);
+    free(told.payments.at);
     bool equal = has_hex(json, "proof", buf_span(&proof));
     buf_clear(&proof);
     free(marked);
@@ -89,7 +103,10 @@ static bool read_mined(const struct record *record, const json_t *json, struct e
         return EXPECT(run, is_buried(record->setting, block, needed), "settled too early");
     }
     return event->state != STATE_CONFIRMED ||
-           (EXPECT(run, has_proof(json, event), "a wrong proof") &&
+           (EXPECT(run,
+                   has_proof(json, event, false) ||
+                       (has_forger(record->setting) && has_proof(json, event, true)),
+                   "a wrong proof") &&
             EXPECT(run,
                    number_in(json, "block_time") == header_time(&block->header) &&
                        json_is_true(json_object_get(json, "coinbase")) == event->payment->coinbase,

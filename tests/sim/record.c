@@ -135,6 +135,8 @@ static void replay(struct record *record, const json_t *json)
         run_fail(record->run, "an event of the unknown kind '%s'", name);
     else if (strcmp(text_in(json, "code"), "peer_omitted") == 0)
         replay_accusation(record, text_in(json, "message"));
+    else if (strcmp(text_in(json, "code"), "below_quorum") == 0)
+        record->fell_below_quorum = true;
 }
 
 void record_read(struct record *record, struct store *store)

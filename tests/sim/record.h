@@ -32,6 +32,7 @@ struct record {
     ARRAY_OF(struct hash) digests;  /* of each event's text */
     uint64_t counts[STATE_COUNT];   /* events */
     uint64_t accusations;
+    bool fell_below_quorum;
     bool synced; /* the engine that is running has said so */
 };
 

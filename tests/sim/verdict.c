@@ -36,7 +36,8 @@ static bool has_honest_quorum(const struct setting *setting)
     for (size_t i = 0; i < setting->node_count; i++)
         count += setting->nodes[i].conduct == HONEST &&
                  setting->nodes[i].services == setting->nodes[0].services;
-    return count >= setting_quorum(setting);
+    /* Filters that a liar has disputed take two peers to settle, whatever the quorum. */
+    return count >= MAX_OF(setting_quorum(setting), setting_is_honest(setting) ? 1U : 2U);
 }
 
 static bool has_caught_up(struct sim *sim, struct error *why)
@@ -101,7 +102,8 @@ static void end_with_once(struct sim *sim)
     require(sim, walk_agrees, "after `once`");
     require(sim, walk_finds_followed, "after `once`");
     require(sim, walk_finds_settled, "after `once`");
-    if (is_first_run && setting_is_honest(&sim->setting))
+    /* A later check asks with a wider gap window, and so may find more. */
+    if (is_first_run && setting_is_honest(&sim->setting) && !sim->record.fell_below_quorum)
         require(sim, walk_finds_order, "after `once`");
 }
 

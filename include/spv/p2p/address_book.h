@@ -32,6 +32,7 @@ void address_book_mark_poor(struct address_book *book, const struct endpoint *en
 struct address_wish {
     uint64_t services; /* all of these bits */
     bool onion;        /* onion addresses can be reached */
+    bool alone;        /* no peer is connected: the fault may be ours, so no address rests long */
     /* False for an address that must not be dialled: banned, or its group is in use. */
     bool (*allows)(void *context, const struct endpoint *endpoint);
     void *context;

@@ -25,7 +25,8 @@ void ledger_clear(struct ledger *ledger);
 /* Transactions that are proven to be in a block of the best chain. */
 struct proven_block {
     uint32_t height;
-    bool at_tip; /* it is being scanned as a new block */
+    bool at_tip;       /* it is being scanned as a new block */
+    bool corroborated; /* more than one peer's word is behind `tx_count` */
     struct hash hash;
     struct header header;
     uint32_t tx_count;
