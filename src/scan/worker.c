@@ -105,6 +105,7 @@ struct ask *worker_ask(struct worker *worker, enum ask_kind kind, uint32_t heigh
     ask->barrier = worker->peer->barriers_sent + 1;
     ask->asked_ms = worker->scanner->env->now.ms;
     worker->holders++;
+    ask->unqueued = worker->heavy.used == 0 && worker->light.used < LEAST_LIGHT;
     window_for(worker, kind)->used++;
     *(worker->last ? &worker->last->next_in_queue : &worker->first) = ask;
     worker->last = ask;
@@ -166,8 +167,8 @@ static void adjust_window(struct worker *worker, const struct ask *ask)
     bool heavy = ask->kind == ASK_BLOCK;
     int64_t took = ask->answered_ms - ask->asked_ms;
     int64_t delay = MAX_OF(worker->peer->round_trip, worker->delay_ms);
-    /* A window this small builds no queue, so the delay is the line's own. */
-    if (!heavy && window->size == LEAST_LIGHT && took > 2 * delay + QUEUE_MS)
+    /* With no queue to blame, the delay is the line's own. */
+    if (!heavy && ask->unqueued && window->size == LEAST_LIGHT && took > 2 * delay + QUEUE_MS)
         worker->delay_ms = MIN_OF((delay + took) / 2, (int64_t)LONGEST_DELAY_MS);
     /* Whole blocks soon fill the socket's buffer, and Core then sleeps for up to 50 ms. */
     if (took > 2 * delay + (ask->at_risk || heavy ? SHORT_QUEUE_MS : QUEUE_MS))
@@ -248,7 +249,10 @@ void worker_check(struct worker *worker)
         error_set(&env->trouble, "%s: is slow to send block %u", worker->name.text,
                   worker->first->height);
         lanes_reconsider(worker->scanner);
-        if (worker->late_ms && env->now.ms < worker->late_ms + 2 * (int64_t)BENCH_MS)
+        /* One that answers steadily has only been asked too much. */
+        bool steady =
+            env->now.ms < worker->answered_ms + LONGEST_DELAY_MS && worker->pace_ms < SLOW_PACE_MS;
+        if (!steady && worker->late_ms && env->now.ms < worker->late_ms + 2 * (int64_t)BENCH_MS)
             bench(worker);
         worker->late_ms = env->now.ms;
     }

@@ -43,6 +43,7 @@ struct ask {
     enum ask_kind kind;
     bool answered;
     bool at_limit; /* it went out with a full window */
+    bool unqueued; /* hardly anything was in flight before it */
     bool at_risk;  /* a coin in an earlier block would waste it */
     uint32_t height;
     struct hash block;
