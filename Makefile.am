@@ -6,19 +6,6 @@ AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wconversion -Wvla -Wformat
 AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
 
-# Each layer links with those before it and no others, and so do its tests.
-BASE = libbase.a $(CRYPTO_LIBS) -lm
-BITCOIN = libbitcoin.a $(BASE)
-WALLET = libwallet.a $(BITCOIN) $(SECP256K1_LIBS) $(JANSSON_LIBS) $(CSV_LIBS)
-STORE = libstore.a $(WALLET) $(SQLITE_LIBS)
-CHAIN = libchain.a $(STORE)
-WATCH = libwatch.a $(CHAIN)
-P2P = libp2p.a $(WATCH)
-SCAN = libscan.a $(P2P)
-ENGINE = libengine.a $(SCAN)
-SERVICE = libservice.a $(ENGINE) $(EVENT_LIBS) $(CURL_LIBS)
-DAEMON = libdaemon.a $(SERVICE) $(INIH_LIBS)
-
 bin_PROGRAMS =
 noinst_LIBRARIES =
 check_LIBRARIES =
@@ -46,16 +33,23 @@ support-%.o: tests/support/%.c $(wildcard $(srcdir)/tests/support/*.h $(srcdir)/
 support.a: $(SUPPORT_FILES:$(srcdir)/tests/support/%.c=support-%.o)
 	$(AM_V_AR)rm -f $@ && $(AR) $(ARFLAGS) $@ $^
 
+# A layer's local.mk names what it links with: only layers before it. So do its tests.
 include src/base/local.mk
 include src/bitcoin/local.mk
-include src/wallet/local.mk
+include src/address/local.mk
+include src/descriptor/local.mk
+include src/import/local.mk
 include src/store/local.mk
 include src/chain/local.mk
 include src/watch/local.mk
+include src/invoice/local.mk
 include src/p2p/local.mk
 include src/scan/local.mk
+include src/relay/local.mk
 include src/engine/local.mk
-include src/service/local.mk
+include src/deliver/local.mk
+include src/pages/local.mk
+include src/api/local.mk
 include src/daemon/local.mk
 include src/cli/local.mk
 include tests/unit/local.mk

@@ -1,7 +1,7 @@
 #include "ask.h"
 
 #include "print.h"
-#include "spv/service/item_args.h"
+#include "spv/api/item_args.h"
 
 #include <stdio.h>
 

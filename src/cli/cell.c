@@ -1,6 +1,6 @@
 #include "print.h"
-#include "spv/service/text.h"
-#include "spv/wallet/since.h"
+#include "spv/base/show.h"
+#include "spv/import/since.h"
 
 static void put_scalar(struct buf *out, const json_t *value, enum cell_kind kind)
 {

@@ -1,8 +1,8 @@
 /* spv-cli's command line, and the commands that it can name. */
 #pragma once
 
-#include "spv/service/event_text.h"
-#include "spv/wallet/item.h"
+#include "spv/deliver/event_text.h"
+#include "spv/import/item.h"
 
 #include <jansson.h>
 

@@ -1,10 +1,10 @@
 #include "client.h"
 
 #include "locate.h"
-#include "spv/service/http_request.h"
-#include "spv/service/jsonrpc.h"
-#include "spv/service/paths.h"
-#include "spv/service/text.h"
+#include "spv/api/http_request.h"
+#include "spv/api/jsonrpc.h"
+#include "spv/api/paths.h"
+#include "spv/base/show.h"
 
 #include <curl/curl.h>
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 #include "print.h"
 #include "scripts.h"
+#include "spv/address/address.h"
 #include "spv/base/hash.h"
 #include "spv/base/hex.h"
 #include "spv/base/map.h"
-#include "spv/wallet/address.h"
 
 #include <stdio.h>
 #include <stdlib.h>

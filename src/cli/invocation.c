@@ -1,8 +1,8 @@
 #include "cli.h"
-#include "spv/service/item_args.h"
-#include "spv/service/text.h"
-#include "spv/wallet/secret.h"
-#include "spv/wallet/watch_file.h"
+#include "spv/api/item_args.h"
+#include "spv/base/show.h"
+#include "spv/import/secret.h"
+#include "spv/import/watch_file.h"
 
 #include <errno.h>
 #include <getopt.h>

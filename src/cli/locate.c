@@ -1,6 +1,6 @@
 #include "locate.h"
 
-#include "spv/service/paths.h"
+#include "spv/api/paths.h"
 
 #include <errno.h>
 #include <stdlib.h>

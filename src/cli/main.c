@@ -1,5 +1,5 @@
 #include "cli.h"
-#include "spv/service/text.h"
+#include "spv/base/show.h"
 
 #include <errno.h>
 #include <locale.h>

@@ -1,7 +1,7 @@
 /* The commands that tell the daemon to do something. */
 #include "ask.h"
-#include "spv/service/text.h"
-#include "spv/wallet/since.h"
+#include "spv/base/show.h"
+#include "spv/import/since.h"
 
 #include <poll.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "print.h"
 
-#include "spv/service/jsonrpc.h"
-#include "spv/service/text.h"
+#include "spv/api/jsonrpc.h"
+#include "spv/base/show.h"
 
 #include <csv.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #include "ask.h"
 #include "print.h"
 #include "spv/base/hash.h"
-#include "spv/service/text.h"
+#include "spv/base/show.h"
 
 #include <stdio.h>
 

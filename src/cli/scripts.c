@@ -1,6 +1,6 @@
 #include "scripts.h"
 
-#include "spv/wallet/descriptor.h"
+#include "spv/descriptor/descriptor.h"
 
 #include <stdlib.h>
 

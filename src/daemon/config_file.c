@@ -2,7 +2,7 @@
  * would cut a shell command short at the first " ;". */
 #include "spv/daemon/settings.h"
 
-#include "spv/wallet/secret.h"
+#include "spv/import/secret.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "spv/daemon/console.h"
 
-#include "spv/wallet/secret.h"
-#include "spv/wallet/since.h"
+#include "spv/import/secret.h"
+#include "spv/import/since.h"
 
 #include <poll.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "spv/daemon/settings.h"
 
-#include "spv/wallet/secret.h"
+#include "spv/import/secret.h"
 
 enum { MAX_NAME_LENGTH = 32, MAX_TYPOS = 2, HELP_COLUMN = 28 };
 

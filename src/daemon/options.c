@@ -1,8 +1,8 @@
 #include "spv/daemon/options.h"
 
-#include "spv/service/paths.h"
-#include "spv/wallet/secret.h"
-#include "spv/wallet/watch_file.h"
+#include "spv/api/paths.h"
+#include "spv/import/secret.h"
+#include "spv/import/watch_file.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "spv/daemon/settings.h"
 
-#include "spv/wallet/secret.h"
+#include "spv/import/secret.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,6 @@
 /* The reports on money: balance, coins and history. */
+#include "spv/engine/accounts.h"
+
 #include "parts.h"
 
 #include "spv/store/accounts.h"

@@ -3,41 +3,6 @@
 #include "parts.h"
 #include "spv/watch/wallet.h"
 
-void engine_status(struct engine *engine, struct engine_status *status)
-{
-    struct chain *chain = &engine->chain;
-    struct scan_status scan = scanner_status(engine->scanner);
-    *status = (struct engine_status){
-        .height = chain_height(chain),
-        .block = chain->tip.block.hash,
-        .block_time = header_time(chain_header(chain, chain_height(chain))),
-        .peer_height = chain_height(chain),
-        .scanned = scan.scanned,
-        .checked = scan.checked,
-        .headers_synced = scan.headers_known,
-        .tip_scanned = scan.tip_scanned,
-        .synced = scan.caught_up || (scan.tip_scanned && !engine->owes_synced &&
-                                     !scan.backfilling && scan.scanned == chain_height(chain)),
-        .stale_tip = engine->vigil.told_stale,
-        .source = scan.source,
-        .peers = (uint32_t)pool_count_ready(&engine->pool, 0),
-        .quorum = engine->pool.config.quorum,
-        .watches = engine->list.on,
-        .pending = engine->ledger.pending.by_txid.count,
-        .blocks_scanned = scan.blocks,
-        .filter.false_positives = scan.false_positives};
-    size_t cursor = 0;
-    for (const struct peer *peer;
-         !scan.headers_known && (peer = pool_next(&engine->pool, PEER_READY, &cursor));)
-        status->peer_height = MAX_OF(status->peer_height, peer->greeting.height);
-    if (scan.filter) {
-        status->filter.size = scan.filter->size;
-        status->filter.functions = scan.filter->functions;
-        status->filter.fill = bloom_fill(scan.filter);
-        status->filter.fp_rate = bloom_fp_rate(scan.filter);
-    }
-}
-
 void emit_row(struct row_sink sink, json_t *row)
 {
     sink.row(sink.context, row);
@@ -86,39 +51,6 @@ static void list_item(void *context, const struct item_row *row)
 void engine_list(struct engine *engine, struct row_sink sink)
 {
     store_each_item(engine->env.store, list_item, &(struct listing){engine, sink});
-}
-
-static json_t *describe_services(const struct peer *peer)
-{
-    static const struct {
-        uint64_t bit;
-        const char *name;
-    } services[] = {{SERVICE_NETWORK, "network"},
-                    {SERVICE_LIMITED, "limited"},
-                    {SERVICE_WITNESS, "witness"},
-                    {SERVICE_BLOOM, "bloom"},
-                    {SERVICE_FILTERS, "filters"}};
-    json_t *names = json_array();
-    for (size_t i = 0; i < COUNT_OF(services); i++)
-        if (peer_offers(peer, services[i].bit))
-            json_array_append_new(names, json_string(services[i].name));
-    return names;
-}
-
-void engine_peers(struct engine *engine, struct row_sink sink)
-{
-    size_t cursor = 0;
-    for (const struct peer *peer; (peer = pool_next(&engine->pool, PEER_READY, &cursor));)
-        if (pool_is_fit(&engine->pool, peer))
-            emit_row(
-                sink,
-                json_pack("{ss ss so sI sI sb sI}", "address", endpoint_show(&peer->endpoint).text,
-                          "agent", peer->greeting.agent, "services", describe_services(peer),
-                          "height",
-                          (json_int_t)(peer->has_common ? peer->common : peer->greeting.height),
-                          "ping_ms", (json_int_t)peer->round_trip, "has_filter",
-                          scanner_gave_filter(engine->scanner, peer), "in_flight",
-                          (json_int_t)scanner_in_flight(engine->scanner, peer)));
 }
 
 json_t *engine_proof(struct engine *engine, const struct hash *txid, struct error *error)

@@ -80,3 +80,5 @@ void store_list_history(struct store *store, uint32_t item,
         visit(context, &row);
     }
 }
+
+const char format2_books[] = "";

@@ -48,6 +48,8 @@ static const char *const migrations[] = {
     "CREATE TABLE bans (id INTEGER PRIMARY KEY, until INTEGER NOT NULL);"
     "CREATE TABLE filter_claims (first INTEGER, last INTEGER NOT NULL, peer_group INTEGER,"
     "  header BLOB NOT NULL, PRIMARY KEY (first, peer_group)) WITHOUT ROWID;",
+
+    "",
 };
 // NOLINTEND(bugprone-suspicious-missing-comma)
 
@@ -70,6 +72,11 @@ static void migrate(struct store *store, size_t version, const char *network)
     sql_script(store, "BEGIN IMMEDIATE");
     for (size_t step = version; step < COUNT_OF(migrations); step++)
         sql_script(store, migrations[step]);
+    if (version < 2) {
+        sql_script(store, format2_books);
+        sql_script(store, format2_invoices);
+        sql_script(store, format2_tokens);
+    }
     store_put_bytes(store, "network", span_of(network, strlen(network)));
     char marks[80];
     snprintf(marks, sizeof marks, "PRAGMA application_id = %d; PRAGMA user_version = %zu",

@@ -80,3 +80,6 @@ void take_fixed(struct rows *rows, void *out, size_t size);
 
 /* Brings a new or older database up to date, or refuses it without a write. */
 bool schema_prepare(struct store *store, const char *network, struct error *error);
+
+/* Further parts of the step to format 2, beside the queries that use them. */
+extern const char format2_books[], format2_invoices[], format2_tokens[];

@@ -1,9 +1,9 @@
 #include "spv/watch/journal.h"
 
+#include "spv/address/address.h"
 #include "spv/base/hex.h"
+#include "spv/import/since.h"
 #include "spv/store/events.h"
-#include "spv/wallet/address.h"
-#include "spv/wallet/since.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* Deriving scripts, against libsecp256k1's bare tweak-add, and loading a list of addresses. */
+#include "spv/address/address.h"
 #include "spv/base/hash.h"
-#include "spv/wallet/address.h"
-#include "spv/wallet/descriptor.h"
-#include "spv/wallet/watch_file.h"
+#include "spv/descriptor/descriptor.h"
+#include "spv/import/watch_file.h"
 
 #include <math.h>
 #include <secp256k1.h>

@@ -1,6 +1,6 @@
 /* The input as an address, and as a script: each must come back from its other form. */
 #include "fuzz/fuzz.h"
-#include "spv/wallet/address.h"
+#include "spv/address/address.h"
 
 #include <stdlib.h>
 #include <strings.h>

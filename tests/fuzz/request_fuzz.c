@@ -1,7 +1,7 @@
 /* Any bytes, as an HTTP request and as a JSON-RPC body: the reply is nothing, or valid JSON. */
 #include "fuzz/fuzz.h"
-#include "spv/service/http_request.h"
-#include "spv/service/jsonrpc.h"
+#include "spv/api/http_request.h"
+#include "spv/api/jsonrpc.h"
 
 #include <event2/buffer.h>
 #include <stdlib.h>

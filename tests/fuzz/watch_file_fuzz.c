@@ -1,6 +1,6 @@
 /* A file gives items that are valid on their own, or an error that is safe to print. */
 #include "fuzz/fuzz.h"
-#include "spv/wallet/watch_file.h"
+#include "spv/import/watch_file.h"
 
 #include <jansson.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "spv/base/hex.h"
 #include "spv/base/rng.h"
-#include "spv/wallet/descriptor.h"
+#include "spv/descriptor/descriptor.h"
 
 #include <stdio.h>
 #include <stdlib.h>

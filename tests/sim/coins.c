@@ -1,7 +1,7 @@
 /* The engine's coins and balances, against those that follow from the events. */
 #include "sim/event.h"
 #include "sim/walk.h"
-#include "spv/engine/report.h"
+#include "spv/engine/accounts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

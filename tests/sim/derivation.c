@@ -2,7 +2,7 @@
  * engine's calls of descriptor_script() here, where each script is derived once. The cast's
  * descriptors agree on every branch that they share, so a branch and an index name a script. */
 #include "sim/cast.h"
-#include "spv/wallet/descriptor.h"
+#include "spv/descriptor/descriptor.h"
 
 enum { SCRIPT_SIZE = 22, REMEMBERED = 6000 };
 

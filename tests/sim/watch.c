@@ -1,7 +1,7 @@
 #include "sim/watch.h"
 
+#include "spv/address/address.h"
 #include "spv/base/hex.h"
-#include "spv/wallet/address.h"
 
 #include <stdio.h>
 #include <stdlib.h>

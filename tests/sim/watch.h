@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/world.h"
-#include "spv/wallet/since.h"
+#include "spv/import/since.h"
 
 enum { MAX_WATCHES = 24 };
 

@@ -5,11 +5,15 @@ AM_TESTS_ENVIRONMENT = export SPVD_TEST_DATA="$${SPVD_TEST_DATA:-$(abs_srcdir)/.
 
 include %D%/base/local.mk
 include %D%/bitcoin/local.mk
-include %D%/wallet/local.mk
+include %D%/import/local.mk
 include %D%/store/local.mk
 include %D%/chain/local.mk
 include %D%/watch/local.mk
+include %D%/invoice/local.mk
 include %D%/p2p/local.mk
+include %D%/scan/local.mk
 include %D%/engine/local.mk
-include %D%/service/local.mk
+include %D%/deliver/local.mk
+include %D%/pages/local.mk
+include %D%/api/local.mk
 include %D%/daemon/local.mk

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "spv/daemon/settings.h"
-#include "spv/service/service.h"
-#include "spv/wallet/item.h"
+#include "spv/deliver/service.h"
+#include "spv/import/item.h"
 
 enum request { REQUEST_RUN, REQUEST_HELP, REQUEST_VERSION };
 

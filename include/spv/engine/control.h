@@ -3,8 +3,8 @@
 #pragma once
 
 #include "spv/engine/engine.h"
-#include "spv/wallet/item.h"
-#include "spv/wallet/since.h"
+#include "spv/import/item.h"
+#include "spv/import/since.h"
 
 /* Makes `items` the configured part of the watch set: at start, and when the files are reread. */
 bool engine_configure(struct engine *engine, const struct item_list *items, struct since since,

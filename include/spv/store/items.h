@@ -2,8 +2,8 @@
  * What a visitor is handed lasts until it returns. */
 #pragma once
 
+#include "spv/import/item.h"
 #include "spv/store/headers.h"
-#include "spv/wallet/item.h"
 
 /* The numbers are stored. An item with neither of the first two is off. */
 enum item_flag {

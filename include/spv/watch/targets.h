@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spv/base/rng.h"
-#include "spv/wallet/item.h"
+#include "spv/import/item.h"
 
 #define NOT_DERIVED UINT32_MAX
 

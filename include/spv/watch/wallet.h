@@ -1,7 +1,7 @@
 /* A descriptor's derived addresses, and the window of them that the gap limit lets match. */
 #pragma once
 
-#include "spv/wallet/descriptor.h"
+#include "spv/descriptor/descriptor.h"
 #include "spv/watch/watchlist.h"
 
 /* Spares lie past a window: filters hold them, but they do not match yet. They let the window move

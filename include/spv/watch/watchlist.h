@@ -4,8 +4,8 @@
  * the same for one item or a million. */
 #pragma once
 
+#include "spv/import/since.h"
 #include "spv/store/items.h"
-#include "spv/wallet/since.h"
 #include "spv/watch/targets.h"
 
 #define NO_ITEM UINT32_MAX

@@ -1,0 +1,10 @@
+/* Items as a command line or a call gives them. The client and the daemon check them alike. */
+#pragma once
+
+#include "spv/import/item.h"
+
+#include <jansson.h>
+
+/* Adds one string's item, or those of an array of strings. `label` may be NULL. */
+bool items_from_json(struct item_list *list, const json_t *texts, const char *label,
+                     const struct network *network, struct error *error);

@@ -1,0 +1,160 @@
+#include "spv/api/http_request.h"
+
+#include "spv/base/show.h"
+
+#include <ctype.h>
+#include <event2/buffer.h>
+#include <stdlib.h>
+#include <strings.h>
+
+void http_request_clear(struct http_request *request)
+{
+    free(request->method);
+    free(request->path);
+    free(request->query);
+    free(request->authorization);
+    free(request->last_event_id);
+    buf_clear(&request->body);
+    *request = (struct http_request){0};
+}
+
+/* Hands the next line to `use`. Lines count towards MAX_HEAD_BYTES. */
+static enum http_status read_lines(struct http_request *request, struct evbuffer *input,
+                                   enum http_status (*use)(struct http_request *, char *line))
+{
+    enum http_status status = STATUS_INCOMPLETE;
+    while (status == STATUS_INCOMPLETE) {
+        size_t size;
+        char *line = evbuffer_readln(input, &size, EVBUFFER_EOL_CRLF);
+        if (!line)
+            return request->head_bytes + evbuffer_get_length(input) > MAX_HEAD_BYTES
+                       ? STATUS_HEAD_TOO_LARGE
+                       : STATUS_INCOMPLETE;
+        request->head_bytes += size + 2;
+        if (request->head_bytes > MAX_HEAD_BYTES)
+            status = STATUS_HEAD_TOO_LARGE;
+        else if (strcspn(line, "\r") != size)
+            status = STATUS_BAD_REQUEST;
+        else
+            status = use(request, line);
+        free(line);
+    }
+    return status;
+}
+
+static bool use_request_line(struct http_request *request, char *line)
+{
+    const char *method = strsep(&line, " ");
+    char *target = strsep(&line, " ");
+    if (!line || (strcmp(line, "HTTP/1.1") != 0 && strcmp(line, "HTTP/1.0") != 0))
+        return false;
+    request->closes = strcmp(line, "HTTP/1.0") == 0;
+    request->method = xstrdup(method);
+    const char *path = strsep(&target, "?");
+    if (strncasecmp(path, "http://", strlen("http://")) == 0)
+        path = strchrnul(path + strlen("http://"), '/');
+    request->path = xstrdup(path);
+    request->query = target ? xstrdup(target) : NULL;
+    return true;
+}
+
+static bool keep_once(char **field, const char *value)
+{
+    if (*field)
+        return false;
+    *field = xstrdup(value);
+    return true;
+}
+
+/* Two statements of the body's length could be read differently by a proxy in front. */
+static bool use_length(struct http_request *request, const char *value, bool encoding)
+{
+    if (request->has_length || request->chunked)
+        return false;
+    if (encoding) {
+        request->chunked = strcasecmp(value, "chunked") == 0;
+        return request->chunked;
+    }
+    request->has_length = value[0] && !value[strspn(value, "0123456789")];
+    request->left = strtoull(value, NULL, 10);
+    return request->has_length;
+}
+
+static bool use_header(struct http_request *request, char *line)
+{
+    const char *name = strsep(&line, ":");
+    if (!line || !name[0] || strpbrk(name, " \t"))
+        return false;
+    char *value = line + strspn(line, " \t");
+    for (char *end = value + strlen(value); end > value && isblank((unsigned char)end[-1]);)
+        *--end = '\0';
+
+    if (strcasecmp(name, "Content-Length") == 0)
+        return use_length(request, value, false);
+    if (strcasecmp(name, "Transfer-Encoding") == 0)
+        return use_length(request, value, true);
+    if (strcasecmp(name, "Authorization") == 0)
+        return keep_once(&request->authorization, value);
+    if (strcasecmp(name, "Last-Event-ID") == 0)
+        return keep_once(&request->last_event_id, value);
+    if (strcasecmp(name, "Connection") == 0 && strcasestr(value, "close"))
+        request->closes = true;
+    if (strcasecmp(name, "Expect") == 0)
+        request->expects_continue = strcasecmp(value, "100-continue") == 0;
+    return true;
+}
+
+static enum http_status use_head_line(struct http_request *request, char *line)
+{
+    if (!line[0])
+        return request->method ? STATUS_OK : STATUS_INCOMPLETE;
+    bool valid = request->method ? use_header(request, line) : use_request_line(request, line);
+    return valid ? STATUS_INCOMPLETE : STATUS_BAD_REQUEST;
+}
+
+enum http_status http_read_head(struct http_request *request, struct evbuffer *input)
+{
+    return read_lines(request, input, use_head_line);
+}
+
+/* STATUS_OK when a chunk's data, or the end of the body, comes next. */
+static enum http_status use_chunk_line(struct http_request *request, char *line)
+{
+    char *rest = NULL;
+    switch (request->chunk_state) {
+    case AT_CHUNK_SIZE:
+        request->left = strtoull(line, &rest, 16);
+        if (rest == line || rest != line + strspn(line, "0123456789abcdefABCDEF") ||
+            (*rest && !strchr("; \t", *rest)))
+            return STATUS_BAD_REQUEST;
+        request->head_bytes = 0;
+        request->chunk_state = request->left ? AT_CHUNK_END : AT_TRAILERS;
+        return request->left ? STATUS_OK : STATUS_INCOMPLETE;
+    case AT_CHUNK_END:
+        request->chunk_state = AT_CHUNK_SIZE;
+        return line[0] ? STATUS_BAD_REQUEST : STATUS_INCOMPLETE;
+    case AT_TRAILERS:
+        request->chunked = line[0] != '\0';
+        return request->chunked ? STATUS_INCOMPLETE : STATUS_OK;
+    }
+    return STATUS_BAD_REQUEST;
+}
+
+enum http_status http_read_body(struct http_request *request, struct evbuffer *input, size_t limit)
+{
+    enum http_status status = STATUS_OK;
+    while (status == STATUS_OK) {
+        if (request->left > limit - request->body.size)
+            return STATUS_BODY_TOO_LARGE;
+        const size_t size = (size_t)MIN_OF(request->left, evbuffer_get_length(input));
+        if (size)
+            evbuffer_remove(input, buf_extend(&request->body, size), size);
+        request->left -= size;
+        if (request->left)
+            return STATUS_INCOMPLETE;
+        if (!request->chunked)
+            return STATUS_OK;
+        status = read_lines(request, input, use_chunk_line);
+    }
+    return status;
+}

@@ -1,0 +1,129 @@
+#include "monitor.h"
+
+#include "spv/base/show.h"
+#include "spv/engine/report.h"
+#include "spv/store/events.h"
+
+static json_t *delivery_rows(const struct deliveries *deliveries)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < DELIVERY_KINDS; i++) {
+        const struct delivery *delivery = deliveries->at[i];
+        if (delivery)
+            json_array_append_new(rows,
+                                  json_pack("{ss sI sI sb ss*}", "name", delivery->kind->name,
+                                            "delivered", (json_int_t)delivery->position, "backlog",
+                                            (json_int_t)delivery_backlog(delivery), "stuck",
+                                            delivery->stuck, "error", delivery->failure));
+    }
+    return rows;
+}
+
+static void set_count(json_t *object, const char *key, uint64_t count)
+{
+    json_object_set_new(object, key, json_integer((json_int_t)count));
+}
+
+static json_t *filter_of(const struct engine_status *status)
+{
+    json_t *filter = json_object();
+    set_count(filter, "size", status->filter.size);
+    set_count(filter, "functions", status->filter.functions);
+    json_object_set_new(filter, "fill", json_real(status->filter.fill));
+    json_object_set_new(filter, "fp_rate", json_real(status->filter.fp_rate));
+    set_count(filter, "false_positives", status->filter.false_positives);
+    return filter;
+}
+
+json_t *monitor_status(const struct context *context, const struct deliveries *deliveries)
+{
+    struct engine_status status;
+    engine_status(context->engine, &status);
+    json_t *out =
+        json_pack("{ss ss}", "version", PACKAGE_VERSION, "network", context->config.network->name);
+    set_count(out, "height", status.height);
+    json_object_set_new(out, "block", json_string(hash_show(&status.block).text));
+    set_count(out, "block_time", status.block_time);
+    set_count(out, "scanned", status.scanned);
+    set_count(out, "checked", status.checked);
+    json_object_set_new(out, "synced", json_boolean(status.synced));
+    json_object_set_new(out, "stale_tip", json_boolean(status.stale_tip));
+    json_object_set_new(out, "source", json_string(source_name(status.source)));
+    json_object_set_new(out, "filter", filter_of(&status));
+    set_count(out, "peers", status.peers);
+    set_count(out, "quorum", status.quorum);
+    set_count(out, "watches", status.watches);
+    set_count(out, "unconfirmed", status.pending);
+    set_count(out, "last_event", (uint64_t)store_last_event(context->store));
+    json_object_set_new(out, "deliveries", delivery_rows(deliveries));
+    return out;
+}
+
+const char *monitor_trouble(const struct context *context, const struct deliveries *deliveries)
+{
+    for (size_t i = 0; i < DELIVERY_KINDS; i++)
+        if (deliveries->at[i] && deliveries->at[i]->stuck)
+            return "a delivery is stuck";
+    struct engine_status status;
+    engine_status(context->engine, &status);
+    if (status.peers == 0)
+        return "no peer is connected";
+    return status.tip_scanned ? NULL : "the tip is not scanned";
+}
+
+static void put_heading(struct buf *out, const char *name, const char *help)
+{
+    text_put(out, "# HELP spvd_%s %s\n# TYPE spvd_%s %s\n", name, help, name,
+             strstr(name, "_total") ? "counter" : "gauge");
+}
+
+static void put_delivery_metrics(struct buf *out, const struct deliveries *deliveries, bool stuck)
+{
+    const char *name = stuck ? "delivery_stuck" : "delivery_backlog";
+    put_heading(out, name,
+                stuck ? "Whether a delivery has not moved for five minutes."
+                      : "Events that a delivery has yet to pass.");
+    for (size_t i = 0; i < DELIVERY_KINDS; i++) {
+        const struct delivery *delivery = deliveries->at[i];
+        if (delivery)
+            text_put(out, "spvd_%s{delivery=\"%s\"} %lld\n", name, delivery->kind->name,
+                     (long long)(stuck ? delivery->stuck : delivery_backlog(delivery)));
+    }
+}
+
+void monitor_put_metrics(const struct context *context, const struct deliveries *deliveries,
+                         struct buf *out)
+{
+    struct engine_status status;
+    engine_status(context->engine, &status);
+    const struct {
+        const char *name, *help;
+        double value;
+    } metrics[] = {
+        {"healthy", "Whether /healthz answers 200.", !monitor_trouble(context, deliveries)},
+        {"height", "Height of the best header.", status.height},
+        {"scanned_height", "Every item is scanned up to here.", status.scanned},
+        {"checked_height", "Every item is scanned up to here by a full quorum.", status.checked},
+        {"tip_timestamp_seconds", "Time stamp of the best header.", status.block_time},
+        {"tip_scanned", "Whether new blocks are scanned as they come.", status.tip_scanned},
+        {"tip_stale", "Whether the best header is suspiciously old.", status.stale_tip},
+        {"synced", "Whether every item is scanned up to the tip.", status.synced},
+        {"peers", "Connected peers.", status.peers},
+        {"quorum", "Peers that should be asked about each block.", status.quorum},
+        {"watches", "Items being watched.", (double)status.watches},
+        {"unconfirmed", "Unconfirmed transactions being followed.", (double)status.pending},
+        {"events_total", "Events in the log.", (double)store_last_event(context->store)},
+        {"blocks_scanned_total", "Blocks scanned in this run.", (double)status.blocks_scanned},
+        {"filter_fill_ratio", "Share of the bloom filter's bits that are set.", status.filter.fill},
+        {"filter_false_positive_ratio", "Chance that an absent element matches the bloom filter.",
+         status.filter.fp_rate},
+        {"filter_false_positives_total", "False positives dropped in this run.",
+         (double)status.filter.false_positives},
+    };
+    for (size_t i = 0; i < COUNT_OF(metrics); i++) {
+        put_heading(out, metrics[i].name, metrics[i].help);
+        text_put(out, "spvd_%s %.15g\n", metrics[i].name, metrics[i].value);
+    }
+    put_delivery_metrics(out, deliveries, false);
+    put_delivery_metrics(out, deliveries, true);
+}

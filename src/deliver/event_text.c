@@ -1,0 +1,126 @@
+#include "spv/deliver/event_text.h"
+
+#include "spv/base/hex.h"
+#include "spv/base/show.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+enum event_style event_style_for(enum output_format format, bool terminal)
+{
+    if (format == FORMAT_TEXT || (format == FORMAT_AUTO && terminal))
+        return STYLE_TEXT;
+    return terminal ? STYLE_ASCII_JSON : STYLE_JSON;
+}
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+/* Appends the field behind `lead`, if the object has it. */
+static bool put_field(struct buf *out, const char *lead, const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    if (json_is_integer(value)) {
+        text_put(out, "%s%" JSON_INTEGER_FORMAT, lead, json_integer_value(value));
+    } else if (json_is_string(value)) {
+        text_put(out, "%s", lead);
+        text_put_harmless(out, span_of_text(json_string_value(value)));
+    }
+    return json_is_integer(value) || json_is_string(value);
+}
+
+static void put_payment(struct buf *out, const json_t *match, bool received)
+{
+    const json_t *sats = json_object_get(match, "sats");
+    if (json_is_integer(sats))
+        text_put(out, "%c%s BTC", received ? '+' : '-', amount_show(json_integer_value(sats)).text);
+    else
+        text_put(out, "spend");
+    const char *lead = received ? " to " : " from ";
+    if (!put_field(out, lead, match, "address"))
+        put_field(out, lead, match, received ? "watch" : "outpoint");
+}
+
+static bool reads_as_text(struct span bytes)
+{
+    while (bytes.size) {
+        int32_t character = text_next_character(&bytes);
+        if (character <= 0)
+            return false;
+    }
+    return true;
+}
+
+static void put_data(struct buf *out, const json_t *match)
+{
+    const char *hex = text_of(match, "data");
+    struct buf bytes = {0};
+    if (hex_read(hex, strlen(hex), &bytes) && reads_as_text(buf_span(&bytes))) {
+        text_put(out, "data \"");
+        text_put_harmless(out, buf_span(&bytes));
+        text_put(out, "\"");
+    } else {
+        put_field(out, "data ", match, "data");
+    }
+    buf_clear(&bytes);
+}
+
+static void put_match(struct buf *out, const json_t *match)
+{
+    const char *kind = text_of(match, "kind");
+    text_put(out, "  ");
+    if (strcmp(kind, "receive") == 0 || strcmp(kind, "spend") == 0)
+        put_payment(out, match, strcmp(kind, "receive") == 0);
+    else if (strcmp(kind, "data") == 0)
+        put_data(out, match);
+    else
+        put_field(out, "", match, "watch");
+    if (put_field(out, " (", match, "label"))
+        text_put(out, ")");
+}
+
+/* `match` is NULL for an event that has none. */
+static void put_line(struct buf *out, const json_t *event, const json_t *match)
+{
+    put_field(out, "", event, "time");
+    put_field(out, "  #", event, "id");
+    text_put(out, "  %-9s", text_of(event, "event"));
+    if (match)
+        put_match(out, match);
+    put_field(out, "  height ", event, "height");
+    if (!put_field(out, "  tx ", event, "txid"))
+        put_field(out, "  block ", event, "block");
+    put_field(out, json_is_true(json_object_get(event, "mined")) ? "  by mined tx " : "  by tx ",
+              event, "by");
+    put_field(out, "  ", event, "code");
+    put_field(out, ": ", event, "message");
+    buf_put_u8(out, '\n');
+}
+
+static void put_lines(struct buf *out, const json_t *event)
+{
+    const json_t *matches = json_object_get(event, "matches");
+    for (size_t i = 0; i == 0 || i < json_array_size(matches); i++)
+        put_line(out, event, json_array_get(matches, i));
+}
+
+void event_put(struct buf *out, const char *json, enum event_style style)
+{
+    if (style == STYLE_JSON) {
+        buf_put(out, json, strlen(json));
+        buf_put_u8(out, '\n');
+        return;
+    }
+    json_t *event = json_loads(json, 0, NULL);
+    if (style == STYLE_TEXT) {
+        put_lines(out, event);
+    } else {
+        char *ascii = json_dumps(event, JSON_COMPACT | JSON_ENSURE_ASCII);
+        text_put(out, "%s\n", ascii ? ascii : "null");
+        free(ascii);
+    }
+    json_decref(event);
+}

@@ -1,0 +1,127 @@
+/* What the host reports of peers, and what is told of them. */
+#include "parts.h"
+
+void engine_on_connected(struct engine *engine, peer_id peer)
+{
+    struct peer *found = pool_find(&engine->pool, peer);
+    if (found)
+        peer_on_connected(found);
+}
+
+static void on_inv(struct engine *engine, struct peer *peer, struct span payload)
+{
+    struct reader entries = inventory_entries(payload);
+    if (entries.failed)
+        peer_close(peer, FAREWELL_FAULT, "sent a malformed inventory");
+    struct hash hash;
+    for (uint32_t type; inventory_next(&entries, &type, &hash);)
+        if (type == INVENTORY_BLOCK)
+            header_sync_on_block_announced(&engine->headers, peer);
+}
+
+static void on_headers(struct engine *engine, struct peer *peer, struct span payload)
+{
+    uint32_t fork = header_sync_on_headers(&engine->headers, peer, payload);
+    if (fork == NO_HEIGHT)
+        return;
+    env_log(&engine->env, LEVEL_INFO, "the blocks after %u left the best chain", fork);
+    scanner_undo(engine->scanner, fork);
+}
+
+static void on_message(struct engine *engine, struct peer *peer, const struct message *message)
+{
+    bool was_ready = peer->state == PEER_READY;
+    if (peer_on_message(peer, message)) {
+        if (!was_ready && peer->state == PEER_READY) {
+            scanner_on_ready(engine->scanner, peer);
+            pool_on_ready(&engine->pool, peer);
+        }
+        return;
+    }
+    if (message->type == MESSAGE_ADDR || message->type == MESSAGE_ADDRV2)
+        pool_on_addresses(&engine->pool, peer, message);
+    else if (message->type == MESSAGE_HEADERS)
+        on_headers(engine, peer, message->payload);
+    else if (message->type == MESSAGE_INV)
+        on_inv(engine, peer, message->payload);
+    if (peer->state == PEER_READY)
+        scanner_on_message(engine->scanner, peer, message);
+}
+
+size_t engine_on_bytes(struct engine *engine, peer_id peer, struct span bytes)
+{
+    struct peer *from = pool_find(&engine->pool, peer);
+    if (!from)
+        return bytes.size;
+    from->heard_ms = engine->env.now.ms;
+    struct reader stream = reader_of(bytes);
+    while (from->state != PEER_CLOSED) {
+        struct message message;
+        switch (frame_read(&stream, engine->env.network, &message)) {
+        case FRAME_WHOLE:
+            on_message(engine, from, &message);
+            break;
+        case FRAME_PARTIAL:
+            return bytes.size - stream.left;
+        case FRAME_FOREIGN:
+            peer_close(from, FAREWELL_UNFIT, "does not speak the protocol of the network %s",
+                       engine->env.network->name);
+            break;
+        case FRAME_OVERSIZED:
+            peer_close(from, FAREWELL_FAULT, "sent a message over the size limit");
+            break;
+        }
+    }
+    return bytes.size;
+}
+
+void engine_on_closed(struct engine *engine, peer_id peer, const char *reason)
+{
+    struct peer *found = pool_find(&engine->pool, peer);
+    if (!found)
+        return;
+    found->id = 0; /* the host has let go of it already */
+    peer_close(found, FAREWELL_LOST, "%s%s", reason,
+               found->state == PEER_GREETING && !found->has_version
+                   ? " before the handshake: it may be on another network, or full"
+                   : "");
+}
+
+void engine_on_resolved(struct engine *engine, uint32_t query, const struct endpoint *found,
+                        size_t count)
+{
+    pool_on_resolved(&engine->pool, query, found, count);
+}
+
+static json_t *describe_services(const struct peer *peer)
+{
+    static const struct {
+        uint64_t bit;
+        const char *name;
+    } services[] = {{SERVICE_NETWORK, "network"},
+                    {SERVICE_LIMITED, "limited"},
+                    {SERVICE_WITNESS, "witness"},
+                    {SERVICE_BLOOM, "bloom"},
+                    {SERVICE_FILTERS, "filters"}};
+    json_t *names = json_array();
+    for (size_t i = 0; i < COUNT_OF(services); i++)
+        if (peer_offers(peer, services[i].bit))
+            json_array_append_new(names, json_string(services[i].name));
+    return names;
+}
+
+void engine_peers(struct engine *engine, struct row_sink sink)
+{
+    size_t cursor = 0;
+    for (const struct peer *peer; (peer = pool_next(&engine->pool, PEER_READY, &cursor));)
+        if (pool_is_fit(&engine->pool, peer))
+            emit_row(
+                sink,
+                json_pack("{ss ss so sI sI sb sI}", "address", endpoint_show(&peer->endpoint).text,
+                          "agent", peer->greeting.agent, "services", describe_services(peer),
+                          "height",
+                          (json_int_t)(peer->has_common ? peer->common : peer->greeting.height),
+                          "ping_ms", (json_int_t)peer->round_trip, "has_filter",
+                          scanner_gave_filter(engine->scanner, peer), "in_flight",
+                          (json_int_t)scanner_in_flight(engine->scanner, peer)));
+}

@@ -1,0 +1,36 @@
+#include "parts.h"
+
+void engine_status(struct engine *engine, struct engine_status *status)
+{
+    struct chain *chain = &engine->chain;
+    struct scan_status scan = scanner_status(engine->scanner);
+    *status = (struct engine_status){
+        .height = chain_height(chain),
+        .block = chain->tip.block.hash,
+        .block_time = header_time(chain_header(chain, chain_height(chain))),
+        .peer_height = chain_height(chain),
+        .scanned = scan.scanned,
+        .checked = scan.checked,
+        .headers_synced = scan.headers_known,
+        .tip_scanned = scan.tip_scanned,
+        .synced = scan.caught_up || (scan.tip_scanned && !engine->owes_synced &&
+                                     !scan.backfilling && scan.scanned == chain_height(chain)),
+        .stale_tip = engine->vigil.told_stale,
+        .source = scan.source,
+        .peers = (uint32_t)pool_count_ready(&engine->pool, 0),
+        .quorum = engine->pool.config.quorum,
+        .watches = engine->list.on,
+        .pending = engine->ledger.pending.by_txid.count,
+        .blocks_scanned = scan.blocks,
+        .filter.false_positives = scan.false_positives};
+    size_t cursor = 0;
+    for (const struct peer *peer;
+         !scan.headers_known && (peer = pool_next(&engine->pool, PEER_READY, &cursor));)
+        status->peer_height = MAX_OF(status->peer_height, peer->greeting.height);
+    if (scan.filter) {
+        status->filter.size = scan.filter->size;
+        status->filter.functions = scan.filter->functions;
+        status->filter.fill = bloom_fill(scan.filter);
+        status->filter.fp_rate = bloom_fp_rate(scan.filter);
+    }
+}

@@ -1,0 +1,274 @@
+/* The grammar of descriptors, BIP381 to BIP387, and of bare extended keys. */
+#include "address_text.h"
+#include "parser.h"
+#include "shape.h"
+#include "spv/base/hex.h"
+#include "spv/import/item.h"
+#include "taproot.h"
+#include "templates.h"
+
+#include <stdlib.h>
+
+enum { MAX_REDEEM_SCRIPT_BYTES = 520 };
+
+static bool end_form(struct parser *parser, const char *name)
+{
+    struct descriptor *descriptor = parser->descriptor;
+    descriptor->forms[descriptor->form_count++] = (struct form){name, descriptor->steps.count};
+    return true;
+}
+
+static void emit_pk(struct parser *parser)
+{
+    emit(parser, STEP_KEY, 0);
+    emit_byte(parser, OP_CHECKSIG);
+}
+
+static void emit_pkh(struct parser *parser)
+{
+    emit_key_hash_check(parser, 0);
+    emit_byte(parser, OP_CHECKSIG);
+}
+
+static void emit_wpkh(struct parser *parser)
+{
+    emit_byte(parser, OP_0);
+    emit(parser, STEP_KEY_HASH, 0);
+}
+
+static void add_sh_wpkh_form(struct parser *parser)
+{
+    emit_wpkh(parser);
+    emit(parser, STEP_SH, 0);
+    end_form(parser, "sh-wpkh");
+}
+
+static bool parse_only_key(struct parser *parser, enum key_place place)
+{
+    uint32_t number;
+    return parser_key(parser, place, &number) && parser_expect(parser, ")");
+}
+
+static bool parse_wsh(struct parser *parser)
+{
+    parser->scope = SCOPE_WSH;
+    bool sorted = parser_accept(parser, "sortedmulti(");
+    if (!(sorted ? parser_multisig(parser, true) : parse_miniscript(parser)))
+        return false;
+    emit(parser, STEP_WSH, 0);
+    return parser_expect(parser, ")");
+}
+
+/* What may stand at the top level or in sh(). Returns the form's name, or NULL. */
+static const char *parse_script(struct parser *parser)
+{
+    bool top = parser->scope == SCOPE_TOP;
+    if (parser_accept(parser, "pk(")) {
+        emit_pk(parser);
+        return parse_only_key(parser, KEY_LEGACY) ? (top ? "pk" : "sh") : NULL;
+    }
+    if (parser_accept(parser, "pkh(")) {
+        emit_pkh(parser);
+        return parse_only_key(parser, KEY_LEGACY) ? (top ? "pkh" : "sh") : NULL;
+    }
+    if (parser_accept(parser, "wpkh(")) {
+        emit_wpkh(parser);
+        return parse_only_key(parser, KEY_SEGWIT) ? (top ? "wpkh" : "sh-wpkh") : NULL;
+    }
+    if (parser_accept(parser, "wsh("))
+        return parse_wsh(parser) ? (top ? "wsh" : "sh-wsh") : NULL;
+    bool sorted = parser_accept(parser, "sortedmulti(");
+    if (sorted || parser_accept(parser, "multi("))
+        return parser_multisig(parser, sorted) ? (top ? "multi" : "sh") : NULL;
+    parser_refuse_function(parser);
+    return NULL;
+}
+
+static bool parse_sh(struct parser *parser)
+{
+    parser->scope = SCOPE_SH;
+    const char *name = parse_script(parser);
+    if (!name)
+        return false;
+    if (parser->scope == SCOPE_SH && emitted_size(parser, 0) > MAX_REDEEM_SCRIPT_BYTES)
+        return FAIL(parser->error, "the script in sh() is longer than the limit of %d bytes",
+                    MAX_REDEEM_SCRIPT_BYTES);
+    emit(parser, STEP_SH, 0);
+    return parser_expect(parser, ")") && end_form(parser, name);
+}
+
+static bool parse_tree(struct parser *parser)
+{
+    bool on_right[MAX_TAPROOT_DEPTH];
+    size_t depth = 0;
+    do {
+        while (parser_accept(parser, "{")) {
+            if (depth == MAX_TAPROOT_DEPTH)
+                return FAIL(parser->error, "the script tree is deeper than taproot's limit of %d",
+                            MAX_TAPROOT_DEPTH);
+            on_right[depth++] = false;
+        }
+        bool sorted = parser_accept(parser, "sortedmulti_a(");
+        if (!(sorted ? parser_multisig(parser, true) : parse_miniscript(parser)))
+            return false;
+        emit(parser, STEP_LEAF, 0);
+        for (; depth > 0 && on_right[depth - 1]; depth--) {
+            if (!parser_expect(parser, "}"))
+                return false;
+            emit(parser, STEP_BRANCH, 0);
+        }
+        if (depth > 0)
+            on_right[depth - 1] = true;
+    } while (depth > 0 && parser_expect(parser, ","));
+    return depth == 0;
+}
+
+static bool parse_tr(struct parser *parser)
+{
+    uint32_t number;
+    parser->scope = SCOPE_TAPSCRIPT;
+    if (!parser_key(parser, KEY_TAPROOT, &number) ||
+        (parser_accept(parser, ",") && !parse_tree(parser)))
+        return false;
+    emit(parser, STEP_TR, 0);
+    return parser_expect(parser, ")") && end_form(parser, "tr");
+}
+
+static bool parse_combo(struct parser *parser)
+{
+    if (!parse_only_key(parser, KEY_LEGACY))
+        return false;
+    emit_pk(parser);
+    end_form(parser, "pk");
+    emit_pkh(parser);
+    end_form(parser, "pkh");
+    if (parser->descriptor->keys.at[0].size == COMPRESSED_KEY_SIZE) {
+        emit_wpkh(parser);
+        end_form(parser, "wpkh");
+        add_sh_wpkh_form(parser);
+    }
+    return true;
+}
+
+static bool parse_fixed(struct parser *parser, bool is_address)
+{
+    struct text argument = parser_take_argument(parser);
+    struct buf script = {0};
+    bool read;
+    if (is_address)
+        read = address_read(argument, parser->network, &script, parser->error);
+    else
+        read = (hex_read(argument.at, argument.size, &script) && script.size > 0 &&
+                script.size <= MAX_SCRIPT_BYTES) ||
+               FAIL(parser->error, "raw() takes 1 to %d bytes in hex", MAX_SCRIPT_BYTES);
+    emit_bytes(parser, buf_span(&script));
+    buf_clear(&script);
+    parser_write(parser, argument);
+    return read && parser_expect(parser, ")") && end_form(parser, is_address ? "addr" : "raw");
+}
+
+static bool refuse_lone_cosigner(struct parser *parser, const struct key *key)
+{
+    bool nested = key->use == USE_SH_WSH;
+    return FAIL(parser->error,
+                "this is one key of a multisig wallet, whose addresses need every key: write a "
+                "descriptor such as %swsh(sortedmulti(2,KEY1/<0;1>/*,KEY2/<0;1>/*,KEY3/<0;1>/*))%s",
+                nested ? "sh(" : "", nested ? ")" : "");
+}
+
+static bool parse_bare_key(struct parser *parser)
+{
+    struct descriptor *descriptor = parser->descriptor;
+    size_t start = parser->normal->size;
+    uint32_t number;
+    if (!parser_key(parser, KEY_SEGWIT, &number))
+        return false;
+    struct key *key = &descriptor->keys.at[0];
+    bool multisig_origin = key->purpose == 45 || key->purpose == 48 || key->purpose == 87;
+    if (key->use == USE_SH_WSH || key->use == USE_WSH || multisig_origin)
+        return refuse_lone_cosigner(parser, key);
+    if (key->steps.count == 0 && !key->ranged) {
+        key_add_usual_paths(key);
+        descriptor->path_count = 2;
+    }
+    if (key->use == USE_ANY) {
+        emit_pkh(parser);
+        end_form(parser, "pkh");
+    }
+    if (key->use != USE_WPKH)
+        add_sh_wpkh_form(parser);
+    if (key->use != USE_SH_WPKH) {
+        emit_wpkh(parser);
+        end_form(parser, "wpkh");
+    }
+    if (key->use == USE_ANY) {
+        emit(parser, STEP_TR, 0);
+        end_form(parser, "tr");
+    }
+    char *text = key_normal_text(key, parser->network);
+    parser->normal->size = start;
+    parser_write(parser, text_of(key->use == USE_SH_WPKH ? "sh(wpkh("
+                                 : key->use == USE_WPKH  ? "wpkh("
+                                                         : ""));
+    parser_write(parser, text_of(text));
+    parser_write(parser, text_of(key->use == USE_SH_WPKH ? "))" : key->use == USE_WPKH ? ")" : ""));
+    free(text);
+    return true;
+}
+
+static bool parse_top(struct parser *parser)
+{
+    if (looks_like_descriptor(parser->rest) && !text_has(parser->rest, '('))
+        return parse_bare_key(parser);
+    if (parser_accept(parser, "sh("))
+        return parse_sh(parser);
+    if (parser_accept(parser, "tr("))
+        return parse_tr(parser);
+    if (parser_accept(parser, "combo("))
+        return parse_combo(parser);
+    if (parser_accept(parser, "addr("))
+        return parse_fixed(parser, true);
+    if (parser_accept(parser, "raw("))
+        return parse_fixed(parser, false);
+    if (parser_accept(parser, "rawtr(")) {
+        emit_byte(parser, OP_1);
+        emit(parser, STEP_KEY, 0);
+        return parse_only_key(parser, KEY_TAPROOT) && end_form(parser, "rawtr");
+    }
+    const char *name = parse_script(parser);
+    return name && end_form(parser, name);
+}
+
+struct descriptor *descriptor_read(struct text text, const struct network *network,
+                                   struct buf *normal, struct error *error)
+{
+    if (text.size > MAX_ITEM_BYTES) {
+        error_set(error, "the descriptor is longer than the limit of %d bytes", MAX_ITEM_BYTES);
+        return NULL;
+    }
+    if (!descriptor_cut_checksum(&text, error))
+        return NULL;
+    struct descriptor *descriptor = xcalloc(1, sizeof *descriptor);
+    struct parser parser = {text, text, network, descriptor, normal, error, SCOPE_TOP};
+    descriptor->path_count = 1;
+    if (parse_top(&parser) &&
+        (parser.rest.size == 0 ||
+         FAIL(error, "unexpected text from character %zu on", text.size - parser.rest.size + 1))) {
+        descriptor_finish(descriptor);
+        return descriptor;
+    }
+    descriptor_destroy(descriptor);
+    return NULL;
+}
+
+struct descriptor *descriptor_parse(const char *text, const struct network *network,
+                                    struct error *error)
+{
+    struct buf normal = {0};
+    struct descriptor *descriptor = descriptor_read(text_of(text), network, &normal, error);
+    buf_clear(&normal);
+    /* No valid descriptor holds a secret, and where one does, that is the error to report. */
+    if (!descriptor)
+        secret_free(text, error);
+    return descriptor;
+}

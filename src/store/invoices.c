@@ -1,0 +1,3 @@
+#include "sql.h"
+
+const char format2_invoices[] = "";

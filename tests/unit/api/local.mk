@@ -1,0 +1,12 @@
+check_PROGRAMS += test-jsonrpc
+TESTS += test-jsonrpc
+test_jsonrpc_SOURCES = %D%/jsonrpc_test.c
+test_jsonrpc_LDADD = $(UNIT) $(API)
+check_PROGRAMS += test-http-request
+TESTS += test-http-request
+test_http_request_SOURCES = %D%/http_request_test.c
+test_http_request_LDADD = $(UNIT) $(API)
+
+# The one fuzzer that needs a layer beyond the engine.
+fuzz-request: ONE_FILE_LIBS = $(API)
+fuzz-request: libapi.a libdeliver.a

@@ -1,0 +1,12 @@
+check_PROGRAMS += test-signature
+TESTS += test-signature
+test_signature_SOURCES = %D%/signature_test.c
+test_signature_LDADD = $(UNIT) $(DELIVER)
+check_PROGRAMS += test-delivery
+TESTS += test-delivery
+test_delivery_SOURCES = %D%/delivery_test.c
+test_delivery_LDADD = $(UNIT) $(API)
+check_PROGRAMS += test-show
+TESTS += test-show
+test_show_SOURCES = %D%/show_test.c
+test_show_LDADD = $(UNIT) $(DELIVER)
