@@ -34,3 +34,13 @@ void engine_status(struct engine *engine, struct engine_status *status)
         status->filter.fp_rate = bloom_fp_rate(scan.filter);
     }
 }
+
+struct scan_cost engine_scan_cost(struct engine *engine, struct since since)
+{
+    struct chain *chain = &engine->chain;
+    uint32_t first = since.kind == SINCE_HEIGHT    ? (uint32_t)since.value
+                     : since.kind == SINCE_DEFAULT ? 0
+                                                   : chain_height_before(chain, since.value);
+    first = MIN_OF(MAX_OF(first, chain_first_block(chain)), chain_height(chain) + 1);
+    return (struct scan_cost){.blocks_left = chain_height(chain) + 1 - first};
+}

@@ -31,6 +31,8 @@ struct engine_config {
     uint32_t confirmations; /* 1 or more */
     uint32_t gap_limit;     /* 1 to MAX_GAP_LIMIT */
     bool mempool;           /* ignored with `once` */
+    bool keep_filters;      /* stores verified compact filters in `folder` */
+    const char *folder;
     bool once;
     uint32_t timeout_seconds; /* for `once` */
 

@@ -2,6 +2,13 @@
 #pragma once
 
 #include "spv/engine/engine.h"
+#include "spv/import/since.h"
+
+/* What a scan has yet to do. All are estimates. */
+struct scan_cost {
+    uint32_t blocks_left; /* 0 while no history is being scanned */
+    uint64_t bytes_left, bytes_per_second, seconds_left;
+};
 
 struct engine_status {
     uint32_t height;
@@ -19,6 +26,7 @@ struct engine_status {
     size_t watches;
     size_t pending;          /* unconfirmed transactions that are being followed */
     uint64_t blocks_scanned; /* in this run */
+    struct scan_cost progress;
     struct {
         uint32_t size, functions; /* 0 until a filter is needed */
         double fill, fp_rate;
@@ -28,3 +36,5 @@ struct engine_status {
 
 /* Cheap. */
 void engine_status(struct engine *engine, struct engine_status *status);
+/* What it would take to scan for a new address from there. */
+struct scan_cost engine_scan_cost(struct engine *engine, struct since since);
