@@ -49,7 +49,14 @@ static const char *const migrations[] = {
     "CREATE TABLE filter_claims (first INTEGER, last INTEGER NOT NULL, peer_group INTEGER,"
     "  header BLOB NOT NULL, PRIMARY KEY (first, peer_group)) WITHOUT ROWID;",
 
-    "",
+    /* Old events keep the webhook-id that they had, as their uid. */
+    "INSERT OR IGNORE INTO settings VALUES ('webhook_folder_id', lower(hex(randomblob(12))));"
+    "UPDATE events SET json = format('{\"id\":%d,\"uid\":\"%s-%d\"', id,"
+    "  (SELECT value FROM settings WHERE name = 'webhook_folder_id'), id)"
+    "  || substr(json, instr(json, ','));"
+    "DELETE FROM settings WHERE name = 'webhook_folder_id';"
+    "CREATE TABLE warnings (event INTEGER PRIMARY KEY);"
+    "INSERT INTO warnings SELECT id FROM events WHERE json GLOB '*,\"event\":\"warning\",*';",
 };
 // NOLINTEND(bugprone-suspicious-missing-comma)
 

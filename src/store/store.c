@@ -1,15 +1,7 @@
-#include "spv/store/events.h"
 #include "sql.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
-
-static void count_events(struct store *store)
-{
-    int64_t last = SQL_NUMBER(store, "SELECT max(id) FROM events");
-    store->last_event = MAX_OF(last, 0);
-    store->next_event = store->last_event + 1;
-}
 
 struct store *store_open(const char *path, const char *network, struct error *error)
 {
@@ -19,12 +11,11 @@ struct store *store_open(const char *path, const char *network, struct error *er
     bool opened = sqlite3_open_v2(path, &store->db, flags, NULL) == SQLITE_OK ||
                   FAIL(error, "%s", sqlite3_errmsg(store->db));
     if (!opened || sqlite3_busy_timeout(store->db, 5000) ||
-        !schema_prepare(store, network, error)) {
+        !schema_prepare(store, network, error) || !events_open(store, error)) {
         error_prefix(error, "cannot use the database %s", path);
         store_close(store);
         return NULL;
     }
-    count_events(store);
     return store;
 }
 
@@ -48,6 +39,7 @@ void store_close(struct store *store)
         sqlite3_finalize(*statement);
     map_clear(&store->statements);
     sqlite3_close(store->db);
+    buf_clear(&store->line);
     free(store);
 }
 
@@ -122,30 +114,4 @@ void store_put_bytes(struct store *store, const char *name, struct span value)
 void store_forget(struct store *store, const char *name)
 {
     SQL_WRITE(store, "DELETE FROM settings WHERE name = ?", sql_text(name));
-}
-
-int64_t store_last_event(const struct store *store)
-{
-    return store->last_event;
-}
-
-int64_t store_next_event(const struct store *store)
-{
-    return store->next_event;
-}
-
-void store_add_event(struct store *store, const char *json)
-{
-    SQL_WRITE(store, "INSERT INTO events VALUES (?, ?)", sql_int(store->next_event++),
-              sql_text(json));
-}
-
-char *store_event(struct store *store, int64_t id)
-{
-    if (id > store->last_event)
-        return NULL;
-    struct rows rows = SQL_READ(store, "SELECT json FROM events WHERE id = ?", sql_int(id));
-    char *json = rows_next(&rows) ? xstrdup(take_text(&rows)) : NULL;
-    rows_close(&rows);
-    return json;
 }

@@ -52,8 +52,7 @@ static json_t *known_number(int64_t number)
 
 static json_t *begin_event(const struct journal *journal, const char *name)
 {
-    return json_pack("{sI ss ss}", "id", (json_int_t)store_next_event(journal->store), "event",
-                     name, "time", date_show(*journal->unix_now).text);
+    return json_pack("{ss ss}", "event", name, "time", date_show(*journal->unix_now).text);
 }
 
 static void end_event(const struct journal *journal, json_t *event)
@@ -146,6 +145,13 @@ void journal_tx(const struct journal *journal, const struct tx_row *tx, bool aga
     put(event, "matches", listing.matches);
     if (tx->state == TX_SEEN || tx->state == TX_CONFIRMED)
         put_evidence(journal, tx, event);
+    end_event(journal, event);
+}
+
+void journal_event(const struct journal *journal, const char *name, json_t *fields)
+{
+    json_t *event = begin_event(journal, name);
+    json_object_update_new(event, fields);
     end_event(journal, event);
 }
 

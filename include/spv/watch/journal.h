@@ -18,6 +18,8 @@ const char *tx_state_name(enum tx_state state);
 /* Tells of the transaction's present state, for the matches that have not been told of it or,
  * with `again`, for all. Takes `extra`, further fields, which may be NULL. */
 void journal_tx(const struct journal *journal, const struct tx_row *tx, bool again, json_t *extra);
+/* Any other event. Takes `fields`, an object with at least one member. */
+void journal_event(const struct journal *journal, const char *name, json_t *fields);
 void journal_synced(const struct journal *journal, uint32_t height, const struct hash *block);
 PRINTF_LIKE(3, 4)
 void journal_warn(const struct journal *journal, const char *code, const char *format, ...);

@@ -1,5 +1,6 @@
 #include "unit/unit.h"
 
+#include "spv/store/backup.h"
 #include "spv/store/events.h"
 #include "spv/store/headers.h"
 #include "spv/store/peers.h"
@@ -9,23 +10,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static char *folder, *path, *log_path;
+static char *folder, *path, *log_path, *copy_path;
 
 static void make_folder(void)
 {
     folder = xstrdup("store-test-XXXXXX");
     ck_assert_ptr_nonnull(mkdtemp(folder));
     path = xformat("%s/db", folder);
+    copy_path = xformat("%s/copy", folder);
     log_path = xformat("%s-wal", path);
 }
 
 static void remove_folder(void)
 {
     char *index_path = xformat("%s-shm", path);
-    char *files[] = {path, log_path, index_path};
+    char *files[] = {path, log_path, index_path, copy_path};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         unlink(files[i]);
         free(files[i]);
@@ -42,10 +45,21 @@ static struct store *open_store(void)
     return store;
 }
 
-static void assert_event(struct store *store, int64_t id, const char *expected)
+static void add_event(struct store *store, const char *name)
+{
+    char *json = xformat("{\"event\":\"%s\"}", name);
+    store_add_event(store, json);
+    free(json);
+}
+
+static void assert_event(struct store *store, int id, const char *name)
 {
     char *json = store_event(store, id);
+    char *expected = name ? xformat("{\"id\":%d,\"uid\":\"%s\",\"event\":\"%s\"}", id,
+                                    store_event_uid(store, id).text, name)
+                          : NULL;
     ck_assert_pstr_eq(json, expected);
+    free(expected);
     free(json);
 }
 
@@ -116,12 +130,12 @@ END_TEST
 START_TEST(an_event_is_unreadable_until_committed_and_a_rollback_frees_its_id)
 {
     struct store *store = open_store();
-    store_add_event(store, "one");
+    add_event(store, "one");
     store_put_number(store, "n", 1);
     assert_event(store, 1, NULL);
     ck_assert_int_eq(store_last_event(store), 0);
     ck_assert(store_commit(store));
-    store_add_event(store, "lost");
+    add_event(store, "lost");
     store_put_number(store, "n", 2);
     ck_assert(store_has_writes(store));
     store_rollback(store);
@@ -129,9 +143,9 @@ START_TEST(an_event_is_unreadable_until_committed_and_a_rollback_frees_its_id)
     int64_t number = 0;
     ck_assert(store_get_number(store, "n", &number));
     ck_assert_int_eq(number, 1);
-    store_add_event(store, "two");
+    add_event(store, "two");
     ck_assert(store_commit(store));
-    store_add_event(store, "lost too");
+    add_event(store, "lost too");
     store_close(store);
 
     store = open_store();
@@ -150,7 +164,7 @@ static void write_much(struct store *store)
 {
     char *filler = xformat("%10000s", "filler");
     for (int i = 0; i < 500; i++)
-        store_add_event(store, filler);
+        add_event(store, filler);
     free(filler);
 }
 
@@ -159,7 +173,7 @@ START_TEST(a_kill_keeps_what_was_committed_and_nothing_else)
     pid_t child = fork();
     if (child == 0) {
         struct store *store = open_store();
-        store_add_event(store, "one");
+        add_event(store, "one");
         store_commit(store);
         write_much(store);
         raise(SIGKILL);
@@ -177,7 +191,7 @@ END_TEST
 START_TEST(after_a_full_disk_nothing_more_is_committed)
 {
     struct store *store = open_store();
-    store_add_event(store, "one");
+    add_event(store, "one");
     ck_assert(store_commit(store));
     struct rlimit room;
     ck_assert_int_eq(getrlimit(RLIMIT_FSIZE, &room), 0);
@@ -196,6 +210,97 @@ START_TEST(after_a_full_disk_nothing_more_is_committed)
     ck_assert(!store_get_number(store, "position", &position));
     ck_assert_int_eq(store_last_event(store), 1);
     store_close(store);
+}
+END_TEST
+
+START_TEST(warnings_are_found_from_the_newest)
+{
+    struct store *store = open_store();
+    const char *names[] = {"seen", "warning", "seen", "warning"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        add_event(store, names[i]);
+    ck_assert(store_commit(store));
+    add_event(store, "warning");
+    ck_assert_int_eq(store_warning_before(store, INT64_MAX), 4);
+    ck_assert_int_eq(store_warning_before(store, 4), 2);
+    ck_assert_int_eq(store_warning_before(store, 2), 0);
+    store_close(store);
+}
+END_TEST
+
+/* With a commit between any two steps, which the copy must not hold. Returns the steps. */
+static int back_up(struct store *store)
+{
+    struct error error;
+    struct backup *backup = backup_begin(store, copy_path, &error);
+    ck_assert_msg(backup, "%s", error.text);
+    int steps = 0;
+    enum backup_state state;
+    do {
+        add_event(store, "later");
+        ck_assert(store_commit(store));
+        steps++;
+    } while ((state = backup_step(backup, &error)) == BACKUP_MORE);
+    ck_assert_int_eq(state, BACKUP_DONE);
+    backup_end(backup);
+    return steps;
+}
+
+START_TEST(a_restored_backup_is_one_moment_and_reuses_no_uid)
+{
+    struct store *store = open_store();
+    write_much(store);
+    ck_assert(store_commit(store));
+    add_event(store, "uncommitted");
+    ck_assert_int_gt(back_up(store), 3);
+    struct event_uid kept = store_event_uid(store, 500);
+    struct event_uid lost = store_event_uid(store, 501);
+    store_close(store);
+    struct stat file;
+    ck_assert(stat(copy_path, &file) == 0 && (file.st_mode & 0777) == 0600);
+
+    struct error error;
+    unlink(path);
+    ck_assert_msg(backup_restore(copy_path, path, "regtest", &error), "%s", error.text);
+    store = open_store();
+    int64_t number = 0;
+    ck_assert(store_get_number(store, "restored", &number));
+    ck_assert_int_eq(store_last_event(store), 500);
+    add_event(store, "uncommitted");
+    ck_assert(store_commit(store));
+    ck_assert(store_find_cursor(store, kept.text, &number) && number == 500);
+    ck_assert(store_find_cursor(store, "501", &number) && number == 501);
+    ck_assert(store_find_cursor(store, "0", &number) && number == 0);
+    const char *unknown[] = {lost.text, "502", "", "-1", "-", "1x", "99999999999999999999"};
+    for (size_t i = 0; i < COUNT_OF(unknown); i++)
+        ck_assert_msg(!store_find_cursor(store, unknown[i], &number), "%s", unknown[i]);
+    store_close(store);
+}
+END_TEST
+
+static void assert_not_restored(const char *network, const char *cause)
+{
+    struct error error;
+    ck_assert(!backup_restore(copy_path, path, network, &error));
+    ck_assert_msg(strstr(error.text, cause), "%s", error.text);
+}
+
+START_TEST(a_bad_restore_leaves_nothing)
+{
+    assert_not_restored("regtest", "No such file");
+    struct store *store = open_store();
+    write_much(store);
+    ck_assert(store_commit(store));
+    back_up(store);
+    store_close(store);
+    assert_not_restored("regtest", "database already");
+    unlink(path);
+    assert_not_restored("main", "another chain");
+    ck_assert_int_eq(truncate(copy_path, 1 << 20), 0);
+    assert_not_restored("regtest", "malformed");
+    ck_assert_int_eq(truncate(copy_path, 0), 0);
+    assert_not_restored("regtest", "empty");
+    ck_assert_int_ne(access(path, F_OK), 0);
 }
 END_TEST
 
@@ -250,6 +355,9 @@ void add_cases(Suite *suite)
     tcase_add_test(tests, an_event_is_unreadable_until_committed_and_a_rollback_frees_its_id);
     tcase_add_test(tests, a_kill_keeps_what_was_committed_and_nothing_else);
     tcase_add_test(tests, after_a_full_disk_nothing_more_is_committed);
+    tcase_add_test(tests, warnings_are_found_from_the_newest);
+    tcase_add_test(tests, a_restored_backup_is_one_moment_and_reuses_no_uid);
+    tcase_add_test(tests, a_bad_restore_leaves_nothing);
     tcase_add_test(tests, a_chunk_keeps_its_heights_and_is_found_by_its_newest_stamp);
     tcase_add_test(tests, bans_end_and_claims_are_cut_at_a_fork);
 }

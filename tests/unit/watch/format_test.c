@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define TIP_HASH "21a0744bf139613be103e45d8616084aa0b24fe42721a0bc3ddd5f900a9cfbc1"
+#define FOLDER_ID "00112233445566778899aabb"
 #define WAITING_TXID "d69de612f6a5c02fc62a4865a740018fc6e04750db48514556fa9392137333b2"
 
 enum { DUMP_TIME = 1798747700, DUMP_GAP = 2, DUMP_TIP = 109 };
@@ -33,11 +34,13 @@ static void check_events(const char *dump)
     EXPECT_EVENTS("confirmed/1 confirmed/1 settled/1 settled/1 confirmed/1 settled/1 confirmed/1 "
                   "settled/1 synced/0 synced/0 confirmed/1 seen/1 seen/1 replaced/1");
     for (int64_t id = 1; id <= store_last_event(store); id++) {
-        char *json = store_event(store, id);
-        char *row = xformat("VALUES(%d,'%s');", (int)id, json);
+        char *row = xformat("VALUES(%d,'%s');", (int)id, event_without_uid(id));
         ck_assert_msg(strstr(dump, row), "event %d has changed", (int)id);
         free(row);
-        free(json);
+        char *uid = xformat(FOLDER_ID "-%d", (int)id);
+        struct event_uid stored = store_event_uid(store, id);
+        ck_assert_str_eq(stored.text, uid);
+        free(uid);
     }
 }
 
@@ -107,6 +110,9 @@ START_TEST(format_1_opens_whole)
     sqlite3 *db;
     ck_assert_int_eq(sqlite3_open(path, &db), SQLITE_OK);
     ck_assert_int_eq(sqlite3_exec(db, dump, NULL, NULL, NULL), SQLITE_OK);
+    const char *webhook =
+        "INSERT INTO settings VALUES ('webhook_folder_id', CAST('" FOLDER_ID "' AS BLOB))";
+    ck_assert_int_eq(sqlite3_exec(db, webhook, NULL, NULL, NULL), SQLITE_OK);
     sqlite3_close(db);
 
     now = DUMP_TIME;

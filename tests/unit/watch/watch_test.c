@@ -225,6 +225,15 @@ const char *next_events(void)
     return keep(story.data);
 }
 
+const char *event_without_uid(int64_t id)
+{
+    char *json = keep(store_event(store, id));
+    char *uid = strstr(json, "\"uid\":");
+    const char *rest = strchr(uid, ',') + 1;
+    memmove(uid, rest, strlen(rest) + 1);
+    return json;
+}
+
 void expect_last_event(const char *format, ...)
 {
     char expected[2000];
@@ -235,7 +244,7 @@ void expect_last_event(const char *format, ...)
     for (char *quote = expected; (quote = strchr(quote, '\''));)
         *quote = '"';
     ck_assert(store_commit(store));
-    ck_assert_str_eq(keep(store_event(store, store_last_event(store))), expected);
+    ck_assert_str_eq(event_without_uid(store_last_event(store)), expected);
 }
 
 static void add_coin(void *context, const struct coin_row *coin)

@@ -59,7 +59,8 @@ enum relay_outcome relay(struct tx tx);
 /* Checks the events since the last call, each as NAME/MATCHES, such as "seen/1 confirmed/2". */
 #define EXPECT_EVENTS(story) ck_assert_str_eq(next_events(), story)
 const char *next_events(void);
-/* Checks the whole of the last event. Write ' for ". */
+const char *event_without_uid(int64_t id);
+/* Checks the whole of the last event, less its uid. Write ' for ". */
 PRINTF_LIKE(1, 2) void expect_last_event(const char *format, ...);
 int64_t balance(uint32_t item);
 

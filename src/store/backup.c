@@ -1,0 +1,146 @@
+#include "spv/store/backup.h"
+
+#include "sql.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { STEP_PAGES = 256 };
+
+struct backup {
+    sqlite3 *from, *to;
+    sqlite3_backup *copy;
+};
+
+static bool fail_with(sqlite3 *db, struct error *error)
+{
+    return FAIL(error, "%s", sqlite3_errmsg(db));
+}
+
+static bool open_with(const char *path, int flags, const char *script, sqlite3 **db,
+                      struct error *error)
+{
+    return (sqlite3_open_v2(path, db, flags, NULL) == SQLITE_OK &&
+            sqlite3_exec(*db, script, NULL, NULL, NULL) == SQLITE_OK) ||
+           fail_with(*db, error);
+}
+
+static int create_private(const char *path, struct error *error)
+{
+    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (file < 0)
+        error_set(error, "%s: %s", path, strerror(errno));
+    return file;
+}
+
+static bool start_copy(struct backup *backup, const char *from, const char *to, struct error *error)
+{
+    int file = create_private(to, error);
+    if (file < 0)
+        return false;
+    close(file);
+    /* The open read holds one moment of the log, so later commits do not restart the copy. */
+    if (!open_with(from, SQLITE_OPEN_READONLY, "BEGIN; SELECT count(*) FROM settings",
+                   &backup->from, error) ||
+        !open_with(to, SQLITE_OPEN_READWRITE, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF",
+                   &backup->to, error))
+        return false;
+    backup->copy = sqlite3_backup_init(backup->to, "main", backup->from, "main");
+    return backup->copy || fail_with(backup->to, error);
+}
+
+struct backup *backup_begin(struct store *store, const char *path, struct error *error)
+{
+    struct backup *backup = xcalloc(1, sizeof *backup);
+    if (start_copy(backup, sqlite3_db_filename(store->db, "main"), path, error))
+        return backup;
+    error_prefix(error, "cannot make a backup");
+    backup_end(backup);
+    return NULL;
+}
+
+enum backup_state backup_step(struct backup *backup, struct error *error)
+{
+    int result = sqlite3_backup_step(backup->copy, STEP_PAGES);
+    if (result == SQLITE_OK || result == SQLITE_DONE)
+        return result == SQLITE_OK ? BACKUP_MORE : BACKUP_DONE;
+    error_set(error, "cannot make a backup: %s", sqlite3_errstr(result));
+    return BACKUP_FAILED;
+}
+
+void backup_end(struct backup *backup)
+{
+    if (!backup)
+        return;
+    sqlite3_backup_finish(backup->copy);
+    sqlite3_close(backup->to);
+    sqlite3_close(backup->from);
+    free(backup);
+}
+
+/* As plain bytes: SQLite would want to write beside the backup, which may be on a read-only disk.
+ */
+static bool copy_file(const char *from, const char *to, struct error *error)
+{
+    int in = open(from, O_RDONLY | O_CLOEXEC);
+    if (in < 0)
+        return FAIL(error, "%s", strerror(errno));
+    int out = create_private(to, error);
+    bool copied = out >= 0;
+    char bytes[1 << 16];
+    size_t total = 0;
+    for (ssize_t size; copied && (size = read(in, bytes, sizeof bytes)); total += (size_t)size) {
+        errno = size < 0 ? errno : ENOSPC;
+        copied = (size > 0 && write(out, bytes, (size_t)size) == size) ||
+                 FAIL(error, "%s", strerror(errno));
+    }
+    close(in);
+    if (out >= 0)
+        close(out);
+    return copied && (total > 0 || FAIL(error, "the file is empty"));
+}
+
+static bool check_and_mark(const char *path, const char *network, struct error *error)
+{
+    struct store *store = store_open(path, network, error);
+    if (!store)
+        return false;
+    store_put_number(store, "restored", 1);
+    bool sound = SQL_NUMBER(store, "SELECT quick_check = 'ok' FROM pragma_quick_check") == 1 &&
+                 store_commit(store) && sql_script(store, "PRAGMA wal_checkpoint(TRUNCATE)");
+    if (!sound)
+        error_set(error, "%s", store->failed ? store->failure.text : "the backup is damaged");
+    store_close(store);
+    return sound;
+}
+
+/* SQLite would play a log that was left behind into the next database of that name. */
+static void remove_logs(const char *path)
+{
+    static const char *const endings[] = {"-wal", "-shm"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        char *log = xformat("%s%s", path, endings[i]);
+        unlink(log);
+        free(log);
+    }
+}
+
+bool backup_restore(const char *from, const char *path, const char *network, struct error *error)
+{
+    if (access(path, F_OK) == 0)
+        return FAIL(error, "cannot restore %s: there is a database already, %s", from, path);
+    char *draft = xformat("%s.restoring", path);
+    remove_logs(path);
+    remove_logs(draft);
+    bool restored = copy_file(from, draft, error) && check_and_mark(draft, network, error) &&
+                    (rename(draft, path) == 0 || FAIL(error, "%s", strerror(errno)));
+    if (!restored)
+        error_prefix(error, "cannot restore %s", from);
+    unlink(draft);
+    remove_logs(draft);
+    free(draft);
+    return restored;
+}
