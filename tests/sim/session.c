@@ -265,6 +265,11 @@ void session_process(struct session *session)
     size_t done = 0;
     while (session->input.size - done >= FRAME_HEAD && !session->closing) {
         const uint8_t *head = session->input.data + done;
+        /* That is how a BIP324 opening looks to a node that lacks it. */
+        if (!session->has_version && memcmp(head, session->node->network->magic, 4) != 0) {
+            session_close(session, "a wrong magic");
+            break;
+        }
         struct span payload = span_of(head + FRAME_HEAD, load_u32(head + 16));
         if (session->input.size - done - FRAME_HEAD < payload.size)
             break;
