@@ -42,6 +42,12 @@ struct owner {
 void cast_init(struct cast *cast);
 void cast_clear(struct cast *cast);
 
+static inline struct span cast_script(const struct cast *cast, struct owner owner)
+{
+    return buf_span(owner.branch == BRANCHES ? &cast->plain[owner.index]
+                                             : &cast->derived[owner.branch][owner.index]);
+}
+
 static inline struct span span_of_text(const char *text)
 {
     return span_of(text, strlen(text));

@@ -146,8 +146,8 @@ bool coins_agree(const struct record *record, struct engine *engine, struct erro
 {
     for (size_t i = 0; i < record->watches->count; i++) {
         const struct watch *watch = &record->watches->at[i];
-        bool has_coins = watch->kind == ITEM_SCRIPT || watch->kind == ITEM_DESCRIPTOR;
-        if (has_coins && watch_is_on(watch) && !item_agrees(record, engine, watch, why))
+        if (watch_has_coins(watch) && watch_is_on(watch) &&
+            !item_agrees(record, engine, watch, why))
             return false;
     }
     return item_agrees(record, engine, NULL, why);

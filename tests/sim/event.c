@@ -64,14 +64,6 @@ const struct mined *event_read_block(const struct record *record, const json_t *
     return good ? block : NULL;
 }
 
-static bool has_forger(const struct setting *setting)
-{
-    for (size_t i = 0; i < setting->node_count; i++)
-        if (setting->nodes[i].conduct == FORGES)
-            return true;
-    return false;
-}
-
 /* No header commits to the number of transactions. A forger that answers alone can raise it by
  * repeating the last one, and the proof of any other still leads to the true root. */
 static bool has_proof(const json_t *json, const struct event *event, bool last_repeated)
@@ -105,7 +97,7 @@ static bool read_mined(const struct record *record, const json_t *json, struct e
     return event->state != STATE_CONFIRMED ||
            (EXPECT(run,
                    has_proof(json, event, false) ||
-                       (has_forger(record->setting) && has_proof(json, event, true)),
+                       (setting_count(record->setting, FORGES) && has_proof(json, event, true)),
                    "a wrong proof") &&
             EXPECT(run,
                    number_in(json, "block_time") == header_time(&block->header) &&

@@ -167,6 +167,28 @@ static void rescan(struct sim *sim)
         sim_rescan(sim, chosen, since);
 }
 
+/* An item that is off starts where the scan is about to be, with answers on their way. */
+static void join_scan(struct sim *sim)
+{
+    struct watch *chosen = pick_watch(sim);
+    for (size_t i = 0; i < sim->watches.count && watch_is_on(chosen); i++)
+        chosen = &sim->watches.at[i];
+    struct since since = {SINCE_HEIGHT, sim->scanned + roll(&sim->run.rng, 1, 40)};
+    if (!sim->engine || since.value > chain_tip(&sim->setting.world.chain)->height)
+        return;
+    sim->meeting = (uint32_t)since.value;
+    if (watch_is_on(chosen))
+        sim_rescan(sim, chosen, since);
+    else
+        sim_watch(sim, chosen, since);
+}
+
+static void crash(struct sim *sim)
+{
+    sim_stop(sim, false);
+    sim_start(sim);
+}
+
 static void sleep_for_weeks(struct sim *sim)
 {
     TRACE(&sim->run, "TWO WEEKS PASS");
@@ -205,10 +227,23 @@ static const struct {
     uint32_t weight;
     void (*act)(struct sim *sim);
 } ACTIONS[] = {
-    {50, trade},      {50, mine},   {16, reorg},          {1, mine_many},
-    {10, disconnect}, {4, eclipse}, {4, end_outages},     {5, stop},
-    {8, restart},     {14, watch},  {6, unwatch},         {6, watch_again},
-    {3, reconfigure}, {3, rescan},  {1, sleep_for_weeks}, {15, verdict_spot_check},
+    {50, trade},
+    {50, mine},
+    {16, reorg},
+    {1, mine_many},
+    {10, disconnect},
+    {4, eclipse},
+    {4, end_outages},
+    {5, stop},
+    {8, restart},
+    {14, watch},
+    {6, unwatch},
+    {6, watch_again},
+    {3, join_scan},
+    {3, reconfigure},
+    {3, rescan},
+    {1, sleep_for_weeks},
+    {15, verdict_spot_check},
 };
 
 /* One seed's odds. Each seed drops some actions and favours others, which brings about runs of
@@ -238,6 +273,41 @@ static void act(struct sim *sim, const struct habits *habits)
     ACTIONS[i].act(sim);
 }
 
+/* Waits a while for a hard case, and strikes at that moment. */
+static void ambush(struct sim *sim, enum rare rare)
+{
+    static void (*const STRIKES[])(struct sim *) = {
+        reorg, reorg, reorg, crash, disconnect, disconnect, join_scan, rescan, unwatch, mine};
+    struct run *run = &sim->run;
+    uint32_t times = roll(&run->rng, 1, rare == RARE_SCAN_UNDER_WAY ? 200 : 1);
+    if (rare == RARE_COHORTS_MET &&
+        sim_pass_until(sim, SECONDS(5), RARE_SCAN_UNDER_WAY,
+                       run->reached[RARE_SCAN_UNDER_WAY] + roll(&run->rng, 1, 200)))
+        join_scan(sim);
+    if (!sim_pass_until(sim, SECONDS(5), rare, run->reached[rare] + times))
+        return;
+    sim_pass(sim, roll(&run->rng, 0, 3));
+    void (*strike)(struct sim *) = ONE_OF(&run->rng, STRIKES);
+    if (strike == reorg)
+        run_reach(run, RARE_REORG_DURING + rare);
+    strike(sim);
+}
+
+/* One that this seed can reach. */
+static enum rare pick_quarry(struct sim *sim)
+{
+    const struct setting *setting = &sim->setting;
+    struct rng *rng = &sim->run.rng;
+    if (setting_count(setting, SKIPS) && chance(rng, 50))
+        return RARE_REFUSAL_IN_RUN;
+    if (setting_count(setting, OMITS) && chance(rng, 50))
+        return setting->config.source == SOURCE_FILTERS ? RARE_FALSE_FILTER
+                                                        : RARE_LIAR_DROPPED_IN_FLIGHT;
+    static const enum rare OTHERS[] = {RARE_SCAN_UNDER_WAY, RARE_SPEND_PASSED_BY, RARE_COHORTS_MET,
+                                       RARE_COHORTS_MET, RARE_SECOND_OPINION};
+    return ONE_OF(rng, OTHERS);
+}
+
 void history_begin(struct sim *sim)
 {
     struct rng *rng = &sim->run.rng;
@@ -245,7 +315,7 @@ void history_begin(struct sim *sim)
         pick_watch(sim)->listed = true;
     bool lists_all = sim->setting.long_scan || chance(rng, 25);
     for (size_t i = 0; lists_all && i < sim->watches.count; i++)
-        sim->watches.at[i].listed = true;
+        sim->watches.at[i].listed |= chance(rng, 75);
     if (!sim->setting.long_scan && chance(rng, 40))
         sim->since = pick_since(sim);
 }
@@ -258,7 +328,12 @@ void history_play(struct sim *sim)
     if (chance(rng, 20))
         eclipse(sim);
     sim_start(sim);
+    uint32_t ambush_percent = chance(rng, 50) ? 0 : 20;
+    for (uint32_t left = ambush_percent ? roll(rng, 1, 3) : 0; left > 0; left--)
+        ambush(sim, pick_quarry(sim));
     for (uint32_t left = roll(rng, 1, 30); left > 0 && !sim->run.failed; left--) {
+        if (chance(rng, ambush_percent))
+            ambush(sim, pick_quarry(sim));
         sim_pass(sim, roll(rng, 0, ONE_OF(rng, PAUSES)));
         if (!sim->engine && chance(rng, 40)) {
             sim->setting.config.once = false;

@@ -1,91 +1,111 @@
-/* Runs a range of seeds. They run in a child process, so that a crash or a hang names its seed. */
+/* Runs a range of seeds. They run in child processes, so that a crash or a hang names its seed. */
 #include "sim/history.h"
 
 #include <errno.h>
+#include <getopt.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { DEFAULT_SEEDS = 2000, MAX_FAILURES = 20, HANG_SECONDS = 120 };
+enum {
+    LARGE_RUN = 2000, /* so many seeds must reach every rare case */
+    DEFAULT_FAILURES = 20,
+    MAX_JOBS = 64,
+    HANG_SECONDS = 120,
+};
 
 struct options {
     const char *program;
-    uint64_t first, last;
+    uint64_t first, last, jobs, failures;
     bool tracing;
 };
 
-/* Shared with the child. */
+/* Shared with the children. */
 struct progress {
-    uint64_t seed;
-    uint64_t failures;
-    uint64_t events[STATE_COUNT];
-    uint64_t crashes, accusations;
+    _Atomic uint64_t next_seed, finished, failures;
+    _Atomic uint64_t reached[RARE_COUNT]; /* seeds */
+    struct runner {
+        pid_t child;
+        bool busy;
+        uint64_t seed;
+    } runners[MAX_JOBS];
 };
 
-static void report_failure(const struct options *options, struct progress *progress,
+static void report_failure(const struct options *options, struct progress *progress, uint64_t seed,
                            const char *cause)
 {
-    printf("seed %" PRIu64 ": %s\n    replay: %s --trace %" PRIu64 "\n", progress->seed, cause,
-           options->program, progress->seed);
+    printf("seed %" PRIu64 ": %s (replay: %s --trace %" PRIu64 ")\n", seed, cause, options->program,
+           seed);
     progress->failures++;
 }
 
 static void run_seed(const struct options *options, const struct stage *stage,
-                     struct progress *progress)
+                     struct progress *progress, uint64_t seed)
 {
     struct sim *sim = xmalloc(sizeof *sim);
-    sim_init(sim, stage, progress->seed, options->tracing);
+    sim_init(sim, stage, seed, options->tracing);
     history_begin(sim);
     if (chance(&sim->run.rng, 92))
         history_play(sim);
     verdict_reach(sim);
     if (sim->run.failed)
-        report_failure(options, progress, sim->run.failure.text);
-    for (size_t state = 0; state < STATE_COUNT; state++)
-        progress->events[state] += sim->record.counts[state];
-    progress->crashes += sim->crashes;
-    progress->accusations += sim->record.accusations;
+        report_failure(options, progress, seed, sim->run.failure.text);
+    for (size_t rare = 0; rare < RARE_COUNT; rare++)
+        progress->reached[rare] += sim->run.reached[rare] > 0;
     sim_clear(sim);
     free(sim);
 }
 
-static bool has_more(const struct options *options, const struct progress *progress)
-{
-    return progress->seed <= options->last && progress->failures < MAX_FAILURES;
-}
-
-static void run_seeds(const struct options *options, struct progress *progress)
+static void run_seeds(const struct options *options, struct progress *progress,
+                      struct runner *runner)
 {
     struct stage *stage = xmalloc(sizeof *stage);
     stage_init(stage);
-    for (; has_more(options, progress); progress->seed++) {
+    while (progress->failures < options->failures &&
+           (runner->seed = progress->next_seed++) <= options->last) {
+        runner->busy = true;
         alarm(HANG_SECONDS);
-        run_seed(options, stage, progress);
+        run_seed(options, stage, progress, runner->seed);
+        runner->busy = false;
+        progress->finished++;
     }
     stage_clear(stage);
     free(stage);
 }
 
+static void start(const struct options *options, struct progress *progress, struct runner *runner)
+{
+    runner->busy = false;
+    pid_t child = fork();
+    if (child < 0) {
+        perror(options->program);
+        exit(EXIT_FAILURE);
+    }
+    if (child == 0) {
+        run_seeds(options, progress, runner);
+        exit(EXIT_SUCCESS);
+    }
+    runner->child = child;
+}
+
 static void supervise(const struct options *options, struct progress *progress)
 {
-    while (has_more(options, progress)) {
-        pid_t child = fork();
-        if (child == 0) {
-            run_seeds(options, progress);
-            exit(EXIT_SUCCESS);
-        }
-        int status = 0;
-        if (child < 0 || waitpid(child, &status, 0) < 0) {
-            perror(options->program);
-            exit(EXIT_FAILURE);
-        }
-        if (status != 0 && has_more(options, progress)) {
-            report_failure(options, progress,
+    for (size_t i = 0; i < options->jobs; i++)
+        start(options, progress, &progress->runners[i]);
+    int status = 0;
+    for (pid_t child; (child = wait(&status)) > 0;) {
+        struct runner *runner = progress->runners;
+        while (runner->child != child)
+            runner++;
+        if (runner->busy) {
+            report_failure(options, progress, runner->seed,
                            WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited");
-            progress->seed++;
+            progress->finished++;
+            start(options, progress, runner);
         } else if (status != 0) {
             puts("the run failed as it exited");
             progress->failures++;
@@ -93,25 +113,47 @@ static void supervise(const struct options *options, struct progress *progress)
     }
 }
 
-static bool parse_number(const char *text, uint64_t *number)
+/* False if some case was never reached. */
+static bool report_cases(const struct progress *progress)
+{
+    bool all = true;
+    for (enum rare rare = 0; rare < RARE_COUNT; rare++) {
+        uint64_t seeds = progress->reached[rare];
+        printf("%8" PRIu64 " %s%s\n", seeds, rare_show(rare).text, seeds ? "" : ": NEVER REACHED");
+        all &= seeds > 0;
+    }
+    return all;
+}
+
+static bool parse_number(const char *text, uint64_t most, uint64_t *number)
 {
     char *end;
     errno = 0;
     *number = strtoull(text, &end, 10);
-    return *text >= '0' && *text <= '9' && !*end && errno == 0 && *number < UINT64_MAX;
+    return *text >= '0' && *text <= '9' && !*end && errno == 0 && *number > 0 && *number <= most;
 }
 
 static bool parse_options(int count, char **words, struct options *options)
 {
-    *options = (struct options){.program = words[0], .first = 1, .last = DEFAULT_SEEDS};
-    options->tracing = count > 1 && strcmp(words[1], "--trace") == 0;
-    words += 1 + options->tracing;
-    count -= 1 + options->tracing;
+    static const struct option KNOWN[] = {{"trace", no_argument, NULL, 't'},
+                                          {"jobs", required_argument, NULL, 'j'},
+                                          {"failures", required_argument, NULL, 'f'},
+                                          {0}};
+    *options = (struct options){words[0], 1, LARGE_RUN, 1, DEFAULT_FAILURES, false};
+    for (int letter; (letter = getopt_long(count, words, "j:", KNOWN, NULL)) != -1;) {
+        if (letter == 't')
+            options->tracing = true;
+        else if (letter == 'j'
+                     ? !parse_number(optarg, MAX_JOBS, &options->jobs)
+                     : letter != 'f' || !parse_number(optarg, INT64_MAX, &options->failures))
+            return false;
+    }
     const char *seeds = getenv("SPVD_SIM_SEEDS");
-    if (count == 0)
-        return !seeds || (parse_number(seeds, &options->last) && options->last > 0);
-    return count <= 2 && parse_number(words[0], &options->first) &&
-           parse_number(words[count - 1], &options->last) && options->first <= options->last;
+    if (optind == count)
+        return !seeds || parse_number(seeds, INT64_MAX, &options->last);
+    return count - optind <= 2 && parse_number(words[optind], INT64_MAX, &options->first) &&
+           parse_number(words[count - 1], INT64_MAX, &options->last) &&
+           options->first <= options->last;
 }
 
 int main(int count, char **words)
@@ -119,9 +161,10 @@ int main(int count, char **words)
     struct options options;
     if (!parse_options(count, words, &options)) {
         fprintf(stderr,
-                "usage: %s [--trace] [FIRST [LAST]]\n"
-                "With no seeds given, it runs 1 to $SPVD_SIM_SEEDS (%d).\n",
-                words[0], DEFAULT_SEEDS);
+                "usage: %s [--trace] [--jobs N] [--failures N] [FIRST [LAST]]\n"
+                "With no seeds given, it runs 1 to $SPVD_SIM_SEEDS (%d). It stops after %d "
+                "failures.\n",
+                words[0], LARGE_RUN, DEFAULT_FAILURES);
         return 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -131,14 +174,11 @@ int main(int count, char **words)
         perror(words[0]);
         return EXIT_FAILURE;
     }
-    progress->seed = options.first;
+    progress->next_seed = options.first;
     supervise(&options, progress);
-    printf("%" PRIu64 " seeds, %" PRIu64 " failed; %" PRIu64 " crashes, %" PRIu64
-           " omitters caught",
-           progress->seed - options.first, progress->failures, progress->crashes,
-           progress->accusations);
-    for (enum state state = STATE_SEEN; state < STATE_COUNT; state++)
-        printf(", %" PRIu64 " %s", progress->events[state], state_name(state));
-    putchar('\n');
-    return progress->failures ? EXIT_FAILURE : EXIT_SUCCESS;
+    uint64_t finished = progress->finished;
+    uint64_t failures = progress->failures;
+    bool aimed_well = finished < LARGE_RUN || report_cases(progress);
+    printf("%" PRIu64 " seeds, %" PRIu64 " failed\n", finished, failures);
+    return failures == 0 && aimed_well ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -58,7 +58,8 @@ static void host_dial(void *context, peer_id peer, const struct endpoint *endpoi
     link->node = node;
     link->opens_at = net->run->ms + roll(&net->run->rng, 1, 2 * node->latency + 1);
     enum source source = setting->config.source;
-    session_init(&link->session, node, source == SOURCE_BLOOM || source == SOURCE_AUTO);
+    session_init(&link->session, node, &setting->answers,
+                 source == SOURCE_BLOOM || source == SOURCE_AUTO);
     ARRAY_PUSH(&net->links, link);
 }
 
@@ -81,6 +82,8 @@ static void host_hang_up(void *context, peer_id peer)
         return;
     TRACE(net->run, "hang up on node %zu", link->node->number);
     link->hung_up = true;
+    if (link->node->conduct == OMITS && link->session.paid < link->session.owed.count)
+        run_reach(net->run, RARE_LIAR_DROPPED_IN_FLIGHT);
 }
 
 static void host_resolve(void *context, uint32_t query, const char *name)
@@ -97,6 +100,7 @@ static void host_start_job(void *context, struct job *job)
 {
     struct net *net = context;
     struct rng *rng = &net->run->rng;
+    run_reach(net->run, RARE_FILTER_JOB);
     int64_t due = net->run->ms + roll(rng, 0, chance(rng, 90) ? 3 : 500);
     ARRAY_PUSH(&net->errands, (struct errand){.due = due, .job = job});
 }
@@ -212,6 +216,7 @@ static void deliver_link(struct net *net, struct link *link, struct engine *engi
     if (chance(&run->rng, net->split_percent))
         size = 1 + rng_below(&run->rng, size);
     pipe_read(&link->session.output, size, &link->unread);
+    session_note_read(&link->session, size);
     TRACE(run, "read %zu bytes from node %zu", size, link->node->number);
     size_t taken = engine_on_bytes(engine, link->peer, buf_span(&link->unread));
     if (EXPECT(run, taken <= link->unread.size, "took more bytes than there were"))

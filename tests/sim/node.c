@@ -7,16 +7,31 @@
 const char *conduct_name(enum conduct conduct)
 {
     static const char *const NAMES[CONDUCT_COUNT] = {
-        "is honest",    "omits",          "forges",
-        "withholds",    "stalls",         "trickles",
-        "stays behind", "mines low work", "mines invalid blocks",
-        "invents"};
+        [HONEST] = "is honest",
+        [OMITS] = "omits",
+        [FORGES] = "forges",
+        [WITHHOLDS] = "withholds",
+        [SKIPS] = "skips blocks",
+        [SPENT] = "has spent its upload target",
+        [STALLS] = "stalls",
+        [TRICKLES] = "trickles",
+        [STAYS_BEHIND] = "stays behind",
+        [MINES_LOW_WORK] = "mines low work",
+        [MINES_INVALID] = "mines invalid blocks",
+        [INVENTS] = "invents",
+    };
     return NAMES[conduct];
 }
 
 bool node_does(const struct node *node, enum conduct conduct)
 {
     return node->conduct == conduct && chance(&node->run->rng, node->lie_percent);
+}
+
+bool node_falsifies(const struct node *node, const struct mined *block)
+{
+    return node->conduct == OMITS && block->concerns_cast &&
+           load_u32(block->hash.b) % 100 < node->lie_percent;
 }
 
 static void move_to(struct node *node, const struct mined *tip)

@@ -11,6 +11,8 @@ enum conduct {
     OMITS,     /* hides matches behind valid proofs and false compact filters */
     FORGES,    /* sends proofs, transactions, blocks and filters that their hashes do not back */
     WITHHOLDS, /* leaves out blocks, filters and marked transactions, and goes on answering */
+    SKIPS,     /* now and then refuses a block, by preference one with a coin */
+    SPENT,     /* is at its -maxuploadtarget: hangs up on a filtered block or `mempool` */
     STALLS,    /* falls silent */
     TRICKLES,  /* takes seconds over each message */
     STAYS_BEHIND,
@@ -25,6 +27,7 @@ struct node {
     struct world *world;
     const struct network *network;
     size_t number;
+    size_t group; /* the number of the first node in its network group */
     struct endpoint endpoint;
     enum conduct conduct;
     uint32_t lie_percent; /* how often it acts on its conduct */
@@ -58,5 +61,7 @@ void node_catch_up(struct node *node);
 void node_settle_on(struct node *node, const struct mined *tip);
 /* NULL unless it has the block. */
 const struct mined *node_block(const struct node *node, const struct hash *hash);
+/* Whether its compact filter of the block lacks the cast's scripts. */
+bool node_falsifies(const struct node *node, const struct mined *block);
 /* Whether it has that conduct and acts on it this time. */
 bool node_does(const struct node *node, enum conduct conduct);

@@ -35,10 +35,9 @@ static void add_output(struct payment *payment, const struct output *output)
 
 void payment_pay(struct payment *payment, const struct cast *cast, struct owner to, int64_t sats)
 {
-    const struct buf *script =
-        to.branch == BRANCHES ? &cast->plain[to.index] : &cast->derived[to.branch][to.index];
-    struct output output = {.sats = sats, .script_size = script->size, .owner = to};
-    memcpy(output.script, script->data, script->size);
+    struct span script = cast_script(cast, to);
+    struct output output = {.sats = sats, .script_size = script.size, .owner = to};
+    memcpy(output.script, script.data, script.size);
     add_output(payment, &output);
 }
 
@@ -143,6 +142,18 @@ void payment_clear(struct payment *payment)
 {
     buf_clear(&payment->raw);
     buf_clear(&payment->stripped);
+}
+
+bool payment_concerns_cast(const struct payment *payment)
+{
+    for (uint32_t i = 0; i < payment->output_count; i++)
+        if (payment->outputs[i].owner.known)
+            return true;
+    for (const struct input *in = payment->inputs; in < payment->inputs + payment->input_count;
+         in++)
+        if (in->parent && in->parent->outputs[in->vout].owner.known)
+            return true;
+    return false;
 }
 
 bool payment_spends(const struct payment *payment, const struct outpoint *outpoint)

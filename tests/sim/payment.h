@@ -54,6 +54,7 @@ void payment_note(struct payment *payment, const char *note);
 void payment_seal(struct payment *payment, const struct hash *commitment);
 void payment_clear(struct payment *payment);
 
+bool payment_concerns_cast(const struct payment *payment);
 bool payment_spends(const struct payment *payment, const struct outpoint *outpoint);
 /* Whether they are two transactions with an input in common. */
 bool payments_conflict(const struct payment *a, const struct payment *b);

@@ -29,6 +29,7 @@ void record_clear(struct record *record)
 {
     free(record->entries.at);
     free(record->digests.at);
+    free(record->confirmations.at);
 }
 
 struct entry *record_find(const struct record *record, const struct match *match)
@@ -77,6 +78,14 @@ static void apply(struct record *record, const struct event *event, const struct
     if (!EXPECT(run, may_follow(&record->setting->world, entry, event), "%s went from %s to %s",
                 match_show(match).text, state_name(entry->state), state_name(event->state)))
         return;
+    if (entry->state == STATE_SETTLED)
+        run_reach(run, RARE_SETTLED_REORGED);
+    if (event->state == STATE_REPLACED || event->state == STATE_EXPIRED)
+        run_reach(run, event->state == STATE_REPLACED ? RARE_REPLACED : RARE_EXPIRED);
+    if (event->state == STATE_CONFIRMED) {
+        entry->highest = MAX_OF(entry->highest, event->block->height);
+        ARRAY_PUSH(&record->confirmations, (size_t)(entry - record->entries.at));
+    }
     entry->state = event->state;
     const struct tree *tree = &record->setting->world.tree;
     entry->was_contested =
@@ -92,7 +101,6 @@ static void replay_payment(struct record *record, const json_t *json, enum state
 {
     struct event event = {.state = state};
     const json_t *matches = json_object_get(json, "matches");
-    record->counts[state]++;
     if (!event_read(record, json, &event) ||
         !EXPECT(record->run, json_array_size(matches) > 0, "an event with no match"))
         return;
@@ -105,14 +113,16 @@ static void replay_payment(struct record *record, const json_t *json, enum state
 
 static void replay_accusation(struct record *record, const char *message)
 {
-    const struct setting *setting = record->setting;
+    struct setting *setting = record->setting;
     bool justly = false;
     for (size_t i = 0; i < setting->node_count; i++) {
         const struct node *node = &setting->nodes[i];
-        if (strstr(message, node->endpoint.host))
-            justly = node->conduct == OMITS || node->conduct == FORGES;
+        if (!strstr(message, node->endpoint.host))
+            continue;
+        justly = node->conduct == OMITS || node->conduct == FORGES;
+        answers_convict(&setting->answers, node);
     }
-    record->accusations++;
+    run_reach(record->run, RARE_OMITTER_ACCUSED);
     if (!justly)
         run_fail(record->run, "a node that omits nothing was accused: %s", message);
 }

@@ -20,18 +20,18 @@ struct entry {
     enum state state;
     bool was_contested;        /* when it was seen, some block already held it or a rival */
     const struct mined *block; /* of the last `confirmed` */
+    uint32_t highest;          /* of all the blocks that it was confirmed in */
     const struct payment *by;  /* of the last `replaced` */
     bool by_is_mined;
 };
 
 struct record {
     struct run *run;
-    const struct setting *setting;
+    struct setting *setting;
     struct watches *watches;
     ARRAY_OF(struct entry) entries; /* in the order first reported */
     ARRAY_OF(struct hash) digests;  /* of each event's text */
-    uint64_t counts[STATE_COUNT];   /* events */
-    uint64_t accusations;
+    ARRAY_OF(size_t) confirmations; /* the entry of each `confirmed` match, in order */
     bool fell_below_quorum;
     bool synced; /* the engine that is running has said so */
 };

@@ -15,6 +15,12 @@ void run_admit_time(struct run *run, uint32_t block_time)
         run->unix_offset += behind - roll(&run->rng, 0, 3600);
 }
 
+void run_reach(struct run *run, enum rare rare)
+{
+    if (run->reached[rare]++ == 0)
+        TRACE(run, "RARE: %s", rare_show(rare).text);
+}
+
 void run_print(const struct run *run, const char *format, ...)
 {
     va_list arguments;

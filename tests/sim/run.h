@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/dice.h"
+#include "sim/rare.h"
 #include "spv/base/error.h"
 #include "spv/p2p/host.h"
 
@@ -13,6 +14,7 @@ struct run {
     int64_t ms;
     int64_t unix_offset; /* Unix time when `ms` was 0. It jumps to keep up with the blocks. */
     bool calm;           /* no more disconnects, outages or crashes */
+    uint32_t reached[RARE_COUNT];
     bool tracing;
     bool failed;
     struct error failure; /* the first one */
@@ -21,6 +23,7 @@ struct run {
 struct moment run_now(const struct run *run);
 /* Moves the wall clock on, if need be, until a block with that time is not from the future. */
 void run_admit_time(struct run *run, uint32_t block_time);
+void run_reach(struct run *run, enum rare rare);
 PRINTF_LIKE(2, 3) void run_print(const struct run *run, const char *format, ...);
 PRINTF_LIKE(2, 3) void run_fail(struct run *run, const char *format, ...);
 

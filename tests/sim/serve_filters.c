@@ -8,7 +8,7 @@ enum { MAX_FILTERS = 1000, MAX_FILTER_HEADERS = 2000, CHECKPOINT_INTERVAL = 1000
 
 static void put_filter(struct buf *out, const struct node *node, const struct mined *block)
 {
-    if (node->conduct == OMITS && load_u32(block->hash.b) % 100 < node->lie_percent)
+    if (node_falsifies(node, block))
         encode_filter(out, block, false);
     else
         buf_put(out, block->filter.data, block->filter.size);
@@ -89,7 +89,8 @@ void serve_getcfilters(struct session *session, struct reader *request)
         if (node_does(node, WITHHOLDS) && chance(&session->run->rng, 25))
             continue;
         filter.size = 0;
-        if (node_does(node, FORGES))
+        bool forges = node_does(node, FORGES) && block->concerns_cast;
+        if (forges)
             encode_filter(&filter, block, false);
         else
             put_filter(&filter, node, block);
@@ -97,6 +98,11 @@ void serve_getcfilters(struct session *session, struct reader *request)
         buf_put(&session->message, block->hash.b, HASH_SIZE);
         buf_put_sized(&session->message, buf_span(&filter));
         session_send(session, "cfilter");
+        bool is_false = forges || node_falsifies(node, block);
+        session_answer(
+            session, (struct answer){.kind = ANSWER_FILTER, .block = block, .is_false = is_false});
+        if (is_false)
+            run_reach(session->run, RARE_FALSE_FILTER);
     }
     buf_clear(&filter);
     free(range.at);
@@ -118,6 +124,7 @@ void serve_getcfheaders(struct session *session, struct reader *request)
         buf_put(&session->message, hash256(buf_span(&filter)).b, HASH_SIZE);
     }
     session_send(session, "cfheaders");
+    session_answer(session, (struct answer){.kind = ANSWER_FILTER_HEADER, .block = range.at[0]});
     buf_clear(&filter);
     free(range.at);
 }
@@ -134,4 +141,9 @@ void serve_getcfcheckpt(struct session *session, struct reader *request)
     for (uint32_t at = CHECKPOINT_INTERVAL; at <= stop->height; at += CHECKPOINT_INTERVAL)
         put_filter_header(session, ancestor_at(stop, at));
     session_send(session, "cfcheckpt");
+    if (stop->height >= CHECKPOINT_INTERVAL)
+        session_answer(
+            session, (struct answer){.kind = ANSWER_FILTER_HEADER,
+                                     .block = ancestor_at(
+                                         stop, stop->height - stop->height % CHECKPOINT_INTERVAL)});
 }

@@ -4,12 +4,16 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 
-enum { FRAME_HEAD = 24, COMMAND_SIZE = 12, MAX_INV = 50000, INV_SIZE = 36, MAX_FILTERADD = 520 };
+enum { FRAME_HEAD = 24, COMMAND_SIZE = 12, MAX_INV = 50000, INV_SIZE = 36 };
 
-void session_init(struct session *session, struct node *node, bool bloom_allowed)
+void session_init(struct session *session, struct node *node, struct answers *answers,
+                  bool bloom_allowed)
 {
-    *session = (struct session){
-        .node = node, .run = node->run, .bloom_allowed = bloom_allowed, .trickle_at = NEVER};
+    *session = (struct session){.node = node,
+                                .run = node->run,
+                                .answers = answers,
+                                .bloom_allowed = bloom_allowed,
+                                .trickle_at = NEVER};
 }
 
 void session_clear(struct session *session)
@@ -19,6 +23,7 @@ void session_clear(struct session *session)
     pipe_clear(&session->output);
     bloom_clear(&session->bloom);
     free(session->offered.at);
+    free(session->owed.at);
 }
 
 void session_send(struct session *session, const char *command)
@@ -26,8 +31,10 @@ void session_send(struct session *session, const char *command)
     struct run *run = session->run;
     struct span payload = buf_span(&session->message);
     session->message.size = 0;
-    if (session->stalled || session->closing)
+    session->muted = session->stalled || session->closing;
+    if (session->muted)
         return;
+    session->sent += FRAME_HEAD + payload.size;
     uint8_t head[FRAME_HEAD] = {0};
     memcpy(head, session->node->network->magic, 4);
     memcpy(head + 4, command, strnlen(command, COMMAND_SIZE));
@@ -48,6 +55,21 @@ void session_send(struct session *session, const char *command)
         session->node->drops_left--;
         session_close(session, "the line drops");
     }
+}
+
+void session_answer(struct session *session, struct answer answer)
+{
+    answer.node = session->node;
+    if (!session->muted)
+        ARRAY_PUSH(&session->owed, (struct owed){answer, session->sent});
+}
+
+void session_note_read(struct session *session, size_t size)
+{
+    session->read += size;
+    while (session->paid < session->owed.count &&
+           session->owed.at[session->paid].end <= session->read)
+        answers_hear(session->answers, session->owed.at[session->paid++].answer);
 }
 
 void session_put_inv(struct session *session, uint32_t type, const struct hash *hash)
@@ -186,15 +208,9 @@ static void on_filterload(struct session *session, struct reader *request)
     bloom_clear(&session->bloom);
     bloom_init(&session->bloom, (uint32_t)bits.size, functions, tweak);
     memcpy(session->bloom.bits, bits.data, bits.size);
+    session->load = answers_add_load(session->answers, &session->bloom);
+    session->in_run = session->refused_in_run = false;
     session->relays = true;
-}
-
-static void on_filteradd(struct session *session, struct reader *request)
-{
-    struct span element = read_sized(request);
-    if (session_require(session, session->bloom.bits && element.size <= MAX_FILTERADD,
-                        "a bad filteradd"))
-        bloom_add(&session->bloom, element);
 }
 
 static void on_filterclear(struct session *session, struct reader *request)
@@ -207,10 +223,13 @@ static void on_filterclear(struct session *session, struct reader *request)
 static void on_mempool(struct session *session, struct reader *request)
 {
     (void)request;
+    if (session->node->conduct == SPENT)
+        session_close(session, "its upload target is spent");
     session->mempool_is_wanted = true;
     schedule_trickle(session);
 }
 
+/* `filteradd` is left out: it shows an element in the clear, so the engine must never send it. */
 static const struct handler {
     const char *command;
     void (*handle)(struct session *session, struct reader *request);
@@ -227,7 +246,6 @@ static const struct handler {
     {"getaddr", on_getaddr, false, 0},
     {"getheaders", serve_getheaders, false, 0},
     {"filterload", on_filterload, false, SERVICE_BLOOM},
-    {"filteradd", on_filteradd, false, SERVICE_BLOOM},
     {"filterclear", on_filterclear, false, SERVICE_BLOOM},
     {"mempool", on_mempool, false, SERVICE_BLOOM},
     {"getcfilters", serve_getcfilters, false, SERVICE_FILTERS},

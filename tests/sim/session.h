@@ -2,9 +2,8 @@
  * punish a client for something that the client could have known. */
 #pragma once
 
-#include "sim/node.h"
+#include "sim/answers.h"
 #include "sim/pipe.h"
-#include "spv/bitcoin/bloom.h"
 
 enum inv_type {
     INV_TX = 1,
@@ -13,18 +12,31 @@ enum inv_type {
     INV_WITNESS = 0x40000000,
 };
 
+/* An answer on its way, which ends after that many bytes of the connection. */
+struct owed {
+    struct answer answer;
+    size_t end;
+};
+
 struct session {
     struct node *node;
     struct run *run;
+    struct answers *answers;
     bool bloom_allowed; /* the client's source lets it send a filter */
     struct buf input;   /* the start of a message */
     struct buf message; /* the payload being written */
     struct pipe output;
+    size_t sent, read; /* bytes of `output` */
+    ARRAY_OF(struct owed) owed;
+    size_t paid;  /* of `owed` */
+    bool muted;   /* a message was not sent */
     bool closing; /* the connection ends after `output` */
     bool stalled;
     bool has_version, has_verack, wants_headers, relays, gave_addresses;
 
     struct bloom bloom; /* `bits` is NULL until it is loaded */
+    struct load *load;
+    bool in_run, refused_in_run;
     const struct mined *announced_tip, *best_header_sent;
 
     payment_list offered; /* what has had its turn to be announced */
@@ -32,10 +44,13 @@ struct session {
     bool mempool_is_wanted;
 };
 
-void session_init(struct session *session, struct node *node, bool bloom_allowed);
+void session_init(struct session *session, struct node *node, struct answers *answers,
+                  bool bloom_allowed);
 void session_clear(struct session *session);
 /* Answers each whole message in `input`, in order. */
 void session_process(struct session *session);
+/* The engine has been given that many more bytes of `output`. */
+void session_note_read(struct session *session, size_t size);
 /* The node has caught up with the world. */
 void session_announce(struct session *session);
 /* Announces transactions, at `trickle_at`. */
@@ -45,6 +60,8 @@ void session_trickle(struct session *session);
 
 /* Sends `message` and empties it. */
 void session_send(struct session *session, const char *command);
+/* What has just been sent completes this answer. */
+void session_answer(struct session *session, struct answer answer);
 void session_put_inv(struct session *session, uint32_t type, const struct hash *hash);
 void session_close(struct session *session, const char *why);
 /* Fails the run unless the client kept the rule, and is whether it did. */

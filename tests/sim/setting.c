@@ -88,7 +88,7 @@ uint32_t setting_quorum(const struct setting *setting)
                                  : config->quorum;
 }
 
-static size_t setting_count(const struct setting *setting, enum conduct conduct)
+size_t setting_count(const struct setting *setting, enum conduct conduct)
 {
     size_t count = 0;
     for (size_t i = 0; i < setting->node_count; i++)
@@ -105,6 +105,8 @@ static enum conduct pick_conduct(const struct setting *setting, struct rng *rng)
 {
     if (setting_count(setting, OMITS) + 1 < setting_quorum(setting) && chance(rng, 40))
         return OMITS;
+    if (setting->long_scan && chance(rng, 40))
+        return SKIPS;
     return (enum conduct)roll(rng, FORGES, CONDUCT_COUNT - 1);
 }
 
@@ -129,6 +131,7 @@ static void make_node(struct setting *setting, struct run *run, size_t number,
                           .world = &setting->world,
                           .network = &setting->network,
                           .number = number,
+                          .group = number,
                           .endpoint = {.kind = ENDPOINT_IPV4, .port = setting->network.port},
                           .neighbours = setting->nodes,
                           .neighbour_count = setting->node_count};
@@ -139,6 +142,7 @@ static void make_node(struct setting *setting, struct run *run, size_t number,
     if (number > 0 && !setting->config.connect_count && node[-1].conduct == OMITS &&
         chance(rng, 50)) {
         node->conduct = OMITS;
+        node->group = node[-1].group;
         node->endpoint = node[-1].endpoint;
         node->endpoint.host[strlen(node->endpoint.host) - 1]++;
     }
@@ -239,7 +243,7 @@ void setting_init(struct setting *setting, const struct stage *stage, struct run
     *setting = (struct setting){0};
     bool has_prefix = chance(rng, 2);
     world_init(world, &stage->cast, rng, has_prefix ? &stage->prefix : NULL);
-    setting->long_scan = !has_prefix && chance(rng, 5);
+    setting->long_scan = !has_prefix && chance(rng, 15);
     world->palette = setting->long_scan ? PALETTE_SCRIPTS : ONE_OF(rng, PALETTES);
     world->gap_limit = ONE_OF(rng, GAP_LIMITS);
     make_network(setting, has_prefix);
@@ -260,5 +264,6 @@ void setting_clear(struct setting *setting)
 {
     for (size_t i = 0; i < setting->node_count; i++)
         node_clear(&setting->nodes[i]);
+    answers_clear(&setting->answers);
     world_clear(&setting->world);
 }

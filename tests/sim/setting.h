@@ -1,7 +1,7 @@
 /* What a seed is dealt before its history starts: a network, a chain, nodes and options. */
 #pragma once
 
-#include "sim/node.h"
+#include "sim/answers.h"
 #include "spv/engine/engine.h"
 
 /* What all seeds share. It does not depend on which of them ran before. */
@@ -18,6 +18,7 @@ struct setting {
     struct node nodes[MAX_NODES]; /* the first is honest and offers everything */
     size_t node_count;
     struct engine_config config;
+    struct answers answers;
 
     /* A past long enough for a bloom scan to be spread over several peers, so that a coin and its
      * spend are often asked of different ones. */
@@ -43,5 +44,6 @@ void setting_clear(struct setting *setting);
 enum source setting_pick_source(const struct setting *setting, struct rng *rng);
 /* The quorum, as the engine lowers it. */
 uint32_t setting_quorum(const struct setting *setting);
+size_t setting_count(const struct setting *setting, enum conduct conduct);
 /* Whether every node is. */
 bool setting_is_honest(const struct setting *setting);

@@ -1,7 +1,9 @@
 #include "sim/sim.h"
 
+#include "sim/wraps.h"
 #include "spv/engine/control.h"
 #include "spv/engine/report.h"
+#include "spv/store/events.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,6 +19,7 @@ void sim_init(struct sim *sim, const struct stage *stage, uint64_t seed, bool tr
     watches_init(&sim->watches, &sim->setting.world);
     sim->record =
         (struct record){.run = &sim->run, .setting = &sim->setting, .watches = &sim->watches};
+    sim->audit.record = &sim->record;
     sim->crash_odds = ONE_OF(&sim->run.rng, CRASH_ODDS);
     struct error error;
     sim->store = store_open(":memory:", sim->setting.network.name, &error);
@@ -29,6 +32,7 @@ void sim_clear(struct sim *sim)
     sim_stop(sim, false);
     if (sim->store)
         store_close(sim->store);
+    audit_clear(&sim->audit);
     record_clear(&sim->record);
     watches_clear(&sim->watches);
     net_clear(&sim->net);
@@ -50,16 +54,31 @@ void sim_start(struct sim *sim)
     if (!EXPECT(&sim->run, sim->engine, "engine_create: %s", error.text))
         return;
     sim->outcome = ENGINE_RUNNING;
-    sim->tip_work = 0;
+    sim->tip_work = sim->scanned = sim->checked = 0;
     sim->record.synced = false;
     sim_configure(sim);
+}
+
+static bool has_uncommitted_events(const struct sim *sim)
+{
+    return store_next_event(sim->store) - 1 > store_last_event(sim->store);
+}
+
+/* After each call into the engine. One that went on after its commit is audited at the next. */
+static void read_commits(struct sim *sim)
+{
+    record_read(&sim->record, sim->store);
+    if (sim->audited_commits == wraps_commits() || has_uncommitted_events(sim))
+        return;
+    sim->audited_commits = wraps_commits();
+    audit_commit(&sim->audit, sim->engine);
 }
 
 void sim_commit(struct sim *sim)
 {
     if (!engine_commit(sim->engine))
         run_fail(&sim->run, "engine_commit: %s", store_failure(sim->store));
-    record_read(&sim->record, sim->store);
+    read_commits(sim);
 }
 
 void sim_stop(struct sim *sim, bool cleanly)
@@ -70,6 +89,8 @@ void sim_stop(struct sim *sim, bool cleanly)
     net_reset(&sim->net, sim->engine);
     if (cleanly)
         sim_commit(sim);
+    if (has_uncommitted_events(sim))
+        run_reach(&sim->run, RARE_CRASH_LOST_EVENTS);
     engine_destroy(sim->engine);
     sim->engine = NULL;
     store_rollback(sim->store);
@@ -78,10 +99,23 @@ void sim_stop(struct sim *sim, bool cleanly)
     sim->crashes += !cleanly;
 }
 
-static void check_tip(struct sim *sim)
+static void note_progress(struct sim *sim, const struct engine_status *status)
+{
+    if (sim->meeting && sim->scanned < sim->meeting && status->scanned >= sim->meeting - 1) {
+        run_reach(&sim->run, RARE_COHORTS_MET);
+        sim->meeting = 0;
+    }
+    if (sim->checked < sim->scanned && status->checked > sim->checked)
+        run_reach(&sim->run, RARE_SECOND_OPINION);
+    sim->scanned = status->scanned;
+    sim->checked = status->checked;
+}
+
+static void check_status(struct sim *sim)
 {
     struct engine_status status;
     engine_status(sim->engine, &status);
+    note_progress(sim, &status);
     const struct mined *tip = tree_block(&sim->setting.world.tree, &status.block);
     if (!tip || tip->work < sim->setting.minimum_work)
         return;
@@ -97,7 +131,8 @@ static void step(struct sim *sim)
     sim->idle_steps = sim->step_at <= run->ms ? sim->idle_steps + 1 : 0;
     if (sim->idle_steps > MAX_IDLE_STEPS)
         run_fail(run, "the engine spins");
-    check_tip(sim);
+    check_status(sim);
+    read_commits(sim);
     sim->outcome = engine_state(sim->engine);
     if (sim->outcome == ENGINE_RUNNING)
         return;
@@ -130,18 +165,20 @@ static void take_turn(struct sim *sim, bool has_news)
         net_deliver(&sim->net, sim->engine);
         sim->step_at = run->ms;
         sim->idle_steps = 0;
+        read_commits(sim);
     } else {
         step(sim);
     }
-    record_read(&sim->record, sim->store);
 }
 
-void sim_pass(struct sim *sim, int64_t ms)
+bool sim_pass_until(struct sim *sim, int64_t ms, enum rare rare, uint32_t times)
 {
     struct run *run = &sim->run;
     int64_t end = run->ms + ms;
     while (!run->failed) {
         net_run_nodes(&sim->net);
+        if (run->reached[rare] >= times)
+            return true;
         int64_t news_at = sim->engine ? net_engine_due(&sim->net) : NEVER;
         int64_t turn_at = sim->engine ? MIN_OF(news_at, sim->step_at) : NEVER;
         if (turn_at <= run->ms) {
@@ -149,10 +186,16 @@ void sim_pass(struct sim *sim, int64_t ms)
             continue;
         }
         if (run->ms == end)
-            return;
+            break;
         int64_t next = MIN_OF(turn_at, net_nodes_due(&sim->net));
         run->ms = MAX_OF(run->ms, MIN_OF(next, end));
     }
+    return false;
+}
+
+void sim_pass(struct sim *sim, int64_t ms)
+{
+    sim_pass_until(sim, ms, RARE_SCAN_UNDER_WAY, UINT32_MAX);
 }
 
 void sim_finish_once(struct sim *sim)
@@ -219,7 +262,7 @@ static void end_command(struct sim *sim, bool done, struct item_list *items,
     if (!done)
         run_fail(&sim->run, "a command was refused: %s", error->text);
     item_list_clear(items);
-    record_read(&sim->record, sim->store);
+    read_commits(sim);
     sim->step_at = sim->run.ms;
 }
 

@@ -1,8 +1,8 @@
 /* One seed: the real engine and store in a simulated world. */
 #pragma once
 
+#include "sim/audit.h"
 #include "sim/net.h"
-#include "sim/record.h"
 
 struct sim {
     struct run run;
@@ -10,6 +10,8 @@ struct sim {
     struct net net;
     struct watches watches;
     struct record record;
+    struct audit audit;
+    uint64_t audited_commits;
 
     struct store *store;
     struct engine *engine;     /* NULL while it is stopped */
@@ -17,8 +19,10 @@ struct sim {
     struct since since;        /* for the configured items */
     block_list traced;         /* the best chain, as far as the trace has shown it */
     int64_t step_at;
-    uint64_t tip_work;   /* of the running engine's best chain */
-    uint32_t crash_odds; /* one call in so many is a crash instead, or 0 */
+    uint64_t tip_work;         /* of the running engine's best chain */
+    uint32_t scanned, checked; /* as the running engine last said */
+    uint32_t meeting;          /* the start of an item that was added ahead of a scan, or 0 */
+    uint32_t crash_odds;       /* one call in so many is a crash instead, or 0 */
     uint32_t crashes;
     uint64_t calls;      /* into the engine */
     uint32_t idle_steps; /* in a row, with no news and no time between them */
@@ -33,6 +37,8 @@ void sim_start(struct sim *sim);
 void sim_stop(struct sim *sim, bool cleanly);
 /* Lets that much time pass. */
 void sim_pass(struct sim *sim, int64_t ms);
+/* The same, but it returns true as soon as the case has been reached `times` times in all. */
+bool sim_pass_until(struct sim *sim, int64_t ms, enum rare rare, uint32_t times);
 /* Lets time pass until an engine with `once` has ended. */
 void sim_finish_once(struct sim *sim);
 /* Tells the nodes, after the world has changed. */

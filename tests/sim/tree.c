@@ -108,6 +108,8 @@ static void fill(struct tree *tree, struct mined *block, const struct block_plan
     if (coinbase.output_count == 0)
         payment_pay_stranger(&coinbase, rng);
     block->payments.at[0] = keep(tree, &coinbase, plan->payments.count ? &commitment : NULL, rng);
+    for (size_t i = 0; i < block->payments.count; i++)
+        block->concerns_cast |= payment_concerns_cast(block->payments.at[i]);
 }
 
 static void solve(struct mined *block, bool validly)
@@ -146,6 +148,7 @@ const struct mined *tree_mine(struct tree *tree, const struct block_plan *plan, 
     const struct mined *before = plan->parent ? plan->parent : &nothing;
     struct mined *block = xcalloc(1, sizeof *block);
     block->parent = plan->parent;
+    block->serial = tree->blocks.count + (tree->base ? tree->base->blocks.count : 0);
     block->height = before->height + 1;
     block->flaw = plan->flaw != FLAW_NONE ? plan->flaw : before->flaw;
     fill(tree, block, plan, rng);

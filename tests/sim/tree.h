@@ -25,10 +25,12 @@ struct mined {
     struct hash hash;
     const struct mined *parent;
     uint32_t height;
+    size_t serial; /* how many blocks were made before it */
     uint64_t work; /* of the chain up to here */
     enum flaw flaw;
     payment_list payments;
-    struct buf filter; /* BIP158 */
+    bool concerns_cast; /* it pays or spends one of their scripts */
+    struct buf filter;  /* BIP158 */
     struct hash filter_header;
 };
 

@@ -1,78 +1,75 @@
 #include "sim/walk.h"
 
-/* One item on its way along the chain.
- *
- * The engine may know of an address before the walk does, since an unconfirmed or later use can
- * move its window first. What it then finds is real, and counts for the walk from there on. */
-struct walker {
-    const struct record *record;
-    const struct watch *watch;
-    uint32_t start;
-    uint32_t window[BRANCHES]; /* the first index that is not watched */
-};
-
 static bool is_confirmed(const struct record *record, const struct match *match)
 {
     const struct entry *entry = record_find(record, match);
     return entry && state_is_mined(entry->state);
 }
 
-static bool is_due(const struct walker *walker, const struct match *match, uint32_t height)
+/* The first index of the branch that need not be watched in that block.
+ *
+ * The engine may know of an address before the walk does, since an unconfirmed or later use can
+ * move its window first. What it then finds is real, and counts for the walk from there on. */
+static uint32_t window_at(const struct record *record, const struct watch *watch, uint32_t branch,
+                          uint32_t height)
 {
-    if (!match_is_real(match) || height < walker->start)
+    uint32_t unused = 0;
+    for (size_t i = 0; i < record->entries.count; i++) {
+        const struct entry *entry = &record->entries.at[i];
+        if (entry->match.watch != watch || entry->match.kind != MATCH_RECEIVE ||
+            !state_is_mined(entry->state) || entry->block->height > height)
+            continue;
+        struct owner owner = match_coin(&entry->match)->owner;
+        if (owner.branch == branch)
+            unused = MAX_OF(unused, owner.index + 1);
+    }
+    return unused + record->setting->config.gap_limit;
+}
+
+static bool is_due(const struct record *record, const struct match *match, uint32_t height)
+{
+    if (!match_is_real(match))
         return false;
     const struct output *coin = match_coin(match);
     if (coin && match->kind == MATCH_SPEND) {
         const struct input *input = &match->payment->inputs[match->place];
         struct match receipt = {match->watch, input->parent, MATCH_RECEIVE, input->vout};
-        return is_confirmed(walker->record, &receipt);
+        return is_confirmed(record, &receipt);
     }
-    return !coin || walker->watch->kind != ITEM_DESCRIPTOR ||
-           coin->owner.index < walker->window[coin->owner.branch];
+    return !coin || match->watch->kind != ITEM_DESCRIPTOR ||
+           coin->owner.index < window_at(record, match->watch, coin->owner.branch, height);
 }
 
-/* Moves the windows for the uses that the record has in this block. If they lack one that is due,
- * check_payment() says so. */
-static void widen(struct walker *walker, const struct mined *block)
+static bool check_payment(const struct record *record, struct match match, uint32_t height,
+                          struct error *why)
 {
-    uint32_t gap = walker->record->setting->config.gap_limit;
-    for (size_t i = 0; i < block->payments.count; i++) {
-        struct match match = {walker->watch, block->payments.at[i], MATCH_RECEIVE, 0};
-        for (; match.place < match.payment->output_count; match.place++) {
-            struct owner owner = match.payment->outputs[match.place].owner;
-            if (match_is_real(&match) && is_confirmed(walker->record, &match))
-                walker->window[owner.branch] =
-                    MAX_OF(walker->window[owner.branch], owner.index + 1 + gap);
-        }
-    }
-}
-
-static bool check_payment(const struct walker *walker, const struct mined *block,
-                          const struct payment *payment, struct error *why)
-{
-    uint32_t places = MAX_OF(payment->input_count, payment->output_count);
-    struct match match = {.watch = walker->watch, .payment = payment};
+    uint32_t places = MAX_OF(match.payment->input_count, match.payment->output_count);
     for (match.kind = MATCH_RECEIVE; match.kind < MATCH_KINDS; match.kind++)
         for (match.place = 0; match.place < places; match.place++)
-            if (is_due(walker, &match, block->height) && !is_confirmed(walker->record, &match))
-                return FAIL(why, "missed %s in block %u", match_show(&match).text, block->height);
+            if (is_due(record, &match, height) && !is_confirmed(record, &match))
+                return FAIL(why, "missed %s in block %u", match_show(&match).text, height);
+    return true;
+}
+
+bool walk_block(const struct record *record, const struct watch *watch, const struct mined *block,
+                struct error *why)
+{
+    if (watch_has_coins(watch) && !block->concerns_cast)
+        return true;
+    for (size_t i = 0; i < block->payments.count; i++)
+        if (!check_payment(record, (struct match){.watch = watch, .payment = block->payments.at[i]},
+                           block->height, why))
+            return false;
     return true;
 }
 
 static bool walk_item(const struct record *record, const struct watch *watch, struct error *why)
 {
-    const struct setting *setting = record->setting;
-    const block_list *chain = &setting->world.chain;
-    uint32_t gap = setting->config.gap_limit;
-    struct walker walker = {record, watch, watch_start(watch, chain), {gap, gap}};
-    for (size_t height = MAX_OF(setting->trusted->height, 1); height < chain->count; height++) {
-        const struct mined *block = chain->at[height];
-        if (watch->kind == ITEM_DESCRIPTOR)
-            widen(&walker, block);
-        for (size_t i = 0; i < block->payments.count; i++)
-            if (!check_payment(&walker, block, block->payments.at[i], why))
-                return false;
-    }
+    const block_list *chain = &record->setting->world.chain;
+    uint32_t first = MAX_OF(record->setting->trusted->height, 1);
+    for (size_t height = MAX_OF(first, watch_start(watch, chain)); height < chain->count; height++)
+        if (!walk_block(record, watch, chain->at[height], why))
+            return false;
     return true;
 }
 

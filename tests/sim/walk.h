@@ -4,6 +4,9 @@
 
 #include "sim/record.h"
 
+/* The record holds each of the item's matches in that block. */
+bool walk_block(const struct record *record, const struct watch *watch, const struct mined *block,
+                struct error *why);
 /* The record holds every match of the walk, each in its block, and no block's match besides. */
 bool walk_agrees(const struct record *record, struct error *why);
 /* What was reported and then mined is confirmed, even if its item is off. */

@@ -49,6 +49,11 @@ static inline bool watch_is_on(const struct watch *watch)
     return watch->configured || watch->added;
 }
 
+static inline bool watch_has_coins(const struct watch *watch)
+{
+    return watch->kind == ITEM_SCRIPT || watch->kind == ITEM_DESCRIPTOR;
+}
+
 /* Notes a start that the engine was given for it. */
 void watch_note_since(struct watch *watch, struct since since);
 /* The first height of that chain that it has to be scanned at. */
