@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/tests $(CRYPTO_CFLAGS) \
 	$(SECP256K1_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS) $(EVENT_CFLAGS) $(CURL_CFLAGS) \
-	$(INIH_CFLAGS)
+	$(INIH_CFLAGS) $(QRENCODE_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wconversion -Wvla -Wformat=2 \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 AM_LDFLAGS = -Wl,--as-needed
@@ -13,7 +13,7 @@ check_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = contrib doc include src tests
+EXTRA_DIST = contrib doc include src tests web
 
 # Those folders are copied whole, with whatever a build or a test has left in them.
 dist-hook:
@@ -39,6 +39,7 @@ include src/bitcoin/local.mk
 include src/address/local.mk
 include src/descriptor/local.mk
 include src/import/local.mk
+include src/args/local.mk
 include src/store/local.mk
 include src/chain/local.mk
 include src/watch/local.mk

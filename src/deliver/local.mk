@@ -1,5 +1,3 @@
-include src/args/local.mk
-
 DELIVER = libdeliver.a $(ENGINE) $(EVENT_LIBS) $(CURL_LIBS)
 noinst_LIBRARIES += libdeliver.a
 libdeliver_a_SOURCES = %D%/context.c %D%/delivery.c %D%/event_text.c %D%/events_file.c \
