@@ -24,7 +24,7 @@ struct answer {
     const struct node *node;
     struct load *load; /* ANSWER_FILTERED */
     size_t learnt;     /* how much of `load->learnt` the node had by then */
-    bool is_false;     /* ANSWER_FILTER: it is a liar's */
+    bool is_false;     /* a liar's compact filter, or a false number of transactions */
 
     /* Places in the order in which things happened. */
     uint64_t heard, convicted;

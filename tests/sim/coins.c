@@ -1,12 +1,10 @@
-/* The engine's coins and balances, against those that follow from the events. */
+/* The engine's coins, balances and proofs, against those that follow from the events. */
 #include "sim/event.h"
 #include "sim/walk.h"
 #include "spv/engine/accounts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-enum { COINBASE_MATURITY = 100 };
 
 struct coin {
     struct outpoint outpoint;
@@ -151,4 +149,28 @@ bool coins_agree(const struct record *record, struct engine *engine, struct erro
             return false;
     }
     return item_agrees(record, engine, NULL, why);
+}
+
+bool proofs_agree(const struct record *record, struct engine *engine, struct error *why)
+{
+    const struct setting *setting = record->setting;
+    struct engine_status status;
+    engine_status(engine, &status);
+    bool is_outvoted = setting_count(setting, FORGES) < setting_quorum(setting);
+    for (size_t i = 0; i < record->entries.count; i++) {
+        const struct entry *entry = &record->entries.at[i];
+        const struct match *match = &entry->match;
+        if (!state_is_mined(entry->state))
+            continue;
+        struct event event = {.payment = match->payment, .block = entry->block};
+        json_t *proof = engine_proof(engine, &match->payment->txid, why);
+        bool was_checked =
+            is_outvoted && watch_is_on(match->watch) && entry->block->height <= status.checked;
+        bool agrees = event_has_proof(proof, &event, false) ||
+                      (!was_checked && event_has_proof(proof, &event, true));
+        json_decref(proof);
+        if (!agrees)
+            return FAIL(why, "the stored proof of %s is wrong", match_show(match).text);
+    }
+    return true;
 }

@@ -64,9 +64,18 @@ const struct mined *event_read_block(const struct record *record, const json_t *
     return good ? block : NULL;
 }
 
-/* No header commits to the number of transactions. A forger that answers alone can raise it by
- * repeating the last one, and the proof of any other still leads to the true root. */
-static bool has_proof(const json_t *json, const struct event *event, bool last_repeated)
+/* No header commits to the number of transactions. A forger can raise it by repeating the last
+ * one, and the proof of any other still leads to the true root. No client can tell from that answer
+ * alone, so an event may carry it; proofs_agree() wants it mended after a second answer. */
+static bool was_miscounted(const struct setting *setting, const struct mined *block)
+{
+    const struct answer *answer = answers_for(&setting->answers, block);
+    while (answer && !(answer->kind == ANSWER_FILTERED && answer->is_false))
+        answer = answer->next;
+    return answer;
+}
+
+bool event_has_proof(const json_t *json, const struct event *event, bool last_repeated)
 {
     const payment_list *payments = &event->block->payments;
     struct mined told = {.header = event->block->header};
@@ -96,8 +105,8 @@ static bool read_mined(const struct record *record, const json_t *json, struct e
     }
     return event->state != STATE_CONFIRMED ||
            (EXPECT(run,
-                   has_proof(json, event, false) ||
-                       (setting_count(record->setting, FORGES) && has_proof(json, event, true)),
+                   event_has_proof(json, event, false) || (was_miscounted(record->setting, block) &&
+                                                           event_has_proof(json, event, true)),
                    "a wrong proof") &&
             EXPECT(run,
                    number_in(json, "block_time") == header_time(&block->header) &&

@@ -2,8 +2,6 @@
 
 #include "sim/trade.h"
 
-enum { TIME_SLACK = 7200, EXPIRY_SECONDS = 14 * 86400 };
-
 static struct since pick_since(struct sim *sim)
 {
     struct rng *rng = &sim->run.rng;

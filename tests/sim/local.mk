@@ -6,7 +6,7 @@ test_sim_SOURCES = %D%/answers.c %D%/answers.h %D%/audit.c %D%/audit.h %D%/cast.
 	%D%/payment.h %D%/pending.c %D%/pending.h %D%/pipe.c %D%/pipe.h %D%/rare.c %D%/rare.h \
 	%D%/record.c %D%/record.h %D%/run.c %D%/run.h %D%/serve_blocks.c %D%/serve_filters.c \
 	%D%/serve_headers.c %D%/serve_mempool.c %D%/session.c %D%/session.h %D%/setting.c \
-	%D%/setting.h %D%/sim.c %D%/sim.h %D%/trade.c %D%/trade.h %D%/tree.c %D%/tree.h \
+	%D%/setting.h %D%/sim.c %D%/sim.h %D%/stream.c %D%/trade.c %D%/trade.h %D%/tree.c %D%/tree.h \
 	%D%/verdict.c %D%/walk.c %D%/walk.h %D%/watch.c %D%/watch.h %D%/world.c %D%/world.h \
 	%D%/wraps.c %D%/wraps.h tests/support/forge.c tests/support/forge.h
 test_sim_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=descriptor_script,--wrap=store_commit

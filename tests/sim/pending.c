@@ -134,3 +134,24 @@ void pending_try_replacement(struct sim *sim)
     sim_start(sim);
     expect_replaced(sim, &match, rival, true);
 }
+
+void pending_try_expiry(struct sim *sim)
+{
+    struct world *world = &sim->setting.world;
+    const struct watch *watch = any_script(&sim->watches);
+    if (!watch)
+        return;
+    TRACE(&sim->run, "A PAYMENT TO EXPIRE");
+    struct match match = {watch, relay_child(world, NULL, watch->owner), MATCH_RECEIVE, 0};
+    if (!expect_state(sim, &match, STATE_SEEN))
+        return;
+    world->mempool.count = 0;
+    sim_spread_news(sim);
+    sim_pass(sim, SECONDS(RELAY_SECONDS));
+    sim->run.unix_offset += EXPIRY_SECONDS + 1;
+    world_mine_empty(world);
+    if (!expect_state(sim, &match, STATE_EXPIRED))
+        return;
+    world_relay(world, match.payment);
+    expect_state(sim, &match, STATE_SEEN);
+}

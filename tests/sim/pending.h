@@ -11,3 +11,7 @@ bool pending_are_reported(const struct record *record, struct error *why);
 /* For a synced engine among honest nodes: relays a payment, which must be seen, and then replaces
  * it or an ancestor, which must be told. */
 void pending_try_replacement(struct sim *sim);
+/* Likewise: a payment waits two weeks and expires, and is then relayed and seen again. */
+void pending_try_expiry(struct sim *sim);
+/* Likewise: trade, blocks and new items at random. Each payment must be seen in time. */
+void pending_try_stream(struct sim *sim);

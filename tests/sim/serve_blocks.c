@@ -63,7 +63,8 @@ static void send_filtered(struct session *session, const struct mined *block,
     struct answer answer = {.kind = ANSWER_FILTERED,
                             .block = real,
                             .load = session->load,
-                            .learnt = session->load->learnt.count};
+                            .learnt = session->load->learnt.count,
+                            .is_false = forgery == FORGE_REPEATED_LEAF};
     bool *marked = xcalloc(payments->count, sizeof *marked);
     for (size_t i = 0; i < payments->count; i++) {
         if (session_matches(session, payments->at[i]))

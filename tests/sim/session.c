@@ -23,6 +23,7 @@ void session_clear(struct session *session)
     pipe_clear(&session->output);
     bloom_clear(&session->bloom);
     free(session->offered.at);
+    free(session->announced.at);
     free(session->owed.at);
 }
 

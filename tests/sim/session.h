@@ -40,7 +40,9 @@ struct session {
     const struct mined *announced_tip, *best_header_sent;
 
     payment_list offered; /* what has had its turn to be announced */
-    int64_t trickle_at;   /* or NEVER */
+    payment_list announced;
+    int64_t announced_day;
+    int64_t trickle_at; /* or NEVER */
     bool mempool_is_wanted;
 };
 

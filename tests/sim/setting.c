@@ -184,7 +184,7 @@ static void make_nodes(struct setting *setting, struct run *run)
     struct rng *rng = &run->rng;
     setting->node_count = setting->long_scan ? roll(rng, 3, MAX_NODES) : ONE_OF(rng, COUNTS);
     setting->config.quorum = setting->long_scan ? roll(rng, 1, 2) : ONE_OF(rng, QUORUMS);
-    if (chance(rng, 85)) {
+    if (chance(rng, 75)) {
         setting->config.connect = setting->endpoints;
         setting->config.connect_count = setting->node_count;
     }
@@ -246,6 +246,7 @@ void setting_init(struct setting *setting, const struct stage *stage, struct run
     setting->long_scan = !has_prefix && chance(rng, 15);
     world->palette = setting->long_scan ? PALETTE_SCRIPTS : ONE_OF(rng, PALETTES);
     world->gap_limit = ONE_OF(rng, GAP_LIMITS);
+    world->shunned = chance(rng, 50) ? (uint32_t)rng_next(rng) : 0;
     make_network(setting, has_prefix);
     trade_for_blocks(world, setting->long_scan ? roll(rng, 550, 750)
                                                : roll(rng, 1, ONE_OF(rng, PAST_BLOCKS)));

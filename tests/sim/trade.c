@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { COINBASE_MATURITY = 100, FURTHEST_RETURN = 25 };
+enum { FURTHEST_RETURN = 25 };
 
 struct owner trade_recipient(struct world *world)
 {
@@ -93,14 +93,14 @@ static void spend_coin(struct world *world, struct payment *draft, bool ours)
     }
 }
 
-static void sweep(struct world *world, bool with_change)
+static void sweep(struct world *world)
 {
     struct payment draft = {0};
     do
         spend_coin(world, &draft, true);
     while (chance(world->rng, 25));
     payment_pay_stranger(&draft, world->rng);
-    if (with_change)
+    if (chance(world->rng, 30))
         pay_us(world, &draft);
     world_relay(world, finish(world, &draft));
 }
@@ -160,34 +160,34 @@ static void revive(struct world *world)
     }
 }
 
+static void pay(struct world *world)
+{
+    world_relay(world, trade_payment(world));
+}
+
+static void pay_and_sweep(struct world *world)
+{
+    pay(world);
+    sweep(world);
+}
+
 void trade_at_random(struct world *world)
 {
-    uint32_t kind = roll(world->rng, 0, 99);
-    if (kind < 35) {
-        world_relay(world, trade_payment(world));
-        if (kind < 8)
-            sweep(world, false);
-    } else if (kind < 62) {
-        sweep(world, kind < 43);
-    } else if (kind < 70) {
-        pay_through_ancestors(world);
-    } else if (kind < 82) {
-        replace(world);
-    } else if (kind < 87) {
-        revive(world);
-    } else {
-        leave_marks(world);
-    }
+    static void (*const KINDS[])(struct world *) = {pay,     pay,     pay,    pay_and_sweep,
+                                                    sweep,   sweep,   sweep,  pay_through_ancestors,
+                                                    replace, replace, revive, leave_marks};
+    uint32_t kind = roll(world->rng, 0, COUNT_OF(KINDS) - 1);
+    KINDS[world->shunned >> kind & 1 ? 0 : kind](world);
 }
 
 void trade_for_blocks(struct world *world, uint32_t count)
 {
     struct rng *rng = world->rng;
-    uint32_t busy_blocks = roll(rng, 5, 25);
+    uint32_t busy_blocks = roll(rng, 5, count > 100 ? 50 : 25);
     uint32_t busy_percent = roll(rng, 10, 70);
     for (uint32_t i = 0, sweep_at = UINT32_MAX; i < count; i++) {
         if (i == sweep_at) {
-            sweep(world, false);
+            sweep(world);
             world_mine(world, 100, false);
             continue;
         }
@@ -196,7 +196,7 @@ void trade_for_blocks(struct world *world, uint32_t count)
             continue;
         }
         /* Near enough to be asked for before the coin is known. */
-        sweep_at = i + roll(rng, 1, 24);
+        sweep_at = i + roll(rng, 1, chance(rng, 50) ? 2 : 24);
         if (chance(rng, 50))
             world_relay(world, trade_payment(world));
         while (chance(rng, busy_percent))

@@ -36,8 +36,7 @@ static bool has_honest_quorum(const struct setting *setting)
     for (size_t i = 0; i < setting->node_count; i++)
         count += setting->nodes[i].conduct == HONEST &&
                  setting->nodes[i].services == setting->nodes[0].services;
-    /* Filters that a liar has disputed take two peers to settle, whatever the quorum. */
-    return count >= MAX_OF(setting_quorum(setting), setting_is_honest(setting) ? 1U : 2U);
+    return count >= setting_quorum(setting);
 }
 
 static bool has_caught_up(struct sim *sim, struct error *why)
@@ -79,12 +78,15 @@ static void end_running(struct sim *sim)
     sim_start(sim);
     await(sim, has_caught_up);
     sim_pass(sim, SECONDS(15));
-    if (sim->setting.config.mempool && chance(&sim->run.rng, 30) &&
-        setting_is_honest(&sim->setting))
-        pending_try_replacement(sim);
+    static void (*const TRIALS[])(struct sim *) = {pending_try_replacement, pending_try_replacement,
+                                                   pending_try_stream, pending_try_stream};
+    if (sim->setting.config.mempool && setting_is_honest(&sim->setting) && !sim->run.failed &&
+        chance(&sim->run.rng, 70))
+        ONE_OF(&sim->run.rng, TRIALS)(sim);
     await(sim, has_caught_up);
     struct error why;
-    if (!sim->run.failed && !coins_agree(&sim->record, sim->engine, &why))
+    if (!sim->run.failed && !(coins_agree(&sim->record, sim->engine, &why) &&
+                              proofs_agree(&sim->record, sim->engine, &why)))
         run_fail(&sim->run, "%s", why.text);
 }
 
@@ -102,8 +104,7 @@ static void end_with_once(struct sim *sim)
     require(sim, walk_agrees, "after `once`");
     require(sim, walk_finds_followed, "after `once`");
     require(sim, walk_finds_settled, "after `once`");
-    /* A later check asks with a wider gap window, and so may find more. */
-    if (is_first_run && setting_is_honest(&sim->setting) && !sim->record.fell_below_quorum)
+    if (is_first_run && setting_is_honest(&sim->setting))
         require(sim, walk_finds_order, "after `once`");
 }
 

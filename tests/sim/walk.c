@@ -26,7 +26,7 @@ static uint32_t window_at(const struct record *record, const struct watch *watch
     return unused + record->setting->config.gap_limit;
 }
 
-static bool is_due(const struct record *record, const struct match *match, uint32_t height)
+bool walk_wants(const struct record *record, const struct match *match, uint32_t height)
 {
     if (!match_is_real(match))
         return false;
@@ -46,7 +46,7 @@ static bool check_payment(const struct record *record, struct match match, uint3
     uint32_t places = MAX_OF(match.payment->input_count, match.payment->output_count);
     for (match.kind = MATCH_RECEIVE; match.kind < MATCH_KINDS; match.kind++)
         for (match.place = 0; match.place < places; match.place++)
-            if (is_due(record, &match, height) && !is_confirmed(record, &match))
+            if (walk_wants(record, &match, height) && !is_confirmed(record, &match))
                 return FAIL(why, "missed %s in block %u", match_show(&match).text, height);
     return true;
 }
@@ -90,8 +90,10 @@ bool walk_agrees(const struct record *record, struct error *why)
     return true;
 }
 
-/* A coinbase that lost its block waits in no mempool, and a node that lags may relay what is in a
- * block that was scanned before. walk_agrees() still wants both for an item that is on. */
+/* To want these two for an item that is off would be wrong, as no correct client could give them
+ * without scanning for that item: a coinbase that lost its block waits in no mempool, and a node
+ * that lags may relay what is in a block that was passed before. walk_agrees() wants both for an
+ * item that is on. */
 static bool is_followed(const struct entry *entry)
 {
     return !state_is_mined(entry->state) && entry->state != STATE_EXPIRED &&
@@ -128,7 +130,10 @@ bool walk_finds_order(const struct record *record, struct error *why)
         const struct match *match = &record->entries.at[i].match;
         size_t *before = &last[match->watch - record->watches->at];
         size_t place = payment_position(&record->setting->world.confirmed, match->payment);
-        if (place < *before)
+        /* A second opinion is asked with the gap window of its own time, which is wider. It may
+         * then rightly find an early payment that lay past the gap in the first pass. */
+        if (place < *before &&
+            !(record->fell_below_quorum && match->watch->kind == ITEM_DESCRIPTOR))
             return FAIL(why, "%s came out of chain order", match_show(match).text);
         *before = place;
     }

@@ -4,6 +4,8 @@
 
 #include "sim/record.h"
 
+/* Whether the match is real and, by what the record holds, must be found at that height. */
+bool walk_wants(const struct record *record, const struct match *match, uint32_t height);
 /* The record holds each of the item's matches in that block. */
 bool walk_block(const struct record *record, const struct watch *watch, const struct mined *block,
                 struct error *why);
@@ -15,5 +17,7 @@ bool walk_finds_followed(const struct record *record, struct error *why);
 bool walk_finds_settled(const struct record *record, struct error *why);
 /* Each item's events came in chain order. */
 bool walk_finds_order(const struct record *record, struct error *why);
+/* The stored proof of each match is the true one, once an honest node has been asked too. */
+bool proofs_agree(const struct record *record, struct engine *engine, struct error *why);
 /* The engine's coins and balances are those of the record. */
 bool coins_agree(const struct record *record, struct engine *engine, struct error *why);

@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { TIME_SLACK = 7200 };
-
 struct watch *watches_find(struct watches *watches, const char *text)
 {
     for (size_t i = 0; i < watches->count; i++)

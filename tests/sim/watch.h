@@ -4,7 +4,7 @@
 #include "sim/world.h"
 #include "spv/import/since.h"
 
-enum { MAX_WATCHES = 24 };
+enum { MAX_WATCHES = 24, TIME_SLACK = 7200 };
 
 enum match_kind { MATCH_RECEIVE, MATCH_SPEND, MATCH_TXID, MATCH_DATA, MATCH_SIG, MATCH_KINDS };
 

@@ -3,6 +3,8 @@
 
 #include "sim/tree.h"
 
+enum { COINBASE_MATURITY = 100, EXPIRY_SECONDS = 14 * 86400 };
+
 /* Which kinds of item a seed uses, and so which sources can serve it. */
 enum palette {
     PALETTE_SCRIPTS, /* any source */
@@ -16,6 +18,7 @@ struct world {
     struct tree tree;
     enum palette palette;
     uint32_t gap_limit; /* how far apart derived addresses are paid */
+    uint32_t shunned;   /* a bit for each kind of trade that this seed goes without */
     uint32_t floor;     /* no reorg removes the block at this height */
 
     block_list chain;
