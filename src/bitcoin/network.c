@@ -1,41 +1,48 @@
 #include "spv/bitcoin/network.h"
 
-#include "checkpoints.h"
 #include "spv/base/alloc.h"
+#include "tables/main.h"
+#include "tables/signet.h"
+#include "tables/testnet3.h"
+#include "tables/testnet4.h"
 
 #include <string.h>
 
+/* The seeds are Bitcoin Core's. Its notes name "x49." for few of them, so a seed is marked too if
+ * Floresta asks it so or, on testnet4, Kyoto. */
 static const struct dns_seed main_seeds[] = {
     {.name = "seed.bitcoin.sipa.be", .filters_bloom = true},
-    {.name = "dnsseed.bluematt.me"},
+    {.name = "dnsseed.bluematt.me", .filters_compact = true},
     {.name = "seed.bitcoin.jonasschnelli.ch", .filters_bloom = true},
-    {.name = "seed.btc.petertodd.net", .filters_bloom = true},
-    {.name = "seed.bitcoin.sprovoost.nl"},
-    {.name = "dnsseed.emzy.de"},
-    {.name = "seed.bitcoin.wiz.biz"},
+    {.name = "seed.btc.petertodd.net", .filters_bloom = true, .filters_compact = true},
+    {.name = "seed.bitcoin.sprovoost.nl", .filters_compact = true},
+    {.name = "dnsseed.emzy.de", .filters_compact = true},
+    {.name = "seed.bitcoin.wiz.biz", .filters_compact = true},
     {.name = "seed.mainnet.achownodes.xyz", .filters_bloom = true, .filters_compact = true},
 };
 
 static const struct dns_seed testnet3_seeds[] = {
-    {.name = "testnet-seed.bitcoin.jonasschnelli.ch"},
-    {.name = "seed.tbtc.petertodd.net"},
-    {.name = "seed.testnet.bitcoin.sprovoost.nl"},
+    {.name = "testnet-seed.bitcoin.jonasschnelli.ch", .filters_compact = true},
+    {.name = "seed.tbtc.petertodd.net", .filters_compact = true},
+    {.name = "seed.testnet.bitcoin.sprovoost.nl", .filters_compact = true},
     {.name = "testnet-seed.bluematt.me"},
     {.name = "seed.testnet.achownodes.xyz", .filters_bloom = true, .filters_compact = true},
 };
 
 static const struct dns_seed testnet4_seeds[] = {
-    {.name = "seed.testnet4.bitcoin.sprovoost.nl"},
-    {.name = "seed.testnet4.wiz.biz"},
+    {.name = "seed.testnet4.bitcoin.sprovoost.nl", .filters_compact = true},
+    {.name = "seed.testnet4.wiz.biz", .filters_compact = true},
 };
 
 static const struct dns_seed signet_seeds[] = {
-    {.name = "seed.signet.bitcoin.sprovoost.nl"},
+    {.name = "seed.signet.bitcoin.sprovoost.nl", .filters_compact = true},
     {.name = "seed.signet.achownodes.xyz", .filters_bloom = true, .filters_compact = true},
 };
 
+static const struct checkpoint regtest_genesis = {
+    0, 1296688602, "0f9188f13cb7b2c71f2a335e3a4fc328bf5beb436012afca590b1a11466e2206", "2"};
+
 #define LIMIT_224_BITS "00000000ffffffffffffffffffffffffffffffffffffffffffffffffffffffff"
-#define CHECKPOINTS(table) .checkpoints = (table), .checkpoint_count = COUNT_OF(table)
 #define SEEDS(table) .seeds = (table), .seed_count = COUNT_OF(table)
 #define TEST_ADDRESSES(prefix) \
     .p2pkh_prefix = 0x6f, .p2sh_prefix = 0xc4, .bech32_prefix = (prefix), .test_keys = true
@@ -52,10 +59,7 @@ static const struct network networks[] = {
         .bip66_height = 363725,
         .bip65_height = 388381,
         .segwit_height = 481824,
-        CHECKPOINTS(main_checkpoints),
-        .pinned_height = 938343,
-        .pinned_hash = "00000000000000000000ccebd6d74d9194d8dcdc1d177c478e094bfad51ba5ac",
-        .minimum_work = "1128750f82f4c366153a3a030",
+        MAIN_TABLES,
         .p2pkh_prefix = 0x00,
         .p2sh_prefix = 0x05,
         .bech32_prefix = "bc",
@@ -71,10 +75,7 @@ static const struct network networks[] = {
         .bip66_height = 330776,
         .bip65_height = 581885,
         .segwit_height = 834624,
-        CHECKPOINTS(testnet3_checkpoints),
-        .pinned_height = 4842348,
-        .pinned_hash = "000000007a61e4230b28ac5cb6b5e5a0130de37ac1faf2f8987d2fa6505b67f4",
-        .minimum_work = "17dde1c649f3708d14b6",
+        TESTNET3_TABLES,
         TEST_ADDRESSES("tb"),
         SEEDS(testnet3_seeds),
     },
@@ -86,10 +87,7 @@ static const struct network networks[] = {
         .easy_after_gap = true,
         .bip94 = true,
         SOFT_FORKS_FROM_START,
-        CHECKPOINTS(testnet4_checkpoints),
-        .pinned_height = 123613,
-        .pinned_hash = "0000000002368b1e4ee27e2e85676ae6f9f9e69579b29093e9a82c170bf7cf8a",
-        .minimum_work = "9a0fe15d0177d086304",
+        TESTNET4_TABLES,
         TEST_ADDRESSES("tb"),
         SEEDS(testnet4_seeds),
     },
@@ -99,10 +97,7 @@ static const struct network networks[] = {
         .port = 38333,
         .pow_limit = "00000377ae000000000000000000000000000000000000000000000000000000",
         SOFT_FORKS_FROM_START,
-        CHECKPOINTS(signet_checkpoints),
-        .pinned_height = 293175,
-        .pinned_hash = "00000008414aab61092ef93f1aacc54cf9e9f16af29ddad493b908a01ff5c329",
-        .minimum_work = "b463ea0a4b8",
+        SIGNET_TABLES,
         TEST_ADDRESSES("tb"),
         SEEDS(signet_seeds),
     },
@@ -113,7 +108,8 @@ static const struct network networks[] = {
         .pow_limit = "7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff",
         .fixed_difficulty = true,
         SOFT_FORKS_FROM_START,
-        CHECKPOINTS(regtest_checkpoints),
+        .checkpoints = &regtest_genesis,
+        .checkpoint_count = 1,
         .minimum_work = "0",
         TEST_ADDRESSES("bcrt"),
         .private_peers = true,
@@ -134,31 +130,45 @@ const struct network *network_named(const char *name)
     return NULL;
 }
 
-/* Estimates of the average block from a height on, each network's newest first. */
+enum sized { BLOCKS, FILTERS };
+
+/* Estimates of the average block and filter from a height on, each network's newest first. */
 static const struct era {
     const char *network;
     uint32_t height;
-    uint32_t block_bytes;
+    uint32_t bytes[2];
 } eras[] = {
-    {"main", 770000, 1650000}, {"main", 600000, 1180000}, {"main", 480000, 950000},
-    {"main", 400000, 870000},  {"main", 300000, 400000},  {"main", 180000, 140000},
-    {"main", 120000, 22000},   {"main", 0, 1000},         {"testnet3", 2500000, 75000},
-    {"testnet3", 0, 12000},    {"testnet4", 0, 150000},   {"signet", 180000, 150000},
-    {"signet", 0, 5000},
+    {"main", 770000, {1650000, 21500}},  {"main", 600000, {1180000, 22000}},
+    {"main", 480000, {950000, 19000}},   {"main", 400000, {870000, 18000}},
+    {"main", 300000, {400000, 8000}},    {"main", 180000, {140000, 2500}},
+    {"main", 120000, {22000, 400}},      {"main", 0, {1000, 20}},
+    {"testnet3", 2500000, {75000, 600}}, {"testnet3", 0, {12000, 200}},
+    {"testnet4", 0, {150000, 600}},      {"signet", 180000, {150000, 1200}},
+    {"signet", 0, {5000, 100}},
 };
 
-enum { EMPTY_BLOCK_BYTES = 250 };
-
-uint64_t network_block_bytes(const struct network *network, uint32_t first, uint32_t last)
+static uint64_t estimate(const struct network *network, enum sized what, uint32_t first,
+                         uint32_t last)
 {
+    static const uint32_t empty_bytes[] = {[BLOCKS] = 250, [FILTERS] = 4};
     uint64_t bytes = 0;
     uint64_t end = (uint64_t)last + 1;
     for (size_t i = 0; i < COUNT_OF(eras); i++) {
         uint32_t start = MAX_OF(first, eras[i].height);
         if (start < end && strcmp(eras[i].network, network->name) == 0) {
-            bytes += (end - start) * eras[i].block_bytes;
+            bytes += (end - start) * eras[i].bytes[what];
             end = start;
         }
     }
-    return first < end ? bytes + (end - first) * EMPTY_BLOCK_BYTES : bytes;
+    return first < end ? bytes + (end - first) * empty_bytes[what] : bytes;
+}
+
+uint64_t network_block_bytes(const struct network *network, uint32_t first, uint32_t last)
+{
+    return estimate(network, BLOCKS, first, last);
+}
+
+uint64_t network_filter_bytes(const struct network *network, uint32_t first, uint32_t last)
+{
+    return estimate(network, FILTERS, first, last);
 }

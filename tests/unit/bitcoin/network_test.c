@@ -1,7 +1,11 @@
 #include "bitcoin_test.h"
 
 #include "spv/bitcoin/network.h"
+
 #include "spv/bitcoin/work.h"
+#include <arpa/inet.h>
+
+#include <arpa/inet.h>
 
 #define SATOSHI_ROOT "4a5e1e4baab89f3a32518a88c31bc87f618f76673e2cc77ab2127b7afdeda33b"
 
@@ -85,6 +89,50 @@ START_TEST(block_sizes_add_up)
 }
 END_TEST
 
+START_TEST(filter_sizes_add_up)
+{
+    uint64_t whole = network_filter_bytes(network_named("main"), 0, 960000);
+    ck_assert(whole > 12000000000 && whole < 14000000000);
+    ck_assert_uint_eq(network_filter_bytes(network_named("regtest"), 1, 4), 16);
+}
+END_TEST
+
+START_TEST(filter_checkpoints_ascend_below_the_pinned_block)
+{
+    const struct network *network = network_at((size_t)_i);
+    uint32_t height = 0;
+    for (size_t i = 0; i < network->filter_checkpoint_count; i++) {
+        const struct filter_checkpoint *point = &network->filter_checkpoints[i];
+        struct hash header;
+        ck_assert(hash_parse(point->header, strlen(point->header), &header));
+        ck_assert(point->height > height && point->height % FILTER_CHECKPOINT_INTERVAL == 0);
+        height = point->height;
+    }
+    ck_assert_uint_le(height, network->pinned_height);
+    ck_assert(height >= 950000 || strcmp(network->name, "main") != 0);
+}
+END_TEST
+
+START_TEST(public_networks_have_fixed_seeds_of_each_kind)
+{
+    const struct network *network = network_at((size_t)_i);
+    size_t ipv4 = 0;
+    size_t ipv6 = 0;
+    size_t onions = 0;
+    for (size_t i = 0; i < network->fixed_seed_count; i++) {
+        const struct fixed_seed *seed = &network->fixed_seeds[i];
+        struct in6_addr address;
+        ipv4 += inet_pton(AF_INET, seed->host, &address) == 1;
+        ipv6 += inet_pton(AF_INET6, seed->host, &address) == 1;
+        onions += strlen(seed->host) == 62 && strcmp(seed->host + 56, ".onion") == 0;
+        ck_assert_uint_ne(seed->port, 0);
+    }
+    ck_assert_uint_eq(ipv4 + ipv6 + onions, network->fixed_seed_count);
+    ck_assert(network->private_peers ? !network->fixed_seed_count : ipv4 && ipv6 && onions);
+}
+END_TEST
+
+/* bitcoinj's list, which ends in January 2025. */
 START_TEST(checkpoints_are_those_of_their_source)
 {
     struct buf csv = data_read("checkpoints.csv");
@@ -92,6 +140,8 @@ START_TEST(checkpoints_are_those_of_their_source)
     const struct network *network = network_at((size_t)_i);
     for (size_t i = 1; i < network->checkpoint_count; i++) {
         const struct checkpoint *point = &network->checkpoints[i];
+        if (point->time > 1738000000)
+            break;
         char *start =
             xformat("\n%s,%u,%s,%u,", network->name, point->height, point->hash, point->time);
         const char *row = strstr((const char *)csv.data, start);
@@ -112,6 +162,10 @@ void add_network_cases(Suite *suite)
     tcase_add_loop_test(tests, checkpoints_ascend_towards_the_minimum_work, 0, COUNT_OF(genesis));
     tcase_add_test(tests, unknown_networks_are_null);
     tcase_add_test(tests, block_sizes_add_up);
+    tcase_add_test(tests, filter_sizes_add_up);
+    tcase_add_loop_test(tests, filter_checkpoints_ascend_below_the_pinned_block, 0,
+                        COUNT_OF(genesis));
+    tcase_add_loop_test(tests, public_networks_have_fixed_seeds_of_each_kind, 0, COUNT_OF(genesis));
     tests = new_data_case(suite, "published checkpoints");
     if (tests)
         tcase_add_loop_test(tests, checkpoints_are_those_of_their_source, 0, COUNT_OF(genesis));
