@@ -19,11 +19,13 @@ static const char *read_txs(struct reader *r, struct block *block)
     return reader_finished(r) ? NULL : "bytes after its last transaction";
 }
 
-static const char *check_root(struct block *block, struct hash *leaves)
+static const char *check_root(struct block *block)
 {
+    struct hash *leaves = xreallocarray(NULL, block->tx_count, sizeof *leaves);
     for (uint32_t i = 0; i < block->tx_count; i++)
         leaves[i] = block->txs[i].txid;
     merkle_tree_init(&block->tree, leaves, block->tx_count);
+    free(leaves);
     struct hash committed = header_root(&block->header);
     if (!hash_equal(&block->tree.root, &committed))
         return "a wrong merkle root";
@@ -44,8 +46,7 @@ static const uint8_t *find_commitment(const struct tx *coinbase)
     return commitment;
 }
 
-static const char *check_commitment(const struct block *block, const uint8_t *commitment,
-                                    struct hash *leaves)
+static const char *check_commitment(const struct block *block, const uint8_t *commitment)
 {
     struct reader stack = reader_of(block->txs[0].witnesses);
     uint64_t items = read_compact(&stack);
@@ -53,23 +54,24 @@ static const char *check_commitment(const struct block *block, const uint8_t *co
     if (items != 1 || reserved.size != HASH_SIZE)
         return "a missing or malformed coinbase witness";
 
+    struct hash *leaves = xreallocarray(NULL, block->tx_count, sizeof *leaves);
     leaves[0] = (struct hash){0};
     for (uint32_t i = 1; i < block->tx_count; i++) {
         const struct tx *tx = &block->txs[i];
         leaves[i] = tx->witnesses.size ? hash256(tx->raw) : tx->txid;
     }
     struct hash root = merkle_fold(leaves, block->tx_count);
+    free(leaves);
     struct hash nonce = hash_load(reserved.data);
     struct hash expected = hash256_pair(&root, &nonce);
     return memcmp(expected.b, commitment, HASH_SIZE) == 0 ? NULL : "a wrong witness commitment";
 }
 
-static const char *check_witnesses(const struct block *block, bool segwit_active,
-                                   struct hash *leaves)
+const char *block_witness_fault(const struct block *block, bool segwit_active)
 {
     const uint8_t *commitment = segwit_active ? find_commitment(&block->txs[0]) : NULL;
     if (commitment)
-        return check_commitment(block, commitment, leaves);
+        return check_commitment(block, commitment);
     for (uint32_t i = 0; i < block->tx_count; i++) {
         if (block->txs[i].witnesses.size)
             return "a witness that nothing commits to";
@@ -77,7 +79,7 @@ static const char *check_witnesses(const struct block *block, bool segwit_active
     return NULL;
 }
 
-const char *block_parse(struct span payload, bool segwit_active, struct block *block)
+const char *block_read(struct span payload, struct block *block)
 {
     *block = (struct block){0};
     struct reader r = reader_of(payload);
@@ -87,14 +89,18 @@ const char *block_parse(struct span payload, bool segwit_active, struct block *b
         return "an impossible number of transactions";
 
     block->txs = xreallocarray(NULL, block->tx_count, sizeof *block->txs);
-    struct hash *leaves = xreallocarray(NULL, block->tx_count, sizeof *leaves);
     const char *fault = read_txs(&r, block);
     if (!fault)
-        fault = check_root(block, leaves);
-    if (!fault)
-        fault = check_witnesses(block, segwit_active, leaves);
-    free(leaves);
+        fault = check_root(block);
     if (fault)
+        block_clear(block);
+    return fault;
+}
+
+const char *block_parse(struct span payload, bool segwit_active, struct block *block)
+{
+    const char *fault = block_read(payload, block);
+    if (!fault && (fault = block_witness_fault(block, segwit_active)))
         block_clear(block);
     return fault;
 }

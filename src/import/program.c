@@ -170,3 +170,15 @@ bool descriptor_script(struct descriptor *descriptor, uint32_t branch, uint32_t 
     buf_put(script, descriptor->script.data, descriptor->script.size);
     return true;
 }
+
+void descriptor_scripts(struct descriptor *descriptor, uint32_t branch, uint32_t first,
+                        uint32_t count, script_taker *take, void *context)
+{
+    struct buf script = {0};
+    for (uint32_t index = first; index - first < count; index++) {
+        script.size = 0;
+        if (descriptor_script(descriptor, branch, index, &script))
+            take(context, index, buf_span(&script));
+    }
+    buf_clear(&script);
+}

@@ -11,9 +11,16 @@ struct block {
     struct merkle_tree tree;
 };
 
-/* Checks that the transactions are the ones the header commits to: a coinbase first and only
- * there, the merkle root with no repeated leaves and, if `segwit_active`, the witness commitment.
- * Without a binding commitment no witness is allowed. Returns NULL, after which the caller calls
- * block_clear(), or a constant phrase that names the fault, such as "a wrong merkle root". */
+/* These may run on any thread. Each returns NULL or a constant phrase that names the fault, such as
+ * "a wrong merkle root". */
+
+/* Checks that the transactions, less their witnesses, are the ones the header commits to: a
+ * coinbase first and only there, and the merkle root with no repeated leaves. After NULL the caller
+ * calls block_clear(). Any `witnesses`, and so any `raw`, may still be forged or stripped. */
+const char *block_read(struct span payload, struct block *block);
+/* Checks the witness commitment, if `segwit_active`. Without a binding one no witness is allowed.
+ */
+const char *block_witness_fault(const struct block *block, bool segwit_active);
+/* Both of the above. */
 const char *block_parse(struct span payload, bool segwit_active, struct block *block);
 void block_clear(struct block *block);

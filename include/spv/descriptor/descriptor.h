@@ -22,3 +22,10 @@ const char *descriptor_branch_name(const struct descriptor *descriptor, uint32_t
 /* Appends a script; `index` is below 2^31. False, with nothing appended, where BIP32 has no key. */
 bool descriptor_script(struct descriptor *descriptor, uint32_t branch, uint32_t index,
                        struct buf *script);
+
+/* The script is valid during the call, which must not use the descriptor. */
+typedef void script_taker(void *context, uint32_t index, struct span script);
+/* The same for `count` indexes from `first`, and far faster for many, when it uses every core.
+ * Calls `take` on the caller's thread, in order, except for an index where BIP32 has no key. */
+void descriptor_scripts(struct descriptor *descriptor, uint32_t branch, uint32_t first,
+                        uint32_t count, script_taker *take, void *context);
