@@ -1,8 +1,17 @@
 #include "spv/engine/control.h"
 
 #include "parts.h"
+#include "spv/watch/wallet.h"
 
 #include <stdlib.h>
+
+enum {
+    /* A slice's work, where storing an address counts as one. */
+    SLICE_WORK = 4000,
+    PARSING_WORK = 100,
+    DERIVING_WORK = 4,
+    ENDED_CHECK_SECONDS = 600,
+};
 
 static unsigned spots_that_refuse(enum source source)
 {
@@ -20,14 +29,6 @@ static bool is_visible(const struct engine *engine, const struct item *item, str
                 source_name(source), item->text);
 }
 
-static bool accepts(const struct engine *engine, const struct item_list *items, struct error *error)
-{
-    for (size_t i = 0; spots_that_refuse(engine->config.source) && i < items->count; i++)
-        if (!is_visible(engine, &items->at[i], error))
-            return false;
-    return watchlist_has_room(&engine->list, items, error);
-}
-
 struct stored_check {
     const struct engine *engine;
     struct error *error;
@@ -37,7 +38,7 @@ struct stored_check {
 static void check_requested(void *context, const struct item_row *row)
 {
     struct stored_check *check = context;
-    if (check->passed && row->state.flags & ITEM_REQUESTED)
+    if (check->passed && check->engine->list.items.at[row->id].state.flags & ITEM_REQUESTED)
         check->passed = is_visible(check->engine, &row->item, check->error);
 }
 
@@ -48,7 +49,7 @@ static bool sees_requested_items(const struct engine *engine, struct error *erro
     for (const struct cohort *cohort;
          check.passed && (cohort = watchlist_next_cohort(&engine->list, &cursor));)
         if (cohort_blind_spots(cohort) & spots_that_refuse(engine->config.source)) {
-            store_each_item(engine->env.store, check_requested, &check);
+            store_each_item(engine->env.store, 0, NO_ITEM, check_requested, &check);
             break;
         }
     return check.passed;
@@ -64,19 +65,22 @@ static void mind_half_seen(struct engine *engine)
         bool marked = item->state.flags & ITEM_HALF_SEEN;
         if (!item_is_on(item) || !(item->blind_spots & HALF_BLIND_BLOOM) || marked == by_bloom)
             continue;
-        item->state.flags ^= ITEM_HALF_SEEN;
-        store_save_item_state(list->store, id, &item->state);
+        watchlist_set_flags(list, id, ITEM_HALF_SEEN, by_bloom);
         if (!by_bloom)
             watchlist_rewind(list, id, 0);
     }
 }
 
+static bool save(struct engine *engine, struct error *error)
+{
+    return engine_commit(engine) || FAIL(error, "%s", engine_failure(engine));
+}
+
 static bool commit(struct engine *engine, struct error *error)
 {
-    engine->until_time = 0;
     mind_half_seen(engine);
     scanner_doubt_items_off(engine->scanner);
-    return engine_commit(engine) || FAIL(error, "%s", engine_failure(engine));
+    return save(engine, error);
 }
 
 static bool starts_late(const struct engine *engine, const struct item *item, struct since since)
@@ -111,32 +115,113 @@ static void warn_of(struct engine *engine, const struct culprits *culprits, cons
                      culprits->count - 1, consequence);
 }
 
-/* `listed`, if given, gets a mark at the id of each item that was known before. */
-static void add_all(struct engine *engine, const struct item_list *items, struct watch_order order,
-                    bool *listed)
+struct watch_job {
+    struct engine *engine;
+    const struct item_list *items;
+    struct watch_order order;
+    size_t checked, drafted; /* items */
+    size_t shortfall;
+    uint32_t *ids; /* of those that are drafted, and of the one in hand */
+    bool in_hand;
+};
+
+static struct watch_job *begin(struct engine *engine, const struct item_list *items,
+                               struct watch_order order)
 {
+    struct watch_job *job = xmalloc(sizeof *job);
+    *job = (struct watch_job){engine, items, order, .ids = xcalloc(items->count, sizeof *job->ids)};
+    return job;
+}
+
+struct watch_job *engine_configure_begin(struct engine *engine, const struct item_list *items,
+                                         struct since since)
+{
+    return begin(engine, items, (struct watch_order){.origin = ITEM_CONFIGURED, .since = since});
+}
+
+struct watch_job *engine_watch_begin(struct engine *engine, const struct item_list *items,
+                                     struct since since, int64_t until)
+{
+    return begin(engine, items,
+                 (struct watch_order){.origin = ITEM_REQUESTED, .since = since, .until = until});
+}
+
+void engine_watch_end(struct watch_job *job)
+{
+    if (job)
+        free(job->ids);
+    free(job);
+}
+
+static int64_t work_for(const struct item *item)
+{
+    return item->kind == ITEM_DESCRIPTOR ? PARSING_WORK : 1;
+}
+
+static bool check_some(struct watch_job *job, int64_t *work, struct error *error)
+{
+    struct engine *engine = job->engine;
+    for (; job->checked < job->items->count; job->checked++) {
+        const struct item *item = &job->items->at[job->checked];
+        if (*work <= 0)
+            return true;
+        if (spots_that_refuse(engine->config.source) && !is_visible(engine, item, error))
+            return false;
+        job->shortfall += watchlist_shortfall(&engine->list, item);
+        *work -= work_for(item);
+    }
+    return watchlist_make_room(&engine->list, job->shortfall, error) &&
+           (job->order.origin != ITEM_CONFIGURED || sees_requested_items(engine, error));
+}
+
+static void draft_some(struct watch_job *job, int64_t work)
+{
+    struct engine *engine = job->engine;
     struct watchlist *list = &engine->list;
-    size_t known = list->items.count;
+    uint32_t first = (uint32_t)list->items.count;
+    while (work > 0 && job->drafted < job->items->count) {
+        const struct item *item = &job->items->at[job->drafted];
+        uint32_t *id = &job->ids[job->drafted];
+        if (!job->in_hand) {
+            *id = watchlist_draft(list, item, job->order.origin);
+            work -= work_for(item);
+        }
+        struct wallet *wallet = *id == NO_ITEM ? NULL : watchlist_wallet(list, *id);
+        size_t derived = wallet ? wallet_derive_ahead(list, wallet, item->min_count,
+                                                      (size_t)MAX_OF(work / DERIVING_WORK, 1))
+                                : 0;
+        work -= (int64_t)derived * DERIVING_WORK;
+        job->in_hand = derived > 0;
+        job->drafted += !job->in_hand;
+    }
+    bool has_tip = scanner_status(engine->scanner).headers_known;
+    if (list->items.count > first)
+        store_note_addition(list->store, first, engine->env.now.time,
+                            has_tip ? chain_height(&engine->chain) : NO_HEIGHT);
+}
+
+static void turn_all_on(struct watch_job *job)
+{
+    struct engine *engine = job->engine;
+    struct watchlist *list = &engine->list;
     struct culprits late = {0};
     struct culprits half_seen = {0};
-    order.now = engine->env.now.time;
-    order.first_block = chain_first_block(&engine->chain);
-    order.refused_from = scanner_refused_from(engine->scanner);
-    order.tip =
-        scanner_status(engine->scanner).headers_known ? chain_height(&engine->chain) : NO_HEIGHT;
-    for (size_t i = 0; i < items->count; i++) {
-        const struct item *item = &items->at[i];
-        uint32_t id = order.refused_from ? watchlist_find(list, item) : NO_ITEM;
-        uint32_t old_start = id == NO_ITEM ? NO_HEIGHT : list->items.at[id].state.start;
-        id = watchlist_add(list, item, &order);
-        if (id < known && listed)
-            listed[id] = true;
-        if ((id >= known || list->items.at[id].state.start > old_start) &&
-            starts_late(engine, item, order.since))
+    job->order.first_block = chain_first_block(&engine->chain);
+    job->order.refused_from = scanner_refused_from(engine->scanner);
+    for (size_t i = 0; i < job->items->count; i++) {
+        const struct item *item = &job->items->at[i];
+        if (job->ids[i] == NO_ITEM)
+            continue;
+        const struct item_state before = list->items.at[job->ids[i]].state;
+        watchlist_turn_on(list, job->ids[i], item, &job->order);
+        if ((before.flags & ITEM_DRAFT || list->items.at[job->ids[i]].state.start > before.start) &&
+            starts_late(engine, item, job->order.since))
             accuse(&late, item);
         if (item->kind == ITEM_SIG && engine->config.source == SOURCE_BLOOM)
             accuse(&half_seen, item);
     }
+    if (job->order.until)
+        engine->until_time = MIN_OF(engine->until_time, job->order.until);
     warn_of(engine, &late, "earlier_coins_unknown",
             "the scan starts late, so coins received before that, and their spends, are not seen");
     warn_of(engine, &half_seen, "limited_source",
@@ -144,37 +229,77 @@ static void add_all(struct engine *engine, const struct item_list *items, struct
             "blocks sees both");
 }
 
+static void withdraw_unlisted(const struct watch_job *job)
+{
+    struct watchlist *list = &job->engine->list;
+    bool *listed = xcalloc(list->items.count, sizeof *listed);
+    for (size_t i = 0; i < job->items->count; i++)
+        if (job->ids[i] != NO_ITEM)
+            listed[job->ids[i]] = true;
+    for (uint32_t id = 0; id < list->items.count; id++)
+        if (!listed[id])
+            watchlist_withdraw(list, id, ITEM_CONFIGURED);
+    free(listed);
+}
+
+static enum job_state work_on(struct watch_job *job, int64_t work, struct error *error)
+{
+    bool checked = job->checked == job->items->count && job->checked > 0;
+    if (!checked && !check_some(job, &work, error))
+        return WATCH_FAILED;
+    if (work <= 0)
+        return WATCH_MORE;
+    draft_some(job, work);
+    bool done = job->drafted == job->items->count;
+    if (done)
+        turn_all_on(job);
+    if (done && job->order.origin == ITEM_CONFIGURED)
+        withdraw_unlisted(job);
+    if (done ? !commit(job->engine, error) : !save(job->engine, error))
+        return WATCH_FAILED;
+    return done ? WATCH_DONE : WATCH_MORE;
+}
+
+enum job_state engine_watch_step(struct watch_job *job, struct error *error)
+{
+    return work_on(job, SLICE_WORK, error);
+}
+
+static bool do_at_once(struct watch_job *job, struct error *error)
+{
+    bool done = work_on(job, INT64_MAX, error) == WATCH_DONE;
+    engine_watch_end(job);
+    return done;
+}
+
 bool engine_configure(struct engine *engine, const struct item_list *items, struct since since,
                       struct error *error)
 {
-    if (!accepts(engine, items, error) || !sees_requested_items(engine, error))
-        return false;
-    size_t known = engine->list.items.count;
-    bool *listed = xcalloc(known, sizeof *listed);
-    add_all(engine, items, (struct watch_order){.origin = ITEM_CONFIGURED, .since = since}, listed);
-    for (uint32_t id = 0; id < known; id++)
-        if (!listed[id])
-            watchlist_withdraw(&engine->list, id, ITEM_CONFIGURED);
-    free(listed);
-    return commit(engine, error);
+    return do_at_once(engine_configure_begin(engine, items, since), error);
 }
 
 bool engine_watch(struct engine *engine, const struct item_list *items, struct since since,
                   int64_t until, struct error *error)
 {
-    if (!accepts(engine, items, error))
-        return false;
-    add_all(engine, items,
-            (struct watch_order){.origin = ITEM_REQUESTED, .since = since, .until = until}, NULL);
-    return commit(engine, error);
+    return do_at_once(engine_watch_begin(engine, items, since, until), error);
 }
 
 static bool find_watched(const struct engine *engine, const struct item *item, uint32_t *id,
                          struct error *error)
 {
     *id = watchlist_find(&engine->list, item);
-    return (*id != NO_ITEM && watchlist_cohort_of(&engine->list, *id)) ||
+    return (*id != NO_ITEM && item_is_watched(&engine->list.items.at[*id])) ||
            FAIL(error, "%.600s is not being watched", item->text);
+}
+
+bool engine_relabel(struct engine *engine, const struct item *item, const char *label,
+                    struct error *error)
+{
+    uint32_t id = NO_ITEM;
+    if (!find_watched(engine, item, &id, error) || !label_check(label, error))
+        return false;
+    store_rename_item(engine->env.store, id, NULL, label, true);
+    return commit(engine, error);
 }
 
 bool engine_unwatch(struct engine *engine, const struct item_list *items, struct error *error)
@@ -206,7 +331,7 @@ bool engine_rescan(struct engine *engine, const struct item *item, struct since 
                                  earliest);
     }
     for (uint32_t id = first; id < (item ? first + 1 : list->items.count); id++)
-        if (watchlist_cohort_of(list, id))
+        if (item_is_watched(&list->items.at[id]))
             watchlist_rescan(list, id, height, time);
     engine->owes_synced = true;
     return commit(engine, error);
@@ -222,19 +347,35 @@ static bool may_end(struct engine *engine, uint32_t id, int64_t until)
             engine->env.now.time > until + CHECK_GRACE_SECONDS);
 }
 
+/* Returns when to look at the item again. */
+static int64_t end_if_due(struct engine *engine, uint32_t id)
+{
+    struct watchlist *list = &engine->list;
+    int64_t now = engine->env.now.time;
+    int64_t until = watchlist_dates(list, id).until;
+    if (until && (until > now || !may_end(engine, id, until)))
+        return MAX_OF(until, now + 1);
+    if (until)
+        watchlist_end(list, id);
+    if (!(list->items.at[id].state.flags & ITEM_ENDED))
+        return INT64_MAX;
+    if (ledger_holding(&engine->ledger, id).coins > 0)
+        return now + ENDED_CHECK_SECONDS;
+    watchlist_withdraw(list, id, ITEM_ENDED);
+    return INT64_MAX;
+}
+
 void end_due_items(struct engine *engine)
 {
     struct env *env = &engine->env;
     if (env->now.time >= engine->until_time) {
         engine->until_time = INT64_MAX;
-        int64_t until = 0;
-        uint32_t id = 0;
-        while (until <= env->now.time && store_next_until(env->store, &until, &id))
-            if (until <= env->now.time && may_end(engine, id, until))
-                watchlist_withdraw(&engine->list, id, ITEM_REQUESTED);
-            else
-                engine->until_time = MIN_OF(engine->until_time, MAX_OF(until, env->now.time + 1));
+        for (uint32_t id = 0; id < engine->list.dates.count; id++) {
+            int64_t due = end_if_due(engine, id);
+            engine->until_time = MIN_OF(engine->until_time, due);
+        }
         scanner_doubt_items_off(engine->scanner);
+        watchlist_save(&engine->list);
     }
     if (engine->until_time - env->now.time < INT32_MAX)
         env_due(env, env->now.ms + 1000 * (engine->until_time - env->now.time));

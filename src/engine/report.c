@@ -1,6 +1,7 @@
 #include "spv/engine/report.h"
 
 #include "parts.h"
+#include "spv/watch/json_text.h"
 #include "spv/watch/wallet.h"
 
 void emit_row(struct row_sink sink, json_t *row)
@@ -9,48 +10,154 @@ void emit_row(struct row_sink sink, json_t *row)
     json_decref(row);
 }
 
-static json_t *describe_branches(const struct wallet *wallet)
+static void put_branches(struct buf *out, const struct wallet *wallet)
 {
-    if (!wallet || !wallet->descriptor)
-        return NULL;
-    json_t *branches = json_array();
+    text_open(out, "branches", '[');
     for (uint32_t i = 0; i < wallet->branch_count; i++) {
         const struct branch_row *row = &wallet->branches[i].row;
-        json_array_append_new(branches,
-                              json_pack("{ss si sI so*}", "name",
-                                        descriptor_branch_name(wallet->descriptor, i), "first", 0,
-                                        "last", (json_int_t)row->watched - 1, "used",
-                                        row->used ? json_integer(row->used - 1) : NULL));
+        text_open(out, NULL, '{');
+        text_string(out, "name", descriptor_branch_name(wallet->descriptor, i));
+        text_integer(out, "first", 0);
+        text_integer(out, "last", (int64_t)row->watched - 1);
+        if (row->used)
+            text_integer(out, "used", row->used - 1);
+        if (row->reserved)
+            text_integer(out, "handed_out", row->reserved - 1);
+        text_integer(out, "gap_limit", branch_needed_gap(row));
+        buf_put_u8(out, '}');
     }
-    return branches;
+    buf_put_u8(out, ']');
+}
+
+static uint32_t needed_gap(const struct wallet *wallet)
+{
+    uint32_t gap = 0;
+    for (uint32_t i = 0; i < wallet->branch_count; i++)
+        gap = MAX_OF(gap, branch_needed_gap(&wallet->branches[i].row));
+    return gap;
 }
 
 struct listing {
-    struct engine *engine;
-    struct row_sink sink;
+    const struct engine *engine;
+    struct list_query *query;
+    struct buf *out;
 };
+
+static bool is_full(const struct list_query *query)
+{
+    return query->limit && query->listed == query->limit;
+}
+
+static bool is_asked_for(const struct watchlist *list, const struct list_query *query,
+                         const struct item_row *row)
+{
+    const struct wallet *wallet = watchlist_wallet(list, row->id);
+    if (!item_is_watched(&list->items.at[row->id]) ||
+        (query->wallets_only && !(wallet && wallet->descriptor)))
+        return false;
+    return !query->search || strcasestr(row->item.text, query->search) ||
+           (row->item.label && strcasestr(row->item.label, query->search));
+}
 
 static void list_item(void *context, const struct item_row *row)
 {
     const struct listing *listing = context;
-    struct engine *engine = listing->engine;
-    const struct cohort *cohort = watchlist_cohort_of(&engine->list, row->id);
-    if (!cohort)
+    const struct watchlist *list = &listing->engine->list;
+    const struct watched *item = &list->items.at[row->id];
+    struct buf *out = listing->out;
+    if (is_full(listing->query) || !is_asked_for(list, listing->query, row))
         return;
-    bool undated = row->state.start == NO_HEIGHT;
-    uint32_t next = MIN_OF(cohort->row.next, chain_height(&engine->chain) + 1);
-    json_t *since =
-        undated ? json_string(date_show(row->dates.since).text) : json_integer(row->state.start);
-    json_t *until = row->dates.until ? json_string(date_show(row->dates.until).text) : NULL;
-    emit_row(listing->sink, json_pack("{ss ss* so so* sI so*}", "watch", row->item.text, "label",
-                                      row->item.label, "since", since, "until", until, "scanned",
-                                      (json_int_t)(undated || next == 0 ? 0 : next - 1), "branches",
-                                      describe_branches(watchlist_wallet(&engine->list, row->id))));
+    listing->query->listed++;
+    struct item_dates dates = watchlist_dates(list, row->id);
+    bool undated = item->state.start == NO_HEIGHT;
+    uint32_t next =
+        MIN_OF(watchlist_next_block(list, row->id), chain_height(&listing->engine->chain) + 1);
+    text_open(out, NULL, '{');
+    text_string(out, "watch", row->item.text);
+    text_string(out, "label", row->item.label);
+    if (undated)
+        text_string(out, "since", date_show(dates.since).text);
+    else
+        text_integer(out, "since", item->state.start);
+    if (dates.until)
+        text_string(out, "until", date_show(dates.until).text);
+    text_integer(out, "scanned", undated || next == 0 ? 0 : next - 1);
+    const struct wallet *wallet = watchlist_wallet(list, row->id);
+    if (wallet && wallet->descriptor) {
+        text_integer(out, "gap_limit", needed_gap(wallet));
+        put_branches(out, wallet);
+    }
+    buf_put_u8(out, '}');
+}
+
+bool engine_list_after(struct engine *engine, const struct item *item, struct list_query *query,
+                       struct error *error)
+{
+    uint32_t id = watchlist_find(&engine->list, item);
+    query->next = id + 1;
+    return id != NO_ITEM || FAIL(error, "%.600s has never been watched", item->text);
+}
+
+bool engine_list_some(struct engine *engine, struct list_query *query, struct buf *out)
+{
+    enum { SLICE_ITEMS = 512 };
+    const struct watchlist *list = &engine->list;
+    while (query->wallets_only && query->next < list->items.count &&
+           !watchlist_wallet(list, query->next))
+        query->next++;
+    store_each_item(list->store, query->next, query->next + SLICE_ITEMS, list_item,
+                    &(struct listing){engine, query, out});
+    query->next += SLICE_ITEMS;
+    return query->next < list->items.count && !is_full(query);
 }
 
 void engine_list(struct engine *engine, struct row_sink sink)
 {
-    store_each_item(engine->env.store, list_item, &(struct listing){engine, sink});
+    struct buf text = {0};
+    text_open(&text, NULL, '[');
+    for (struct list_query query = {0}; engine_list_some(engine, &query, &text);)
+        ;
+    buf_put_u8(&text, ']');
+    json_t *rows = json_loadb((const char *)text.data, text.size, 0, NULL);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        sink.row(sink.context, json_array_get(rows, i));
+    json_decref(rows);
+    buf_clear(&text);
+}
+
+static void put_txid(void *context, const struct hash *txid)
+{
+    text_hash(context, NULL, txid);
+}
+
+json_t *engine_transaction(struct engine *engine, const struct hash *txid, struct error *error)
+{
+    struct tx_row row;
+    if (!store_find_tx(engine->env.store, txid, &row)) {
+        error_set(error, "%s has never been reported", hash_show(txid).text);
+        return NULL;
+    }
+    bool mined = tx_state_is_mined(row.state);
+    struct buf out = {0};
+    text_open(&out, NULL, '{');
+    text_hash(&out, "txid", txid);
+    text_string(&out, "state", tx_state_name(row.state));
+    text_string(&out, "time", date_show(row.time).text);
+    if (mined) {
+        text_integer(&out, "height", row.height);
+        text_hash(&out, "block", &row.block);
+    }
+    text_integer(&out, "confirmations", mined ? chain_height(&engine->chain) - row.height + 1 : 0);
+    text_bool(&out, "coinbase", row.coinbase);
+    ledger_put_matches(&engine->ledger, &row, &out);
+    if (row.state == TX_REPLACED)
+        text_hash(&out, "replaced_by", &row.rival);
+    text_open(&out, "replaces", '[');
+    store_each_replaced_by(engine->env.store, txid, put_txid, &out);
+    buf_put(&out, "]}", 2);
+    json_t *result = json_loadb((const char *)out.data, out.size, 0, NULL);
+    buf_clear(&out);
+    return result;
 }
 
 json_t *engine_proof(struct engine *engine, const struct hash *txid, struct error *error)

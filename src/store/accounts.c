@@ -12,7 +12,7 @@ _Static_assert((ITEM_CONFIGURED | ITEM_REQUESTED) == 3 && MATCH_RECEIVE == 1 && 
 #define CHOOSING(condition) \
     "WITH chosen AS NOT MATERIALIZED (SELECT * FROM matches WHERE " condition ") "
 #define OF_ONE_ITEM CHOOSING("item = ?")
-#define OF_ITEMS_ON CHOOSING("(SELECT flags FROM items WHERE id = item) & 3")
+#define OF_ITEMS_ON CHOOSING("true")
 #define OF_ANY_ITEM CHOOSING("true")
 
 #define COINS                                                                              \
@@ -25,8 +25,8 @@ _Static_assert((ITEM_CONFIGURED | ITEM_REQUESTED) == 3 && MATCH_RECEIVE == 1 && 
     "(SELECT total(iif(kind = 1, sats, -sats))" \
     " FROM (SELECT DISTINCT kind, n, sats FROM chosen WHERE tx = txs.id AND sats > 0))"
 
-#define LABELS                                                                           \
-    "(SELECT json_group_array(DISTINCT label) FROM chosen JOIN items ON items.id = item" \
+#define LABELS                                             \
+    "(SELECT json_group_array(DISTINCT label) FROM chosen" \
     " WHERE tx = txs.id AND label NOT NULL)"
 
 #define PENDING "SELECT total(" NET_SATS ") FROM txs WHERE state = 1"

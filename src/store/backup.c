@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { STEP_PAGES = 256 };
@@ -85,7 +86,7 @@ void backup_end(struct backup *backup)
  */
 static bool copy_file(const char *from, const char *to, struct error *error)
 {
-    int in = open(from, O_RDONLY | O_CLOEXEC);
+    int in = strcmp(from, "-") == 0 ? dup(STDIN_FILENO) : open(from, O_RDONLY | O_CLOEXEC);
     if (in < 0)
         return FAIL(error, "%s", strerror(errno));
     int out = create_private(to, error);
@@ -101,6 +102,19 @@ static bool copy_file(const char *from, const char *to, struct error *error)
     if (out >= 0)
         close(out);
     return copied && (total > 0 || FAIL(error, "the file is empty"));
+}
+
+/* A copy of a folder whose daemon was killed has its newest changes in the log. */
+static bool copy_log(const char *from, const char *to, struct error *error)
+{
+    char *from_log = xformat("%s-wal", from);
+    char *to_log = xformat("%s-wal", to);
+    struct stat log;
+    bool copied =
+        stat(from_log, &log) != 0 || log.st_size == 0 || copy_file(from_log, to_log, error);
+    free(from_log);
+    free(to_log);
+    return copied;
 }
 
 static bool check_and_mark(const char *path, const char *network, struct error *error)
@@ -135,7 +149,8 @@ bool backup_restore(const char *from, const char *path, const char *network, str
     char *draft = xformat("%s.restoring", path);
     remove_logs(path);
     remove_logs(draft);
-    bool restored = copy_file(from, draft, error) && check_and_mark(draft, network, error) &&
+    bool restored = copy_file(from, draft, error) && copy_log(from, draft, error) &&
+                    check_and_mark(draft, network, error) &&
                     (rename(draft, path) == 0 || FAIL(error, "%s", strerror(errno)));
     if (!restored)
         error_prefix(error, "cannot restore %s", from);

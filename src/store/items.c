@@ -2,108 +2,161 @@
 
 #include "sql.h"
 
-/* `added_height` is the tip when an item was added, and then `added_time` is 0. If the tip only
- * became known much later, `added_time` stays, and block times tell the rest (see txs.c). */
-void store_add_item(struct store *store, const struct item_row *row, int64_t now, uint32_t tip)
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A tip that is learnt this soon after an item was added counts as the tip at that moment. */
+enum { TIP_GRACE_SECONDS = 60 };
+
+void store_add_item(struct store *store, uint32_t id, const struct item *item)
 {
-    const struct item *item = &row->item;
-    SQL_WRITE(store, "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-              sql_int(row->id), sql_int(item->kind), sql_blob(span_of(item->key, item->key_size)),
-              sql_text(item->text), sql_text(item->label), sql_int(row->state.flags),
-              sql_int(row->state.start), sql_int(row->state.place), sql_int(row->dates.since),
-              sql_int(row->dates.until), sql_int(tip == NO_HEIGHT ? now : 0), sql_int(tip));
+    SQL_WRITE(store, "INSERT INTO items VALUES (?, ?, ?, ?, ?)", sql_int(id), sql_int(item->kind),
+              sql_blob(span_of(item->key, item->key_size)), sql_text(item->text),
+              sql_text(item->label));
 }
 
-/* Items that wait for a tip are always the newest, so the search ends at the first other one. */
-void store_note_tip(struct store *store, uint32_t tip, int64_t now)
+static void visit_items(struct rows rows, bool with_names, item_visitor *visit, void *context)
 {
-    int64_t known = SQL_NUMBER(store,
-                               "SELECT id FROM items WHERE added_height != ?"
-                               " ORDER BY id DESC LIMIT 1",
-                               sql_int(NO_HEIGHT));
-    if (known < SQL_NUMBER(store, "SELECT max(id) FROM items"))
-        SQL_WRITE(store,
-                  "UPDATE items SET added_height = ?, added_time = iif(added_time >= ?, 0,"
-                  " added_time) WHERE id > ?",
-                  sql_int(tip), sql_int(now - TIP_GRACE_SECONDS), sql_int(known));
-}
-
-void store_note_fork(struct store *store, uint32_t fork)
-{
-    SQL_WRITE(store,
-              "UPDATE items SET added_height = ?1 WHERE added_height > ?1 AND added_height != ?2",
-              sql_int(fork), sql_int(NO_HEIGHT));
-}
-
-void store_each_item(struct store *store, void (*visit)(void *, const struct item_row *),
-                     void *context)
-{
-    struct rows rows = SQL_READ(store, "SELECT id, kind, key, text, label, flags, start, place,"
-                                       " since_time, until FROM items ORDER BY id");
     while (rows_next(&rows)) {
         struct item_row row = {.id = take_u32(&rows)};
         row.item.kind = (enum item_kind)take_int(&rows);
         struct span key = take_blob(&rows);
         row.item.key = key.data;
         row.item.key_size = (uint32_t)key.size;
-        row.item.text = take_text(&rows);
-        row.item.label = take_text(&rows);
-        row.state.flags = take_u32(&rows);
-        row.state.start = take_u32(&rows);
-        row.state.place = take_u32(&rows);
-        row.dates.since = take_int(&rows);
-        row.dates.until = take_int(&rows);
+        if (with_names) {
+            row.item.text = take_text(&rows);
+            row.item.label = take_text(&rows);
+        }
         visit(context, &row);
     }
 }
 
-void store_save_item_state(struct store *store, uint32_t id, const struct item_state *state)
+void store_each_item(struct store *store, uint32_t first, uint32_t end, item_visitor *visit,
+                     void *context)
 {
-    SQL_WRITE(store, "UPDATE items SET flags = ?, start = ?, place = ? WHERE id = ?",
-              sql_int(state->flags), sql_int(state->start), sql_int(state->place), sql_int(id));
+    visit_items(SQL_READ(store,
+                         "SELECT id, kind, key, text, label FROM items"
+                         " WHERE id >= ? AND id < ? ORDER BY id",
+                         sql_int(first), sql_int(end)),
+                true, visit, context);
 }
 
-struct item_dates store_item_dates(struct store *store, uint32_t id)
+void store_each_key(struct store *store, item_visitor *visit, void *context)
 {
-    struct item_dates dates = {0};
-    struct rows rows =
-        SQL_READ(store, "SELECT since_time, until FROM items WHERE id = ?", sql_int(id));
-    while (rows_next(&rows)) {
-        dates.since = take_int(&rows);
-        dates.until = take_int(&rows);
-    }
-    return dates;
+    visit_items(SQL_READ(store, "SELECT id, kind, key FROM items ORDER BY id"), false, visit,
+                context);
 }
 
-void store_save_item_dates(struct store *store, uint32_t id, struct item_dates dates)
-{
-    SQL_WRITE(store, "UPDATE items SET since_time = ?, until = ? WHERE id = ?",
-              sql_int(dates.since), sql_int(dates.until), sql_int(id));
-}
-
-void store_rename_item(struct store *store, uint32_t id, const struct item *item,
+void store_rename_item(struct store *store, uint32_t id, const char *text, const char *label,
                        bool replace_label)
 {
     SQL_WRITE(store,
-              "UPDATE items SET text = ?2, label = iif(?4, ?3, label)"
+              "UPDATE items SET text = ifnull(?2, text), label = iif(?4, ?3, label)"
               " WHERE id = ?1 AND (text != ?2 OR ?4 AND label IS NOT ?3)",
-              sql_int(id), sql_text(item->text), sql_text(item->label),
-              sql_int(replace_label || item->label));
+              sql_int(id), sql_text(text), sql_text(label), sql_int(replace_label || label));
 }
 
-bool store_next_until(struct store *store, int64_t *until, uint32_t *id)
+/* A run is seven numbers, each followed by a space. */
+void store_save_runs(struct store *store, uint32_t chunk, const struct item_run *runs, size_t count)
 {
-    struct rows rows =
-        SQL_READ(store,
-                 "SELECT until, id FROM items WHERE until > 0 AND (until, id) > (?, ?)"
-                 " ORDER BY until, id LIMIT 1",
-                 sql_int(*until), sql_int(*id));
-    if (!rows_next(&rows))
-        return false;
-    *until = take_int(&rows);
-    *id = take_u32(&rows);
+    store->line.size = 0;
+    for (const struct item_run *run = runs; run < runs + count; run++) {
+        char text[96];
+        int size = snprintf(text, sizeof text, "%u %u %u %u %" PRId64 " %u %u ", run->count,
+                            run->state.flags, run->state.start, run->state.place, run->dates.until,
+                            run->dates.since, run->dates.resume);
+        buf_put(&store->line, text, (size_t)size);
+    }
+    SQL_WRITE(store, "REPLACE INTO item_states VALUES (?, ?)", sql_int(chunk),
+              (struct sql_value){SQLITE_TEXT, .bytes = buf_span(&store->line)});
+}
+
+static bool read_run(const char **text, struct item_run *run)
+{
+    int64_t numbers[7];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        char *end;
+        numbers[i] = strtoll(*text, &end, 10);
+        if (end == *text)
+            return false;
+        *text = end;
+    }
+    *run = (struct item_run){(uint32_t)numbers[0],
+                             {(uint32_t)numbers[1], (uint32_t)numbers[2], (uint32_t)numbers[3]},
+                             {numbers[4], (uint32_t)numbers[5], (uint32_t)numbers[6]}};
+    return run->count <= CHUNK_ITEMS;
+}
+
+void store_each_run(struct store *store, void (*visit)(void *, const struct item_run *),
+                    void *context)
+{
+    struct rows rows = SQL_READ(store, "SELECT runs FROM item_states ORDER BY chunk");
+    while (rows_next(&rows)) {
+        const char *text = take_text(&rows);
+        for (struct item_run run; text && read_run(&text, &run);)
+            visit(context, &run);
+    }
+}
+
+/* `height` is the tip when the items were added, and then `time` is 0. If the tip only became known
+ * much later, `time` stays, and block times tell the rest. */
+void store_note_addition(struct store *store, uint32_t first, int64_t now, uint32_t tip)
+{
+    SQL_WRITE(store,
+              "REPLACE INTO additions SELECT ?1, ?2, ?3 WHERE (?2, ?3) IS NOT"
+              " (SELECT time, height FROM additions ORDER BY first DESC LIMIT 1)",
+              sql_int(first), sql_int(tip == NO_HEIGHT ? now : 0), sql_int(tip));
+}
+
+void store_note_tip(struct store *store, uint32_t tip, int64_t now)
+{
+    if (SQL_NUMBER(store, "SELECT height FROM additions ORDER BY first DESC LIMIT 1") == NO_HEIGHT)
+        SQL_WRITE(store,
+                  "UPDATE additions SET height = ?, time = iif(time >= ?, 0, time)"
+                  " WHERE height = ?",
+                  sql_int(tip), sql_int(now - TIP_GRACE_SECONDS), sql_int(NO_HEIGHT));
+}
+
+void store_note_fork(struct store *store, uint32_t fork)
+{
+    SQL_WRITE(store, "UPDATE additions SET height = ?1 WHERE height > ?1 AND height != ?2",
+              sql_int(fork), sql_int(NO_HEIGHT));
+}
+
+static char *copy_of(const char *text)
+{
+    return text ? xstrdup(text) : NULL;
+}
+
+struct item_names store_item_names(struct store *store, uint32_t id)
+{
+    struct item_names names = {0};
+    struct rows rows = SQL_READ(store,
+                                "SELECT text, label, time, height FROM items, additions"
+                                " WHERE id = ?1 AND first <= ?1 ORDER BY first DESC",
+                                sql_int(id));
+    if (rows_next(&rows)) {
+        names.text = copy_of(take_text(&rows));
+        names.label = copy_of(take_text(&rows));
+        names.added_time = take_int(&rows);
+        names.added_height = take_u32(&rows);
+    }
     rows_close(&rows);
-    return true;
+    return names;
+}
+
+void item_names_clear(struct item_names *names)
+{
+    free(names->text);
+    free(names->label);
+}
+
+bool mined_before_item(const struct item_names *item, uint32_t height, int64_t time, int64_t now)
+{
+    bool height_tells = item->added_time == 0 || (item->added_height == NO_HEIGHT &&
+                                                  item->added_time >= now - TIP_GRACE_SECONDS);
+    return height <= item->added_height && (height_tells || time <= item->added_time);
 }
 
 void store_each_cohort(struct store *store, void (*visit)(void *, const struct cohort_row *),
@@ -132,43 +185,49 @@ void store_drop_cohort(struct store *store, uint32_t id)
 struct branch_row store_load_branch(struct store *store, uint32_t item, uint32_t branch)
 {
     struct branch_row row = {0};
-    struct rows rows = SQL_READ(
-        store, "SELECT used, watched, gap, min_count FROM branches WHERE item = ? AND branch = ?",
-        sql_int(item), sql_int(branch));
+    struct rows rows = SQL_READ(store,
+                                "SELECT used, watched, gap, min_count, paid, reserved, widest_gap"
+                                " FROM branches WHERE item = ? AND branch = ?",
+                                sql_int(item), sql_int(branch));
     while (rows_next(&rows)) {
         row.used = take_u32(&rows);
         row.watched = take_u32(&rows);
         row.gap = take_u32(&rows);
         row.min_count = take_u32(&rows);
+        row.paid = take_u32(&rows);
+        row.reserved = take_u32(&rows);
+        row.widest_gap = take_u32(&rows);
     }
     return row;
 }
 
 void store_save_branch(struct store *store, uint32_t item, uint32_t branch, struct branch_row row)
 {
-    SQL_WRITE(store, "REPLACE INTO branches VALUES (?, ?, ?, ?, ?, ?)", sql_int(item),
+    SQL_WRITE(store, "REPLACE INTO branches VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", sql_int(item),
               sql_int(branch), sql_int(row.used), sql_int(row.watched), sql_int(row.gap),
-              sql_int(row.min_count));
+              sql_int(row.min_count), sql_int(row.paid), sql_int(row.reserved),
+              sql_int(row.widest_gap));
 }
 
-void store_add_derived(struct store *store, uint32_t item, uint32_t branch, uint32_t index,
-                       struct span script)
+void store_add_derived(struct store *store, uint32_t item, const struct derived_run *run)
 {
-    SQL_WRITE(store, "INSERT INTO derived VALUES (?, ?, ?, ?)", sql_int(item), sql_int(branch),
-              sql_int(index), sql_blob(script));
+    SQL_WRITE(store, "INSERT INTO derived VALUES (?, ?, ?, ?, ?)", sql_int(item),
+              sql_int(run->branch), sql_int(run->first), sql_blob(run->scripts),
+              sql_int(run->count));
 }
 
 void store_each_derived(struct store *store, uint32_t item,
-                        void (*visit)(void *, uint32_t branch, uint32_t index, struct span script),
-                        void *context)
+                        void (*visit)(void *, const struct derived_run *), void *context)
 {
-    struct rows rows = SQL_READ(
-        store,
-        "SELECT branch, position, script FROM derived WHERE item = ? ORDER BY branch, position",
-        sql_int(item));
+    struct rows rows = SQL_READ(store,
+                                "SELECT branch, position, count, script FROM derived"
+                                " WHERE item = ? AND count > 0 ORDER BY branch, position",
+                                sql_int(item));
     while (rows_next(&rows)) {
-        uint32_t branch = take_u32(&rows);
-        uint32_t index = take_u32(&rows);
-        visit(context, branch, index, take_blob(&rows));
+        struct derived_run run = {.branch = take_u32(&rows)};
+        run.first = take_u32(&rows);
+        run.count = take_u32(&rows);
+        run.scripts = take_blob(&rows);
+        visit(context, &run);
     }
 }

@@ -56,7 +56,62 @@ static const char *const migrations[] = {
     "  || substr(json, instr(json, ','));"
     "DELETE FROM settings WHERE name = 'webhook_folder_id';"
     "CREATE TABLE warnings (event INTEGER PRIMARY KEY);"
-    "INSERT INTO warnings SELECT id FROM events WHERE json GLOB '*,\"event\":\"warning\",*';",
+    "INSERT INTO warnings SELECT id FROM events WHERE json GLOB '*,\"event\":\"warning\",*';"
+
+    "ALTER TABLE matches ADD branch INTEGER NOT NULL DEFAULT -1;"
+    "ALTER TABLE matches ADD label TEXT;"
+    "ALTER TABLE matches ADD order_id TEXT;"
+    "ALTER TABLE matches ADD arrived INTEGER NOT NULL DEFAULT 0;"
+    "DROP INDEX unspent;"
+    "UPDATE matches SET label = (SELECT label FROM items WHERE id = item),"
+    "  arrived = (SELECT time FROM txs WHERE id = tx),"
+    "  branch = ifnull((SELECT d.branch FROM branches b CROSS JOIN derived d USING (item, branch)"
+    "    WHERE b.item = matches.item AND d.position = matches.position AND script = bytes), -1);"
+    "CREATE INDEX unspent ON matches (tx) WHERE kind = 1 AND spent = 0;"
+
+    "ALTER TABLE derived ADD count INTEGER NOT NULL DEFAULT 1;"
+    "ALTER TABLE branches ADD paid INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE branches ADD reserved INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE branches ADD widest_gap INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE branches SET (paid, widest_gap) ="
+    "  (SELECT ifnull(max(position) + 1, 0), ifnull(max(step), 0) FROM"
+    "    (SELECT position, position - lag(position, 1, -1) OVER (ORDER BY position) AS step"
+    "     FROM matches m WHERE m.item = branches.item AND m.branch = branches.branch));"
+
+    "CREATE TABLE additions (first INTEGER PRIMARY KEY, time INTEGER NOT NULL,"
+    "  height INTEGER NOT NULL);"
+    "INSERT INTO additions SELECT a.id, a.added_time, a.added_height FROM items a"
+    "  LEFT JOIN items b ON b.id = a.id - 1"
+    "  WHERE (a.added_time, a.added_height) IS NOT (b.added_time, b.added_height);"
+    /* Only `--since unused` vouched for a plain address. */
+    "CREATE TABLE item_states (chunk INTEGER PRIMARY KEY, runs TEXT NOT NULL);"
+    "INSERT INTO item_states SELECT id / 1024, (SELECT group_concat(format('1 %d %d %d %d %d 0 ',"
+    "    flags | iif(flags & 4 AND kind = 1 AND NOT instr(text, '('), 64, 0), start, place, until,"
+    "    min(since_time, 0xffffffff)), '') FROM items WHERE id BETWEEN a.id AND a.id + 1023)"
+    "  FROM items a WHERE id % 1024 = 0;"
+    "ALTER TABLE items RENAME TO old_items;"
+    "CREATE TABLE items (id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, key BLOB NOT NULL,"
+    "  text TEXT NOT NULL, label TEXT);"
+    "INSERT INTO items SELECT id, kind, key, text, label FROM old_items;"
+    "DROP TABLE old_items;"
+
+    /* A receiver's place now belongs to its name. 'delivery/hook' named the last target's key. */
+    "CREATE TABLE receivers (name TEXT PRIMARY KEY COLLATE NOCASE, position INTEGER NOT NULL,"
+    "  failing_since INTEGER NOT NULL DEFAULT 0, stuck INTEGER NOT NULL DEFAULT 0, error TEXT)"
+    "  WITHOUT ROWID;"
+    "CREATE TABLE skips (receiver TEXT COLLATE NOCASE, event INTEGER,"
+    "  PRIMARY KEY (receiver, event)) WITHOUT ROWID;"
+    "INSERT INTO receivers (name, position) SELECT substr(last.name, 10), place.value"
+    "  FROM settings last JOIN settings place ON place.name = CAST(last.value AS TEXT)"
+    "  WHERE last.name IN ('delivery/hook', 'delivery/webhook')"
+    "  UNION SELECT iif(name GLOB '*/stdout/*', 'stdout', substr(name, 10)), value FROM settings"
+    "  WHERE name GLOB 'delivery/[se]*' AND name NOT GLOB '*/inode';"
+    "INSERT INTO skips SELECT substr(last.name, 10), substr(mark.name, length(last.value) + 7)"
+    "  FROM settings last JOIN settings mark"
+    "  ON mark.name GLOB CAST(last.value AS TEXT) || '/skip/*'"
+    "  WHERE last.name IN ('delivery/hook', 'delivery/webhook');"
+    "DELETE FROM settings WHERE name GLOB 'delivery/*' AND name NOT GLOB '*/inode';"
+    "CREATE INDEX txs_by_rival ON txs (rival) WHERE state = 5;",
 };
 // NOLINTEND(bugprone-suspicious-missing-comma)
 

@@ -7,9 +7,6 @@
 
 #include <sqlite3.h>
 
-/* A tip that is learnt this soon after an item was added counts as the tip at that moment. */
-enum { TIP_GRACE_SECONDS = 60 };
-
 struct store {
     sqlite3 *db;
     struct map statements;

@@ -4,7 +4,14 @@
 
 #define TX_COLUMNS \
     "SELECT id, txid, state, coinbase, height, position, time, block, rival, rival_mined FROM txs"
-#define MATCH_COLUMNS "SELECT m.kind, n, item, sats, m.position, outpoint, bytes"
+#define MATCH_COLUMNS                                                                          \
+    "kind, n, item, sats, position, branch, outpoint, bytes, label, order_id, arrived, told, " \
+    "spent"
+#define AT_OUTPOINT "tx = (SELECT id FROM txs WHERE txid = ?1) AND kind = 1 AND n = ?2"
+#define MINED_AT "state IN (2, 3) AND height = ?1"
+
+_Static_assert(MATCH_RECEIVE == 1 && TX_CONFIRMED == 2 && TX_SETTLED == 3 && TX_REPLACED == 5,
+               "the statements spell out these numbers");
 
 static struct sql_value sql_outpoint(const struct outpoint *outpoint)
 {
@@ -34,6 +41,11 @@ bool store_find_tx(struct store *store, const struct hash *txid, struct tx_row *
     return take_tx(SQL_READ(store, TX_COLUMNS " WHERE txid = ?", sql_hash(txid)), row);
 }
 
+bool store_load_tx(struct store *store, int64_t id, struct tx_row *row)
+{
+    return take_tx(SQL_READ(store, TX_COLUMNS " WHERE id = ?", sql_int(id)), row);
+}
+
 bool store_lowest_tx(struct store *store, enum tx_state state, uint32_t last, struct tx_row *row)
 {
     return take_tx(SQL_READ(store,
@@ -52,29 +64,77 @@ bool store_highest_tx(struct store *store, enum tx_state state, uint32_t first, 
                    row);
 }
 
-void store_add_tx(struct store *store, struct tx_row *row, struct span raw)
+void store_add_tx(struct store *store, struct tx_row *row, struct span raw, struct span proof)
 {
-    SQL_WRITE(store, "INSERT INTO txs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, x'', 0, x'', ?)",
+    SQL_WRITE(store, "INSERT INTO txs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, x'', 0, ?, ?)",
               sql_hash(&row->txid), sql_int(row->state), sql_int(row->coinbase),
               sql_int(row->height), sql_int(row->position), sql_int(row->time),
-              sql_hash(&row->block), sql_blob(raw));
+              sql_hash(&row->block), sql_blob(proof), sql_blob(raw));
     row->id = sqlite3_last_insert_rowid(store->db);
 }
 
 void store_save_tx(struct store *store, const struct tx_row *row)
 {
+    bool has_rival = row->state == TX_REPLACED || row->state == TX_EXPIRED;
     SQL_WRITE(store,
               "UPDATE txs SET state = ?, height = ?, position = ?, time = ?, block = ?,"
               " rival = ?, rival_mined = ? WHERE id = ?",
               sql_int(row->state), sql_int(row->height), sql_int(row->position), sql_int(row->time),
-              sql_hash(&row->block),
-              sql_blob(span_of(row->rival.b, row->state == TX_REPLACED ? HASH_SIZE : 0)),
+              sql_hash(&row->block), sql_blob(span_of(row->rival.b, has_rival ? HASH_SIZE : 0)),
               sql_int(row->rival_mined), sql_int(row->id));
 }
 
 void store_save_proof(struct store *store, int64_t tx, struct span proof)
 {
     SQL_WRITE(store, "UPDATE txs SET proof = ? WHERE id = ?", sql_blob(proof), sql_int(tx));
+}
+
+/* The count follows the 80 bytes of the header. */
+uint32_t store_proven_count(struct store *store, uint32_t height)
+{
+    uint8_t count[4] = {0};
+    struct rows rows =
+        SQL_READ(store, "SELECT substr(proof, 81, 4) FROM txs WHERE " MINED_AT, sql_int(height));
+    if (rows_next(&rows))
+        take_fixed(&rows, count, sizeof count);
+    rows_close(&rows);
+    return load_u32(count);
+}
+
+void store_mend_proofs(struct store *store, uint32_t height, uint32_t tx_count)
+{
+    uint8_t count[4];
+    save_u32(count, tx_count);
+    SQL_WRITE(store,
+              "UPDATE txs SET proof = CAST(substr(proof, 1, 80) || ?2 || substr(proof, 85) AS BLOB)"
+              " WHERE " MINED_AT " AND substr(proof, 81, 4) != ?2",
+              sql_int(height), sql_blob(span_of(count, sizeof count)));
+}
+
+static void visit_txids(struct rows rows, txid_visitor *visit, void *context)
+{
+    while (rows_next(&rows)) {
+        struct hash txid;
+        take_fixed(&rows, &txid, HASH_SIZE);
+        visit(context, &txid);
+    }
+}
+
+void store_each_orphan(struct store *store, txid_visitor *visit, void *context)
+{
+    visit_txids(
+        SQL_READ(store, "SELECT txid FROM txs WHERE state = ? AND coinbase", sql_int(TX_REORGED)),
+        visit, context);
+}
+
+void store_each_replaced_by(struct store *store, const struct hash *rival, txid_visitor *visit,
+                            void *context)
+{
+    visit_txids(SQL_READ(store,
+                         "SELECT txid FROM txs INDEXED BY txs_by_rival"
+                         " WHERE state = 5 AND rival = ?",
+                         sql_hash(rival)),
+                visit, context);
 }
 
 void store_load_tx_bytes(struct store *store, int64_t tx, struct buf *raw, struct buf *proof)
@@ -105,101 +165,103 @@ bool store_is_spent(struct store *store, const struct outpoint *outpoint)
     return SQL_NUMBER(store, "SELECT 1 FROM spent WHERE outpoint = ?", sql_outpoint(outpoint)) > 0;
 }
 
-bool store_add_match(struct store *store, int64_t tx, const struct match_row *match)
+void store_add_match(struct store *store, int64_t tx, const struct match_row *match)
 {
-    return SQL_WRITE(store, "INSERT OR IGNORE INTO matches VALUES (?, ?, ?, ?, 0, 0, ?, ?, ?, ?)",
-                     sql_int(tx), sql_int(match->kind), sql_int(match->n), sql_int(match->item),
-                     sql_int(match->sats), sql_int(match->position), sql_outpoint(&match->outpoint),
-                     sql_blob(match->bytes)) > 0;
+    SQL_WRITE(store,
+              "INSERT INTO matches (tx, " MATCH_COLUMNS ")"
+              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
+              sql_int(tx), sql_int(match->kind), sql_int(match->n), sql_int(match->item),
+              sql_int(match->sats), sql_int(match->position), sql_int(match->branch),
+              sql_outpoint(&match->outpoint), sql_blob(match->bytes), sql_text(match->label),
+              sql_text(match->order), sql_int(match->arrived), sql_int(match->told));
 }
 
-bool store_has_match(struct store *store, int64_t tx, const struct match_row *match)
+void store_save_match(struct store *store, int64_t tx, const struct match_row *match)
 {
-    return SQL_NUMBER(
-               store, "SELECT 1 FROM matches WHERE tx = ? AND kind = ? AND n = ? AND item = ?",
-               sql_int(tx), sql_int(match->kind), sql_int(match->n), sql_int(match->item)) > 0;
+    SQL_WRITE(store,
+              "UPDATE matches SET told = ?, arrived = ?"
+              " WHERE tx = ? AND kind = ? AND n = ? AND item = ?",
+              sql_int(match->told), sql_int(match->arrived), sql_int(tx), sql_int(match->kind),
+              sql_int(match->n), sql_int(match->item));
 }
 
-static struct match_row take_match(struct rows *rows)
+static void visit_matches(struct rows rows, match_visitor *visit, void *context)
 {
-    struct match_row match = {.kind = (enum match_kind)take_int(rows)};
-    match.n = take_u32(rows);
-    match.item = take_u32(rows);
-    match.sats = take_int(rows);
-    match.position = take_int(rows);
-    take_fixed(rows, &match.outpoint, OUTPOINT_SIZE);
-    match.bytes = take_blob(rows);
-    return match;
-}
-
-static bool mined_before_item(const struct tx_row *tx, int64_t added_time, uint32_t added_height,
-                              int64_t now)
-{
-    bool height_tells =
-        added_time == 0 || (added_height == NO_HEIGHT && added_time >= now - TIP_GRACE_SECONDS);
-    return tx->height <= added_height && (height_tells || tx->time <= added_time);
-}
-
-void store_each_match(struct store *store, const struct tx_row *tx, int64_t now,
-                      match_visitor *visit, void *context)
-{
-    struct rows rows = SQL_READ(store,
-                                MATCH_COLUMNS ", told, spent, text, label, added_time, added_height"
-                                              " FROM matches m JOIN items ON items.id = item"
-                                              " WHERE tx = ? ORDER BY m.kind, n, item",
-                                sql_int(tx->id));
     while (rows_next(&rows)) {
-        struct match_row match = take_match(&rows);
+        struct match_row match = {.kind = (enum match_kind)take_int(&rows)};
+        match.n = take_u32(&rows);
+        match.item = take_u32(&rows);
+        match.sats = take_int(&rows);
+        match.position = take_int(&rows);
+        match.branch = take_int(&rows);
+        take_fixed(&rows, &match.outpoint, OUTPOINT_SIZE);
+        match.bytes = take_blob(&rows);
+        match.label = take_text(&rows);
+        match.order = take_text(&rows);
+        match.arrived = take_int(&rows);
         match.told = (enum tx_state)take_int(&rows);
         match.spent = take_int(&rows);
-        match.watch = take_text(&rows);
-        match.label = take_text(&rows);
-        int64_t added_time = take_int(&rows);
-        match.historical = mined_before_item(tx, added_time, take_u32(&rows), now);
         visit(context, &match);
     }
 }
 
-void store_mark_told(struct store *store, int64_t tx, enum tx_state state)
+void store_each_match(struct store *store, int64_t tx, match_visitor *visit, void *context)
 {
-    SQL_WRITE(store, "UPDATE matches SET told = ?1 WHERE tx = ?2 AND told NOT IN (?1, ?3)",
-              sql_int(state), sql_int(tx), sql_int(state == TX_CONFIRMED ? TX_SETTLED : state));
+    visit_matches(
+        SQL_READ(store, "SELECT " MATCH_COLUMNS " FROM matches WHERE tx = ?", sql_int(tx)), visit,
+        context);
+}
+
+static struct rows read_receipts(struct store *store, const struct outpoint *outpoint,
+                                 bool spent_too)
+{
+    return SQL_READ(store,
+                    "SELECT " MATCH_COLUMNS " FROM matches WHERE " AT_OUTPOINT " AND spent <= ?3",
+                    sql_blob(span_of(outpoint->b, HASH_SIZE)),
+                    sql_int(load_u32(outpoint->b + HASH_SIZE)), sql_int(spent_too));
+}
+
+void store_each_receipt(struct store *store, const struct outpoint *outpoint, match_visitor *visit,
+                        void *context)
+{
+    visit_matches(read_receipts(store, outpoint, true), visit, context);
 }
 
 void store_each_coin_at(struct store *store, const struct outpoint *outpoint, match_visitor *visit,
                         void *context)
 {
-    struct rows rows = SQL_READ(
-        store, MATCH_COLUMNS " FROM matches m WHERE outpoint = ? AND kind = 1 AND spent = 0",
-        sql_outpoint(outpoint));
-    while (rows_next(&rows)) {
-        struct match_row match = take_match(&rows);
-        visit(context, &match);
-    }
+    visit_matches(read_receipts(store, outpoint, false), visit, context);
 }
 
 bool store_set_coin_spent(struct store *store, const struct outpoint *outpoint, uint32_t item,
                           bool spent)
 {
     return SQL_WRITE(store,
-                     "UPDATE matches SET spent = ? WHERE tx = (SELECT id FROM txs WHERE txid = ?)"
-                     " AND kind = 1 AND n = ? AND item = ?",
-                     sql_int(spent), sql_blob(span_of(outpoint->b, HASH_SIZE)),
-                     sql_int(load_u32(outpoint->b + HASH_SIZE)), sql_int(item)) > 0;
+                     "UPDATE matches SET spent = ?4 WHERE " AT_OUTPOINT
+                     " AND item = ?3 AND spent != ?4",
+                     sql_blob(span_of(outpoint->b, HASH_SIZE)),
+                     sql_int(load_u32(outpoint->b + HASH_SIZE)), sql_int(item), sql_int(spent)) > 0;
 }
 
-void store_each_coin(struct store *store,
-                     void (*visit)(void *, const struct outpoint *, uint32_t height), void *context)
+void store_each_unspent(struct store *store,
+                        void (*visit)(void *, const struct tx_row *tx, const struct unspent_row *),
+                        void *context)
 {
-    struct rows rows = SQL_READ(store,
-                                "SELECT outpoint, height FROM matches INDEXED BY unspent"
-                                " JOIN txs ON txs.id = tx"
-                                " WHERE kind = 1 AND spent = 0 AND state NOT IN (?, ?)",
-                                sql_int(TX_REPLACED), sql_int(TX_EXPIRED));
+    struct rows rows = SQL_READ(
+        store, "SELECT state, coinbase, height, outpoint, item, sats, EXISTS (SELECT 1 FROM"
+               " matches o WHERE o.tx = m.tx AND o.kind = 1 AND o.n = m.n AND o.spent)"
+               " FROM matches m INDEXED BY unspent CROSS JOIN txs ON txs.id = tx"
+               " WHERE kind = 1 AND spent = 0");
     while (rows_next(&rows)) {
-        struct outpoint outpoint;
-        take_fixed(&rows, &outpoint, OUTPOINT_SIZE);
-        visit(context, &outpoint, take_u32(&rows));
+        struct tx_row tx = {.state = (enum tx_state)take_int(&rows)};
+        tx.coinbase = take_int(&rows);
+        tx.height = take_u32(&rows);
+        struct unspent_row row;
+        take_fixed(&rows, &row.outpoint, OUTPOINT_SIZE);
+        row.item = take_u32(&rows);
+        row.sats = take_int(&rows);
+        row.spent_for_another = take_int(&rows);
+        visit(context, &tx, &row);
     }
 }
 

@@ -21,6 +21,28 @@ void cohorts_load(struct watchlist *list)
     store_each_cohort(list->store, load_cohort, list);
 }
 
+void item_changed(struct watchlist *list, uint32_t id)
+{
+    while (list->changed.count <= id / CHUNK_ITEMS)
+        ARRAY_PUSH(&list->changed, false);
+    list->changed.at[id / CHUNK_ITEMS] = true;
+}
+
+static bool same_dates(struct item_dates a, struct item_dates b)
+{
+    return a.until == b.until && a.since == b.since && a.resume == b.resume;
+}
+
+void item_set_dates(struct watchlist *list, uint32_t id, struct item_dates dates)
+{
+    if (same_dates(dates, watchlist_dates(list, id)))
+        return;
+    while (list->dates.count <= id)
+        ARRAY_PUSH(&list->dates, (struct item_dates){0});
+    list->dates.at[id] = dates;
+    item_changed(list, id);
+}
+
 static void count_in(struct watchlist *list, const struct watched *item, size_t step)
 {
     struct cohort *cohort = list->cohorts.at[item->state.place];
@@ -28,6 +50,7 @@ static void count_in(struct watchlist *list, const struct watched *item, size_t 
     for (unsigned spot = 0; spot < BLIND_SPOTS; spot++)
         cohort->blind[spot] += item->blind_spots >> spot & 1 ? step : 0;
     list->on += step;
+    list->watched += item_is_watched(item) ? step : 0;
     list->on_of_kind[item->kind] += step;
 }
 
@@ -43,22 +66,48 @@ struct cohort_row cohort_leave(struct watchlist *list, const struct watched *ite
     return list->cohorts.at[item->state.place]->row;
 }
 
+static uint32_t fresh_cohort(struct watchlist *list, uint32_t next, int64_t since_time)
+{
+    uint32_t id = 0;
+    while (id < list->cohorts.count && list->cohorts.at[id])
+        id++;
+    add_cohort(list, &(struct cohort_row){id, next, since_time})->changed = true;
+    return id;
+}
+
 uint32_t cohort_at(struct watchlist *list, uint32_t next, int64_t since_time)
 {
-    uint32_t unused = (uint32_t)list->cohorts.count;
     for (uint32_t id = 0; id < list->cohorts.count; id++) {
         const struct cohort *cohort = list->cohorts.at[id];
-        if (!cohort)
-            unused = MIN_OF(unused, id);
-        else if (!cohort->held && cohort->row.next == next && cohort->row.since_time == since_time)
+        if (cohort && !cohort->held && cohort->row.next == next &&
+            cohort->row.since_time == since_time)
             return id;
     }
-    add_cohort(list, &(struct cohort_row){unused, next, since_time})->changed = true;
-    return unused;
+    return fresh_cohort(list, next, since_time);
+}
+
+static void save_chunk(struct watchlist *list, uint32_t chunk)
+{
+    struct item_run runs[CHUNK_ITEMS];
+    size_t count = 0;
+    size_t end = MIN_OF(list->items.count, (chunk + (size_t)1) * CHUNK_ITEMS);
+    for (uint32_t id = chunk * CHUNK_ITEMS; id < end; id++) {
+        struct item_run run = {1, list->items.at[id].state, watchlist_dates(list, id)};
+        if (count > 0 && memcmp(&runs[count - 1].state, &run.state, sizeof run.state) == 0 &&
+            same_dates(runs[count - 1].dates, run.dates))
+            runs[count - 1].count++;
+        else
+            runs[count++] = run;
+    }
+    store_save_runs(list->store, chunk, runs, count);
 }
 
 void watchlist_save(struct watchlist *list)
 {
+    for (uint32_t chunk = 0; chunk < list->changed.count; chunk++)
+        if (list->changed.at[chunk])
+            save_chunk(list, chunk);
+    list->changed.count = 0;
     for (uint32_t id = 0; id < list->cohorts.count; id++) {
         struct cohort *cohort = list->cohorts.at[id];
         if (cohort && cohort->members == 0 && !cohort->held) {
@@ -110,11 +159,20 @@ void watchlist_date_cohort(struct watchlist *list, struct cohort *cohort, uint32
         if (state->start <= height)
             continue;
         state->start = height;
-        store_save_item_state(list->store, id, state);
+        item_changed(list, id);
         cohort->row.next = MIN_OF(cohort->row.next, height);
     }
     cohort->row.since_time = 0;
     cohort->changed = true;
+}
+
+static void move_item(struct watchlist *list, uint32_t id, uint32_t cohort)
+{
+    struct watched *item = &list->items.at[id];
+    cohort_leave(list, item);
+    item->state.place = cohort;
+    cohort_enter(list, item);
+    item_changed(list, id);
 }
 
 struct cohort *watchlist_merge(struct watchlist *list, struct cohort *a, struct cohort *b)
@@ -122,41 +180,50 @@ struct cohort *watchlist_merge(struct watchlist *list, struct cohort *a, struct 
     struct cohort *larger = a->members >= b->members ? a : b;
     struct cohort *smaller = larger == a ? b : a;
     /* From the end, where an item that was just added is. */
-    for (uint32_t id = (uint32_t)list->items.count; smaller->members > 0 && id-- > 0;) {
-        struct watched *item = &list->items.at[id];
-        if (watchlist_cohort_of(list, id) != smaller)
-            continue;
-        cohort_leave(list, item);
-        item->state.place = larger->row.id;
-        cohort_enter(list, item);
-        store_save_item_state(list->store, id, &item->state);
-    }
+    for (uint32_t id = (uint32_t)list->items.count; smaller->members > 0 && id-- > 0;)
+        if (watchlist_cohort_of(list, id) == smaller)
+            move_item(list, id, larger->row.id);
     return larger;
+}
+
+void watchlist_split(struct watchlist *list, struct cohort *cohort, enum blind_spot spot)
+{
+    uint32_t fresh = fresh_cohort(list, cohort->row.next, cohort->row.since_time);
+    for (uint32_t id = 0; id < list->items.count; id++)
+        if (watchlist_cohort_of(list, id) == cohort && list->items.at[id].blind_spots & spot)
+            move_item(list, id, fresh);
+}
+
+static void resume_by(struct watchlist *list, uint32_t id, uint32_t height)
+{
+    struct item_state *state = &list->items.at[id].state;
+    if (state->flags & ITEM_ENDED) {
+        struct item_dates dates = watchlist_dates(list, id);
+        dates.resume = MIN_OF(dates.resume, height);
+        item_set_dates(list, id, dates);
+    } else if (!item_is_on(&list->items.at[id]) && state->place > height) {
+        state->place = height;
+        item_changed(list, id);
+    }
 }
 
 void watchlist_doubt(struct watchlist *list, uint32_t height)
 {
-    for (uint32_t id = 0; height != NO_HEIGHT && id < list->items.count; id++) {
-        const struct watched *item = &list->items.at[id];
-        if (!item_is_on(item) && item->state.place > MAX_OF(height, item->state.start))
-            watchlist_rewind(list, id, height);
-    }
+    for (uint32_t id = 0; height != NO_HEIGHT && id < list->items.count; id++)
+        resume_by(list, id, MAX_OF(height, list->items.at[id].state.start));
 }
 
 /* Returns the first block after the fork that concerns the item. */
 static uint32_t undo_item(struct watchlist *list, uint32_t id, uint32_t fork)
 {
     struct item_state *state = &list->items.at[id].state;
-    struct item_state before = *state;
     /* A date may fall on any of the new blocks. */
-    if (state->start != NO_HEIGHT && state->start > fork + 1 &&
-        store_item_dates(list->store, id).since)
+    if (state->start != NO_HEIGHT && state->start > fork + 1 && watchlist_dates(list, id).since) {
         state->start = fork + 1;
+        item_changed(list, id);
+    }
     uint32_t first = MAX_OF(state->start, fork + 1);
-    if (!item_is_on(&list->items.at[id]))
-        state->place = MIN_OF(state->place, first);
-    if (state->start != before.start || state->place != before.place)
-        store_save_item_state(list->store, id, state);
+    resume_by(list, id, first);
     return first;
 }
 

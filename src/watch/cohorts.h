@@ -1,9 +1,12 @@
-/* Moving items between cohorts. */
+/* Moving items between cohorts, and storing where they stand. */
 #pragma once
 
 #include "spv/watch/watchlist.h"
 
 void cohorts_load(struct watchlist *list);
+/* Has the item's state and dates stored by the next watchlist_save(). */
+void item_changed(struct watchlist *list, uint32_t id);
+void item_set_dates(struct watchlist *list, uint32_t id, struct item_dates dates);
 /* Counts an item that is on into the cohort that its `place` names. */
 void cohort_enter(struct watchlist *list, const struct watched *item);
 /* Counts it out again, and returns where it stood. */

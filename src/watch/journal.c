@@ -4,6 +4,7 @@
 #include "spv/base/hex.h"
 #include "spv/import/since.h"
 #include "spv/store/events.h"
+#include "spv/watch/json_text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,128 +40,36 @@ json_t *json_address(struct span script, const struct network *network)
     return address_show(script, network, text) ? json_string(text) : NULL;
 }
 
-static void put(json_t *object, const char *key, json_t *value)
+void journal_begin(const struct journal *journal, const char *name, struct buf *line)
 {
-    if (value)
-        json_object_set_new_nocheck(object, key, value);
+    line->size = 0;
+    text_open(line, NULL, '{');
+    text_string(line, "event", name);
+    text_string(line, "time", date_show(*journal->unix_now).text);
 }
 
-static json_t *known_number(int64_t number)
+void journal_end(const struct journal *journal, struct buf *line)
 {
-    return number == NOT_KNOWN ? NULL : json_integer(number);
-}
-
-static json_t *begin_event(const struct journal *journal, const char *name)
-{
-    return json_pack("{ss ss}", "event", name, "time", date_show(*journal->unix_now).text);
-}
-
-static void end_event(const struct journal *journal, json_t *event)
-{
-    char *line = json_dumps(event, JSON_COMPACT);
-    store_add_event(journal->store, line);
-    free(line);
-    json_decref(event);
-}
-
-static json_t *describe_match(const struct match_row *match, const struct network *network)
-{
-    static const char *const kinds[] = {[MATCH_RECEIVE] = "receive",
-                                        [MATCH_SPEND] = "spend",
-                                        [MATCH_TXID] = "txid",
-                                        [MATCH_DATA] = "data",
-                                        [MATCH_SIG] = "sig"};
-    json_t *object = json_pack("{ss ss* ss}", "watch", match->watch, "label", match->label, "kind",
-                               kinds[match->kind]);
-    bool is_input = match->kind == MATCH_SPEND || match->kind == MATCH_SIG;
-    if (match->kind != MATCH_TXID)
-        put(object, is_input ? "vin" : "vout", json_integer(match->n));
-    if (match->kind == MATCH_DATA)
-        put(object, "data", json_hex(match->bytes));
-    if (match->kind != MATCH_RECEIVE && match->kind != MATCH_SPEND)
-        return object;
-    put(object, "outpoint", json_string(outpoint_show(&match->outpoint).text));
-    put(object, "sats", known_number(match->sats));
-    if (match->kind == MATCH_RECEIVE)
-        put(object, "script", json_hex(match->bytes));
-    put(object, "address", json_address(match->bytes, network));
-    put(object, "index", known_number(match->position));
-    return object;
-}
-
-struct listing {
-    const struct network *network;
-    enum tx_state state;
-    bool again;
-    bool historical;
-    json_t *matches;
-};
-
-static void list_match(void *context, const struct match_row *match)
-{
-    struct listing *listing = context;
-    bool told = match->told == listing->state ||
-                (match->told == TX_SETTLED && listing->state == TX_CONFIRMED);
-    if (told && !listing->again)
-        return;
-    listing->historical &= match->historical;
-    json_array_append_new(listing->matches, describe_match(match, listing->network));
-}
-
-static void put_evidence(const struct journal *journal, const struct tx_row *tx, json_t *event)
-{
-    struct buf raw = {0};
-    struct buf proof = {0};
-    store_load_tx_bytes(journal->store, tx->id, &raw, &proof);
-    put(event, "raw", json_hex(buf_span(&raw)));
-    if (tx->state == TX_CONFIRMED)
-        put(event, "proof", json_hex(buf_span(&proof)));
-    buf_clear(&raw);
-    buf_clear(&proof);
-}
-
-void journal_tx(const struct journal *journal, const struct tx_row *tx, bool again, json_t *extra)
-{
-    struct listing listing = {journal->network, tx->state, again, true, json_array()};
-    store_each_match(journal->store, tx, *journal->unix_now, list_match, &listing);
-    store_mark_told(journal->store, tx->id, tx->state);
-    if (json_array_size(listing.matches) == 0) {
-        json_decref(listing.matches);
-        json_decref(extra);
-        return;
-    }
-    json_t *event = begin_event(journal, tx_state_name(tx->state));
-    put(event, "txid", json_hash(&tx->txid));
-    if (tx_state_is_mined(tx->state) || tx->state == TX_REORGED) {
-        put(event, "height", json_integer(tx->height));
-        put(event, "block", json_hash(&tx->block));
-    }
-    if (tx_state_is_mined(tx->state)) {
-        put(event, "block_time", json_integer(tx->time));
-        put(event, "coinbase", json_boolean(tx->coinbase));
-        put(event, "historical", json_boolean(listing.historical));
-    }
-    if (extra)
-        json_object_update_new(event, extra);
-    put(event, "matches", listing.matches);
-    if (tx->state == TX_SEEN || tx->state == TX_CONFIRMED)
-        put_evidence(journal, tx, event);
-    end_event(journal, event);
+    buf_put(line, "}", 2);
+    store_add_event(journal->store, (const char *)line->data);
 }
 
 void journal_event(const struct journal *journal, const char *name, json_t *fields)
 {
-    json_t *event = begin_event(journal, name);
-    json_object_update_new(event, fields);
-    end_event(journal, event);
+    struct buf line = {0};
+    char *members = json_dumps(fields, JSON_COMPACT | JSON_EMBED);
+    journal_begin(journal, name, &line);
+    text_raw(&line, NULL, members);
+    journal_end(journal, &line);
+    buf_clear(&line);
+    free(members);
+    json_decref(fields);
 }
 
 void journal_synced(const struct journal *journal, uint32_t height, const struct hash *block)
 {
-    json_t *event = begin_event(journal, "synced");
-    put(event, "height", json_integer(height));
-    put(event, "block", json_hash(block));
-    end_event(journal, event);
+    journal_event(journal, "synced",
+                  json_pack("{sI so}", "height", (json_int_t)height, "block", json_hash(block)));
 }
 
 /* A message that was cut to length may end inside a character. */
@@ -180,8 +89,6 @@ void journal_warn(const struct journal *journal, const char *code, const char *f
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    json_t *event = begin_event(journal, "warning");
-    put(event, "code", json_string(code));
-    put(event, "message", json_message(message));
-    end_event(journal, event);
+    journal_event(journal, "warning",
+                  json_pack("{ss so}", "code", code, "message", json_message(message)));
 }

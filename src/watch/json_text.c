@@ -31,7 +31,7 @@ void text_raw(struct buf *out, const char *key, const char *json)
     buf_put(out, json, strlen(json));
 }
 
-void text_number(struct buf *out, const char *key, int64_t number)
+void text_integer(struct buf *out, const char *key, int64_t number)
 {
     char digits[24] = "";
     char *first = digits + sizeof digits - 1;

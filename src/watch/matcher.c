@@ -11,10 +11,15 @@ struct search {
     struct match model; /* what is known of a match before its item is */
 };
 
+static bool is_heir(const struct match_scope *scope, uint32_t item)
+{
+    return scope->replaced && match_list_has_item(scope->replaced, item);
+}
+
 static bool applies(const struct match_scope *scope, const struct target *target)
 {
     const struct watched *item = &scope->list->items.at[target->item];
-    if (!item_is_on(item) ||
+    if ((!item_is_watched(item) && !is_heir(scope, target->item)) ||
         (item->state.start > scope->height && !(scope->at_tip && item->state.start == NO_HEIGHT)))
         return false;
     return target->index == NOT_DERIVED ||
@@ -34,12 +39,13 @@ static struct match *look_up(struct search *search, enum item_kind kind, struct 
         if (!applies(search->scope, target))
             continue;
         const struct wallet *wallet = watchlist_wallet(list, target->item);
-        int64_t position = wallet && wallet->descriptor ? (int64_t)target->index : NOT_KNOWN;
-        ARRAY_PUSH(
-            &search->found->matches,
-            (struct match){.row = {as, n, target->item, .sats = NOT_KNOWN, .position = position},
-                           .branch = target->branch,
-                           .mark = target_mark(&list->targets, target)});
+        struct match match = {.row = {as, n, target->item, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN},
+                              .mark = target_mark(&list->targets, target)};
+        if (wallet && wallet->descriptor) {
+            match.row.position = target->index;
+            match.row.branch = target->branch;
+        }
+        ARRAY_PUSH(&search->found->matches, match);
     }
     return before < search->found->matches.count ? &search->found->matches.at[before] : NULL;
 }
@@ -52,7 +58,7 @@ static struct match *after(const struct search *search, struct match *match)
 
 static bool wanted(const struct search *search, enum item_kind kind)
 {
-    return search->scope->list->on_of_kind[kind] > 0;
+    return search->scope->list->on_of_kind[kind] > 0 || search->scope->replaced;
 }
 
 static void match_pushes(struct search *search, struct span script, enum item_kind kind, uint32_t n)
@@ -106,16 +112,14 @@ static void match_outputs(struct search *search, const struct tx *tx)
 static void add_spend(void *context, const struct match_row *receipt)
 {
     struct search *search = context;
-    if (!watchlist_cohort_of(search->scope->list, receipt->item))
+    if (!watchlist_cohort_of(search->scope->list, receipt->item) &&
+        !is_heir(search->scope, receipt->item))
         return;
-    void *script = xmemdup(receipt->bytes.data, receipt->bytes.size);
-    ARRAY_PUSH(&search->found->copies, script);
     struct match spend = search->model;
     spend.row = *receipt;
     spend.row.kind = MATCH_SPEND;
     spend.row.n = search->model.row.n;
-    spend.row.bytes.data = script;
-    ARRAY_PUSH(&search->found->matches, spend);
+    match_list_add(search->found, spend);
 }
 
 static void match_inputs(struct search *search, const struct tx *tx)
@@ -149,11 +153,54 @@ static void match_witnesses(struct search *search, const struct tx *tx)
             look_up(search, ITEM_SIG, read_sized(&stacks), MATCH_SIG, vin);
 }
 
-static void empty(struct match_list *found)
+static const void *keep(struct match_copies *copies, const void *bytes, size_t size)
 {
-    while (found->copies.count > 0)
-        free(found->copies.at[--found->copies.count]);
-    found->matches.count = 0;
+    void *copy = xmemdup(bytes, size);
+    ARRAY_PUSH(&copies->all, copy);
+    return copy;
+}
+
+void match_copies_take(struct match_copies *copies, struct match_row *row)
+{
+    row->bytes.data = keep(copies, row->bytes.data, row->bytes.size);
+    row->label = row->label ? keep(copies, row->label, strlen(row->label) + 1) : NULL;
+    row->order = row->order ? keep(copies, row->order, strlen(row->order) + 1) : NULL;
+}
+
+void match_copies_clear(struct match_copies *copies)
+{
+    for (size_t i = 0; i < copies->all.count; i++)
+        free(copies->all.at[i]);
+    free(copies->all.at);
+    *copies = (struct match_copies){0};
+}
+
+void match_list_add(struct match_list *list, struct match match)
+{
+    match_copies_take(&list->copies, &match.row);
+    ARRAY_PUSH(&list->matches, match);
+}
+
+bool match_list_has_item(const struct match_list *list, uint32_t item)
+{
+    for (size_t i = 0; i < list->matches.count; i++)
+        if (list->matches.at[i].row.item == item)
+            return true;
+    return false;
+}
+
+void match_list_empty(struct match_list *list)
+{
+    if (list->copies.all.count > 0)
+        match_copies_clear(&list->copies);
+    list->matches.count = 0;
+}
+
+void match_list_clear(struct match_list *list)
+{
+    match_list_empty(list);
+    free(list->matches.at);
+    *list = (struct match_list){0};
 }
 
 bool pays_spare_address(const struct watchlist *list, const struct tx *tx)
@@ -164,18 +211,19 @@ bool pays_spare_address(const struct watchlist *list, const struct tx *tx)
         size_t cursor = 0;
         for (const struct target *target;
              (target = targets_find(&list->targets, ITEM_SCRIPT, output.script, &cursor));)
-            if (item_is_on(&list->items.at[target->item]) && !applies(&scope, target))
+            if (item_is_watched(&list->items.at[target->item]) && !applies(&scope, target))
                 return true;
     }
     return false;
 }
 
-void match_list_clear(struct match_list *found)
+void match_payments(const struct match_scope *scope, const struct tx *tx, struct match_list *found)
 {
-    empty(found);
-    free(found->copies.at);
-    free(found->matches.at);
-    *found = (struct match_list){0};
+    struct search search;
+    search.scope = scope;
+    search.found = found;
+    match_list_empty(found);
+    match_outputs(&search, tx);
 }
 
 void match_tx(const struct match_scope *scope, const struct tx *tx, struct match_list *found)
@@ -183,8 +231,7 @@ void match_tx(const struct match_scope *scope, const struct tx *tx, struct match
     struct search search;
     search.scope = scope;
     search.found = found;
-    empty(found);
-    match_outputs(&search, tx);
+    match_payments(scope, tx, found);
     match_inputs(&search, tx);
     /* A txid does not cover a witness: a peer could put a match in one that the block then lacks.
      */
@@ -195,4 +242,8 @@ void match_tx(const struct match_scope *scope, const struct tx *tx, struct match
         for (struct match *m = look_up(&search, ITEM_TXID, txid, MATCH_TXID, 0); m;
              m = after(&search, m))
             m->bloom_sees = true;
+    /* A filter need not hold an item that is not watched, nor the coins of one that is off. */
+    for (size_t i = 0; scope->replaced && i < found->matches.count; i++)
+        found->matches.at[i].bloom_sees &=
+            item_is_watched(&scope->list->items.at[found->matches.at[i].row.item]);
 }

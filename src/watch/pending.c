@@ -2,18 +2,36 @@
 
 #include <stdlib.h>
 
-struct charge {
-    int64_t txs, elements, bytes;
-};
+static void add_to(struct charge *sum, const struct pending_row *row, int64_t sign)
+{
+    sum->txs += sign;
+    sum->elements += sign * row->elements;
+    sum->bytes += sign * row->weight;
+}
 
 static void charge(struct pending_set *set, const struct pending_row *row, int64_t sign)
 {
-    struct charge *total = map_put(&set->charges, &row->source);
-    total->txs += sign;
-    total->elements += sign * row->elements;
-    total->bytes += sign * row->weight;
-    if (total->txs == 0)
+    struct charge *own = map_put(&set->charges, &row->source);
+    add_to(own, row, sign);
+    if (own->txs == 0)
         map_remove(&set->charges, &row->source);
+    if (row->source)
+        add_to(&set->total, row, sign);
+    set->ancestors += row->reported ? 0 : (size_t)sign;
+}
+
+/* As a multiple of what one source may have. */
+static double share_of(struct charge charge)
+{
+    double elements = (double)charge.elements / SOURCE_MAX_ELEMENTS;
+    double bytes = (double)charge.bytes / SOURCE_MAX_BYTES;
+    return MAX_OF((double)charge.txs / SOURCE_MAX_TXS, MAX_OF(elements, bytes));
+}
+
+static double share_with(struct charge charge, const struct pending_row *row)
+{
+    add_to(&charge, row, 1);
+    return share_of(charge);
 }
 
 static struct charge charged_to(const struct pending_set *set, uint64_t source)
@@ -27,9 +45,32 @@ static struct charge charged_to(const struct pending_set *set, uint64_t source)
 
 bool pending_affordable(const struct pending_set *set, const struct pending_row *row)
 {
-    struct charge total = charged_to(set, row->source);
-    return total.txs < SOURCE_MAX_TXS && total.elements + row->elements <= SOURCE_MAX_ELEMENTS &&
-           total.bytes + row->weight <= SOURCE_MAX_BYTES;
+    return share_with(charged_to(set, row->source), row) <= 1;
+}
+
+bool pending_overflows(const struct pending_set *set, const struct pending_row *row)
+{
+    return share_with(set->total, row) > TOTAL_SHARES;
+}
+
+struct pending *pending_victim(const struct pending_set *set, const struct pending_row *row)
+{
+    double most = share_with(charged_to(set, row->source), row);
+    uint64_t heaviest = 0;
+    size_t cursor = 0;
+    for (const struct charge *own; (own = map_next(&set->charges, &cursor));) {
+        uint64_t source = *(const uint64_t *)map_key(&set->charges, own);
+        if (source && share_of(*own) > most) {
+            most = share_of(*own);
+            heaviest = source;
+        }
+    }
+    struct pending *newest = NULL;
+    cursor = 0;
+    for (struct pending **entry; heaviest && (entry = map_next(&set->by_txid, &cursor));)
+        if ((*entry)->row.source == heaviest && (!newest || (*entry)->order > newest->order))
+            newest = *entry;
+    return newest;
 }
 
 bool pending_charge(struct pending_set *set, struct pending *pending, uint32_t bytes)
@@ -197,6 +238,8 @@ void pending_all(const struct pending_set *set, pending_list *all)
 
 void pending_prune(struct pending_set *set)
 {
+    if (set->ancestors == 0)
+        return;
     pending_list all = {0};
     pending_list kept = {0};
     pending_all(set, &all);
@@ -215,6 +258,28 @@ void pending_prune(struct pending_set *set)
     free(kept.at);
 }
 
+static void mark_children(struct pending_set *set, const struct hash *txid, bool standing_only,
+                          pending_list *marked)
+{
+    for (const struct pending_input *input = first_in(set, SAME_PARENT, txid); input;
+         input = input->next[SAME_PARENT])
+        if (!standing_only || !input->spender->row.fallen)
+            mark(marked, input->spender);
+}
+
+static void add_descendants(struct pending_set *set, bool standing_only, pending_list *marked)
+{
+    for (size_t i = 0; i < marked->count; i++)
+        mark_children(set, &marked->at[i]->row.txid, standing_only, marked);
+    unmark_and_sort(marked);
+}
+
+void pending_descendants(struct pending_set *set, const struct hash *txid, pending_list *found)
+{
+    mark_children(set, txid, false, found);
+    add_descendants(set, false, found);
+}
+
 void pending_conflicts(struct pending_set *set, const struct tx *tx, bool standing_only,
                        pending_list *losers)
 {
@@ -227,13 +292,7 @@ void pending_conflicts(struct pending_set *set, const struct tx *tx, bool standi
             if (!hash_equal(&input->spender->row.txid, &tx->txid) &&
                 (!standing_only || !input->spender->row.fallen))
                 mark(losers, input->spender);
-    for (size_t i = 0; i < losers->count; i++)
-        for (const struct pending_input *input =
-                 first_in(set, SAME_PARENT, &losers->at[i]->row.txid);
-             input; input = input->next[SAME_PARENT])
-            if (!standing_only || !input->spender->row.fallen)
-                mark(losers, input->spender);
-    unmark_and_sort(losers);
+    add_descendants(set, standing_only, losers);
 }
 
 bool pending_mark_spenders(struct pending_set *set, const struct outpoint *outpoint)

@@ -22,29 +22,57 @@ static size_t hint_for(const struct targets *targets, struct span bytes)
     return (size_t)(mixed >> 32) & (8 * targets->capacity - 1);
 }
 
-static void index_target(struct targets *targets, const struct target *target)
+/* Where a target goes in the index. */
+struct spot {
+    size_t hint, slot;
+    uint32_t mark;
+};
+
+static struct spot spot_for(const struct targets *targets, const struct target *target)
 {
-    size_t hint = hint_for(targets, target_bytes(target));
-    targets->hints[hint / 8] |= (uint8_t)(1 << hint % 8);
-    size_t slot = siphash(targets->secret, target_bytes(target));
-    while (targets->slots[slot & (targets->capacity - 1)])
-        slot++;
-    targets->slots[slot & (targets->capacity - 1)] = target_mark(targets, target) + 1;
+    return (struct spot){hint_for(targets, target_bytes(target)),
+                         siphash(targets->secret, target_bytes(target)) & (targets->capacity - 1),
+                         target_mark(targets, target)};
 }
 
-void targets_index(struct targets *targets)
+static void occupy(struct targets *targets, struct spot spot)
+{
+    targets->hints[spot.hint / 8] |= (uint8_t)(1 << spot.hint % 8);
+    while (targets->slots[spot.slot])
+        spot.slot = (spot.slot + 1) & (targets->capacity - 1);
+    targets->slots[spot.slot] = spot.mark + 1;
+}
+
+/* In batches, so that the waits for memory overlap. */
+static void index_all(struct targets *targets)
+{
+    struct spot spots[32];
+    for (uint32_t mark = 0; mark < targets_end(targets);) {
+        size_t count = 0;
+        for (const struct target *target;
+             count < COUNT_OF(spots) && (target = targets_next(targets, &mark)); count++) {
+            spots[count] = spot_for(targets, target);
+            __builtin_prefetch(&targets->slots[spots[count].slot], 1);
+            __builtin_prefetch(&targets->hints[spots[count].hint / 8], 1);
+        }
+        for (size_t i = 0; i < count; i++)
+            occupy(targets, spots[i]);
+    }
+}
+
+void targets_index(struct targets *targets, size_t more)
 {
     size_t capacity = FIRST_CAPACITY;
-    while (capacity < 2 * targets->count)
+    while (capacity < 2 * (targets->count + more))
         capacity *= 2;
+    if (capacity <= targets->capacity)
+        return;
     free(targets->slots);
     free(targets->hints);
     targets->capacity = capacity;
     targets->slots = xcalloc(capacity, sizeof *targets->slots);
     targets->hints = xcalloc(capacity, 1);
-    uint32_t mark = 0;
-    for (const struct target *target; (target = targets_next(targets, &mark));)
-        index_target(targets, target);
+    index_all(targets);
 }
 
 void targets_init(struct targets *targets, struct rng *rng)
@@ -63,14 +91,13 @@ void targets_clear(struct targets *targets)
 void targets_add(struct targets *targets, enum item_kind kind, struct span bytes, uint32_t item,
                  uint32_t branch, uint32_t index)
 {
-
     struct target *target = (void *)buf_extend(&targets->packed, units_for(bytes.size) * UNIT);
     *target = (struct target){item, branch, index, bytes.size & 0xfffffff, kind & 0xf};
     memcpy(target->bytes, bytes.data, bytes.size);
     if (2 * ++targets->count <= targets->capacity)
-        index_target(targets, target);
+        occupy(targets, spot_for(targets, target));
     else if (targets->slots)
-        targets_index(targets);
+        targets_index(targets, 0);
 }
 
 uint32_t targets_end(const struct targets *targets)

@@ -1,6 +1,10 @@
 /* The ledger's unconfirmed half. Nothing here changes what a block has proven. */
-#include "ledger_parts.h"
+#include "unconfirmed.h"
 
+#include "coins.h"
+#include "windows.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -50,61 +54,79 @@ void follow_again(struct ledger *ledger, const struct hash *txid)
     buf_clear(&raw);
 }
 
-void recheck_spenders(struct ledger *ledger, const struct outpoint *outpoint)
+static void match_at(struct ledger *ledger, const struct tx *tx, uint32_t height, bool at_tip)
 {
-    /* The coin may be an old one that a second item has found: this makes it count as growth. */
-    ledger->list->coverage.outpoints += pending_mark_spenders(&ledger->pending, outpoint);
+    struct match_scope scope = {ledger->list, &ledger->coins, height, at_tip,
+                                ledger->replaced.matches.count ? &ledger->replaced : NULL};
+    match_tx(&scope, tx, &ledger->found);
 }
 
-static void watch_coins(struct ledger *ledger, const struct tx_row *row)
+static void match_unconfirmed(struct ledger *ledger, const struct tx *tx)
 {
-    stored_matches matches = load_matches(ledger, row);
-    for (size_t i = 0; i < matches.count; i++) {
-        const struct match_row *match = &matches.at[i];
-        if (match->kind == MATCH_RECEIVE && !match->spent && match->told != TX_SEEN) {
-            watch_coin(ledger, &match->outpoint, NO_HEIGHT);
-            recheck_spenders(ledger, &match->outpoint);
-        }
+    match_at(ledger, tx, NO_HEIGHT, true);
+}
+
+/* Whether the matches in `ledger->found` take in each of the record's items that another
+ * transaction can match at all. */
+static bool still_pays(const struct record *record)
+{
+    bool any = false;
+    for (size_t i = 0; i < record->entries.count; i++) {
+        const struct match_row *match = &record->entries.at[i].row;
+        if (match->kind == MATCH_TXID)
+            continue;
+        if (!match_list_has_item(&record->ledger->found, match->item))
+            return false;
+        any = true;
     }
-    free(matches.at);
-}
-
-/* Stores the state of one that has lost or has waited too long, and lets go of its coins. */
-static void give_up(struct ledger *ledger, const struct tx_row *row)
-{
-    store_save_tx(ledger->list->store, row);
-    stored_matches matches = load_matches(ledger, row);
-    for (size_t i = 0; i < matches.count; i++)
-        if (matches.at[i].kind == MATCH_RECEIVE)
-            map_remove(&ledger->coins, &matches.at[i].outpoint);
-    free(matches.at);
+    return any;
 }
 
 static void replace(struct ledger *ledger, const struct hash *txid, const struct hash *rival,
                     uint32_t height)
 {
-    struct tx_row row;
-    if (!store_find_tx(ledger->list->store, txid, &row))
+    struct record record;
+    if (!record_open(&record, ledger, txid))
         return;
+    struct tx_row *row = &record.row;
     bool mined = height != NO_HEIGHT;
     /* A reorg that only moves the rival to another block is no news. */
     bool told =
-        row.state == TX_REPLACED && row.rival_mined == mined && hash_equal(&row.rival, rival);
-    row.state = TX_REPLACED;
-    row.height = height;
-    row.rival = *rival;
-    row.rival_mined = mined;
-    give_up(ledger, &row);
+        row->state == TX_REPLACED && row->rival_mined == mined && hash_equal(&row->rival, rival);
+    row->state = TX_REPLACED;
+    row->height = height;
+    row->rival = *rival;
+    row->rival_mined = mined;
+    coins_recount(&record);
+    char extra[128];
+    snprintf(extra, sizeof extra, "\"by\":\"%s\",\"mined\":%s,\"still_pays\":%s",
+             hash_show(rival).text, mined ? "true" : "false",
+             still_pays(&record) ? "true" : "false");
     if (!told)
-        journal_tx(&ledger->journal, &row, true,
-                   json_pack("{so sb}", "by", json_hash(rival), "mined", mined));
+        record_tell(&record, true, extra);
+    record_close(&record);
 }
 
-bool replace_conflicts(struct ledger *ledger, const struct tx *tx, uint32_t height)
+static void note_replaced(void *context, const struct match_row *match)
 {
+    match_list_add(context, (struct match){.row = *match});
+}
+
+bool replace_and_match(struct ledger *ledger, const struct tx *tx, uint32_t height, bool at_tip)
+{
+    struct store *store = ledger->list->store;
     bool mined = height != NO_HEIGHT;
     pending_list losers = {0};
     pending_conflicts(&ledger->pending, tx, !mined, &losers);
+    match_list_empty(&ledger->replaced);
+    for (size_t i = 0; i < losers.count; i++) {
+        struct tx_row row;
+        if (losers.at[i]->row.reported && store_find_tx(store, &losers.at[i]->row.txid, &row))
+            store_each_match(store, row.id, note_replaced, &ledger->replaced);
+    }
+    match_at(ledger, tx, height, at_tip);
+    if (losers.count == 0)
+        return false;
     for (size_t i = 0; i < losers.count; i++) {
         struct pending *loser = losers.at[i];
         if (loser->row.reported)
@@ -113,16 +135,50 @@ bool replace_conflicts(struct ledger *ledger, const struct tx *tx, uint32_t heig
         if (mined)
             pending_drop_beaten(&ledger->pending, loser);
         else
-            store_save_pending(ledger->list->store, &loser->row);
+            store_save_pending(store, &loser->row);
     }
     free(losers.at);
-    return losers.count > 0;
+    /* The losers' coins are gone now. */
+    match_at(ledger, tx, height, at_tip);
+    return true;
 }
 
-static void match_unconfirmed(struct ledger *ledger, const struct tx *tx)
+/* Tells that it is no longer waited for, unless it was replaced. `orphan` is NULL, or the mining
+ * reward that it died with. */
+static void expire(struct ledger *ledger, const struct pending *pending, const char *reason,
+                   const struct hash *orphan)
 {
-    struct match_scope scope = {ledger->list, &ledger->coins, NO_HEIGHT, true};
-    match_tx(&scope, tx, &ledger->found);
+    struct record record;
+    if (!pending->row.reported || !record_open(&record, ledger, &pending->row.txid))
+        return;
+    if (record.row.state != TX_REPLACED) {
+        record.row.state = TX_EXPIRED;
+        record.row.rival = orphan ? *orphan : (struct hash){0};
+        coins_recount(&record);
+        char extra[32];
+        snprintf(extra, sizeof extra, "\"reason\":\"%s\"", reason);
+        record_tell(&record, true, extra);
+    }
+    record_close(&record);
+}
+
+static void bury_descendants(void *context, const struct hash *orphan)
+{
+    struct ledger *ledger = context;
+    pending_list dead = {0};
+    pending_descendants(&ledger->pending, orphan, &dead);
+    for (size_t i = 0; i < dead.count; i++) {
+        expire(ledger, dead.at[i], "orphaned", orphan);
+        pending_drop(&ledger->pending, dead.at[i]);
+    }
+    ledger->expiries += dead.count;
+    free(dead.at);
+}
+
+void bury_orphans(struct ledger *ledger)
+{
+    store_each_orphan(ledger->list->store, bury_descendants, ledger);
+    pending_prune(&ledger->pending);
 }
 
 static bool spends_pending_input(const struct ledger *ledger, const struct tx *tx)
@@ -143,11 +199,19 @@ static bool is_decided(struct ledger *ledger, const struct hash *txid)
 
 static bool is_gone(struct ledger *ledger, const struct outpoint *outpoint)
 {
+    struct store *store = ledger->list->store;
     struct hash txid = hash_load(outpoint->b);
     struct tx_row parent;
-    return store_is_spent(ledger->list->store, outpoint) ||
-           (store_find_tx(ledger->list->store, &txid, &parent) && parent.state == TX_REPLACED &&
-            parent.height != NO_HEIGHT);
+    if (store_is_spent(store, outpoint))
+        return true;
+    if (!store_find_tx(store, &txid, &parent))
+        return false;
+    if (parent.state == TX_REPLACED)
+        return parent.height != NO_HEIGHT;
+    txid = parent.rival;
+    if (parent.state == TX_EXPIRED && !store_find_tx(store, &txid, &parent))
+        return false;
+    return parent.coinbase && parent.state == TX_REORGED;
 }
 
 static bool can_be_mined(struct ledger *ledger, const struct tx *tx)
@@ -157,13 +221,6 @@ static bool can_be_mined(struct ledger *ledger, const struct tx *tx)
         if (is_gone(ledger, input.outpoint))
             return false;
     return !tx_is_coinbase(tx) && !is_decided(ledger, &tx->txid);
-}
-
-static void widen_unconfirmed(struct ledger *ledger, const struct tx *tx)
-{
-    struct window_motion motion = {0};
-    while (widen_for_found(ledger, false, &motion))
-        match_unconfirmed(ledger, tx);
 }
 
 /* What an event about the transaction and the matches in `ledger->found` adds to the log. */
@@ -187,41 +244,65 @@ static struct pending_row entry_for(const struct ledger *ledger, const struct tx
     return row;
 }
 
-static bool has_new_match(struct ledger *ledger, const struct tx_row *row)
+static void announce(struct record *record, const struct tx *tx, uint32_t peers)
 {
-    for (size_t i = 0; i < ledger->found.matches.count; i++)
-        if (!store_has_match(ledger->list->store, row->id, &ledger->found.matches.at[i].row))
-            return true;
-    return false;
+    struct ledger *ledger = record->ledger;
+    if (widen_unconfirmed(ledger, tx))
+        match_unconfirmed(ledger, tx);
+    record_add_found(record);
+    if (record->row.state != TX_SEEN) {
+        record->row.state = TX_SEEN;
+        record->row.time = *ledger->journal.unix_now;
+    }
+    coins_recount(record);
+    for (size_t i = 0; i < record->entries.count; i++) {
+        const struct match_row *match = &record->entries.at[i].row;
+        if (match->kind == MATCH_RECEIVE && !match->spent && match->told != TX_SEEN)
+            recheck_spenders(ledger, &match->outpoint);
+    }
+    char extra[32];
+    snprintf(extra, sizeof extra, "\"peers\":%u", peers);
+    record_tell(record, false, extra);
 }
 
 /* Tells of the transaction, or of those matches in `ledger->found` that are new. Each further
  * event repeats its bytes, so its source pays again. */
-static void announce(struct ledger *ledger, struct pending *pending, const struct tx *tx,
-                     uint32_t peers)
+static void announce_news(struct ledger *ledger, struct pending *pending, const struct tx *tx,
+                          uint32_t peers)
 {
-    struct tx_row row = row_for(ledger, tx);
-    if (row.state == TX_SEEN && !(has_new_match(ledger, &row) &&
-                                  pending_charge(&ledger->pending, pending, weight_of(ledger, tx))))
-        return;
-    widen_unconfirmed(ledger, tx);
-    store_found(ledger, &row);
-    if (row.state != TX_SEEN) {
-        row.state = TX_SEEN;
-        row.time = *ledger->journal.unix_now;
-        store_save_tx(ledger->list->store, &row);
-    }
-    watch_coins(ledger, &row);
-    journal_tx(&ledger->journal, &row, false, json_pack("{si}", "peers", (int)peers));
+    struct record record;
+    record_open_tx(&record, ledger, tx);
+    if (record.row.state != TX_SEEN ||
+        (record_count_new(&record) > 0 &&
+         pending_charge(&ledger->pending, pending, weight_of(ledger, tx))))
+        announce(&record, tx, peers);
+    record_close(&record);
 }
 
-/* False, with no window moved, if the source cannot bear it. */
+/* False if the row's source cannot bear it. Where all together cannot, a source that has more
+ * waiting makes way. */
+static bool make_room(struct ledger *ledger, const struct pending_row *row)
+{
+    if (!pending_affordable(&ledger->pending, row))
+        return false;
+    while (pending_overflows(&ledger->pending, row)) {
+        struct pending *victim = pending_victim(&ledger->pending, row);
+        if (!victim)
+            return false;
+        expire(ledger, victim, "crowded_out", NULL);
+        pending_drop_beaten(&ledger->pending, victim);
+    }
+    return true;
+}
+
+/* False, with no window moved, if there is no room for it. */
 static bool admit(struct ledger *ledger, const struct tx *tx, uint64_t source)
 {
     struct pending_row row = entry_for(ledger, tx, source);
-    if (!pending_affordable(&ledger->pending, &row))
+    if (!make_room(ledger, &row))
         return false;
     widen_unconfirmed(ledger, tx);
+    match_unconfirmed(ledger, tx);
     row = entry_for(ledger, tx, source);
     follow_tx(ledger, &row, tx);
     return true;
@@ -233,6 +314,7 @@ enum relay_outcome ledger_take_relayed(struct ledger *ledger, const struct tx *t
     /* Nodes relay nothing this large, and it could never be followed. */
     if (tx->input_count > SOURCE_MAX_ELEMENTS)
         return RELAY_IGNORED;
+    match_list_empty(&ledger->replaced);
     match_unconfirmed(ledger, tx);
     const struct pending *known = pending_find(&ledger->pending, &tx->txid);
     bool reported = known && known->row.reported;
@@ -240,15 +322,14 @@ enum relay_outcome ledger_take_relayed(struct ledger *ledger, const struct tx *t
     if ((known && known->row.fallen) || (!matters && !spends_pending_input(ledger, tx)) ||
         !can_be_mined(ledger, tx))
         return RELAY_IGNORED;
-    if (replace_conflicts(ledger, tx, NO_HEIGHT))
-        match_unconfirmed(ledger, tx);
+    replace_and_match(ledger, tx, NO_HEIGHT, true);
     if (!reported && ledger->found.matches.count == 0)
         return RELAY_IGNORED;
     if (!reported && !admit(ledger, tx, source))
         return RELAY_OVER_CAP;
 
     struct pending *pending = pending_find(&ledger->pending, &tx->txid);
-    announce(ledger, pending, tx, peers);
+    announce_news(ledger, pending, tx, peers);
     bool relayed_before = pending->relayed;
     pending->relayed = true;
     return relayed_before ? RELAY_IGNORED : RELAY_FOLLOWED;
@@ -262,7 +343,7 @@ enum relay_outcome ledger_follow_ancestor(struct ledger *ledger, const struct ha
                               .elements = (uint32_t)(inputs.size / OUTPOINT_SIZE)};
     if (pending_find(&ledger->pending, txid) || is_decided(ledger, txid))
         return RELAY_IGNORED;
-    if (!pending_affordable(&ledger->pending, &row))
+    if (!make_room(ledger, &row))
         return RELAY_OVER_CAP;
     follow(ledger, &row, inputs);
     return RELAY_FOLLOWED;
@@ -275,8 +356,9 @@ static void review(struct ledger *ledger, struct pending *pending)
     struct tx tx;
     pending->stale = false;
     if (load_tx(ledger, &pending->row.txid, &row, &raw, &tx) && row.state == TX_SEEN) {
+        match_list_empty(&ledger->replaced);
         match_unconfirmed(ledger, &tx);
-        announce(ledger, pending, &tx, 1);
+        announce_news(ledger, pending, &tx, 1);
     }
     buf_clear(&raw);
 }
@@ -294,27 +376,19 @@ void ledger_review_pending(struct ledger *ledger)
     free(all.at);
 }
 
-static void expire(struct ledger *ledger, struct pending *pending)
-{
-    struct tx_row row;
-    if (store_find_tx(ledger->list->store, &pending->row.txid, &row) && row.state != TX_REPLACED) {
-        row.state = TX_EXPIRED;
-        give_up(ledger, &row);
-        journal_tx(&ledger->journal, &row, true, NULL);
-    }
-    pending_drop(&ledger->pending, pending);
-}
-
 void ledger_expire(struct ledger *ledger)
 {
     int64_t now = *ledger->journal.unix_now;
     pending_list all = {0};
     pending_all(&ledger->pending, &all);
     for (size_t i = 0; i < all.count; i++)
-        if (all.at[i]->row.reported && now - all.at[i]->row.since >= EXPIRY_SECONDS)
-            expire(ledger, all.at[i]);
+        if (all.at[i]->row.reported && now - all.at[i]->row.since >= EXPIRY_SECONDS) {
+            expire(ledger, all.at[i], "timeout", NULL);
+            pending_drop(&ledger->pending, all.at[i]);
+            ledger->expiries++;
+        }
     free(all.at);
-    pending_prune(&ledger->pending);
+    bury_orphans(ledger);
     if (now - ledger->forgiven_time >= FORGIVING_SECONDS) {
         ledger->forgiven_time = now;
         pending_forgive(&ledger->pending);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Unproven uses move a window no further than this past the proven ones. */
-enum { UNPROVEN_REACH = 10000 };
+enum { UNPROVEN_REACH = 10000, RUN_BYTES = 32 << 10 };
 
 static struct descriptor *descriptor_of(const struct item *item, const struct network *network)
 {
@@ -17,18 +17,25 @@ static struct descriptor *descriptor_of(const struct item *item, const struct ne
     return descriptor;
 }
 
+/* Scripts on their way from the store, or to it. */
 struct loading {
     struct watchlist *list;
     struct wallet *wallet;
+    struct derived_run run;
+    struct buf scripts;
 };
 
-static void load_derived(void *context, uint32_t branch, uint32_t index, struct span script)
+static void add_targets(void *context, const struct derived_run *run)
 {
     const struct loading *loading = context;
-    if (branch >= loading->wallet->branch_count)
+    if (run->branch >= loading->wallet->branch_count)
         return;
-    targets_add(&loading->list->targets, ITEM_SCRIPT, script, loading->wallet->item, branch, index);
-    loading->wallet->branches[branch].derived = index + 1;
+    size_t size = run->scripts.size / run->count;
+    for (uint32_t i = 0; i < run->count; i++)
+        targets_add(&loading->list->targets, ITEM_SCRIPT,
+                    span_of(run->scripts.data + i * size, size), loading->wallet->item, run->branch,
+                    run->first + i);
+    loading->wallet->branches[run->branch].derived = run->first + run->count;
 }
 
 struct wallet *wallet_create(struct watchlist *list, uint32_t id, const struct item *item)
@@ -41,7 +48,7 @@ struct wallet *wallet_create(struct watchlist *list, uint32_t id, const struct i
     *wallet = (struct wallet){id, descriptor, count};
     for (uint32_t branch = 0; branch < count; branch++)
         wallet->branches[branch].row = store_load_branch(list->store, id, branch);
-    store_each_derived(list->store, id, load_derived, &(struct loading){list, wallet});
+    store_each_derived(list->store, id, add_targets, &(struct loading){list, .wallet = wallet});
     return wallet;
 }
 
@@ -52,20 +59,48 @@ void wallet_destroy(struct wallet *wallet)
     free(wallet);
 }
 
+static void end_run(struct loading *loading)
+{
+    struct derived_run *run = &loading->run;
+    run->scripts = buf_span(&loading->scripts);
+    if (run->count > 0) {
+        add_targets(loading, run);
+        store_add_derived(loading->list->store, loading->wallet->item, run);
+    }
+    run->count = 0;
+    loading->scripts.size = 0;
+}
+
+static void take_script(void *context, uint32_t index, struct span script)
+{
+    struct loading *loading = context;
+    struct derived_run *run = &loading->run;
+    if (index != run->first + run->count || loading->scripts.size != run->count * script.size ||
+        loading->scripts.size >= RUN_BYTES)
+        end_run(loading);
+    run->first = index - run->count;
+    run->count += script.size > 0;
+    buf_put(&loading->scripts, script.data, script.size);
+}
+
 static void derive_until(struct watchlist *list, struct wallet *wallet, uint32_t branch,
                          uint32_t end)
 {
-    struct buf script = {0};
-    for (uint32_t *index = &wallet->branches[branch].derived; *index < end; ++*index) {
-        script.size = 0;
-        if (!descriptor_script(wallet->descriptor, branch, *index, &script) || script.size == 0)
-            continue;
-        targets_add(&list->targets, ITEM_SCRIPT, buf_span(&script), wallet->item, branch, *index);
-        store_add_derived(list->store, wallet->item, branch, *index, buf_span(&script));
-    }
-    buf_clear(&script);
+    struct loading loading = {list, wallet, .run.branch = branch};
+    uint32_t first = wallet->branches[branch].derived;
+    descriptor_scripts(wallet->descriptor, branch, first, end - first, take_script, &loading);
+    end_run(&loading);
+    buf_clear(&loading.scripts);
+    wallet->branches[branch].derived = end;
     list->coverage.targets = targets_end(&list->targets);
-    list->coverage.revision++;
+    list->coverage.revision += item_is_on(&list->items.at[wallet->item]);
+}
+
+/* How far to derive for a window that ends there. */
+static uint32_t with_spares(const struct descriptor *descriptor, uint32_t used, uint32_t end)
+{
+    uint32_t spares = MAX_OF(SPARE_ADDRESSES, 2 * MIN_OF(used, MOST_SPARE_ADDRESSES / 2U));
+    return descriptor_is_ranged(descriptor) ? end + spares : end;
 }
 
 /* True if the window outran the addresses that were derived. */
@@ -77,8 +112,7 @@ static bool widen(struct watchlist *list, struct wallet *wallet, uint32_t branch
     store_save_branch(list->store, wallet->item, branch, state->row);
     if (end <= state->derived)
         return false;
-    derive_until(list, wallet, branch,
-                 end + (descriptor_is_ranged(wallet->descriptor) ? SPARE_ADDRESSES : 0));
+    derive_until(list, wallet, branch, with_spares(wallet->descriptor, state->row.used, end));
     return true;
 }
 
@@ -115,37 +149,91 @@ bool wallet_fit(struct watchlist *list, struct wallet *wallet, uint32_t min_coun
     return grew;
 }
 
+static uint32_t branch_shortfall(const struct watchlist *list, const struct descriptor *descriptor,
+                                 struct wallet_branch branch, uint32_t min_count)
+{
+    uint32_t end = window_for(list, descriptor, branch.row.used, min_count);
+    return end > branch.derived ? with_spares(descriptor, branch.row.used, end) - branch.derived
+                                : 0;
+}
+
+size_t wallet_derive_ahead(struct watchlist *list, struct wallet *wallet, uint32_t min_count,
+                           size_t most)
+{
+    for (uint32_t i = 0; wallet->descriptor && i < wallet->branch_count; i++) {
+        const struct wallet_branch *branch = &wallet->branches[i];
+        uint32_t count = branch_shortfall(list, wallet->descriptor, *branch, min_count);
+        if (count == 0)
+            continue;
+        /* The spares come with the window's last address, or they would never be missed. */
+        if (count > most + with_spares(wallet->descriptor, branch->row.used, 0))
+            count = (uint32_t)most;
+        derive_until(list, wallet, i, branch->derived + count);
+        if (item_is_on(&list->items.at[wallet->item]))
+            list->windows = list->coverage;
+        return count;
+    }
+    return 0;
+}
+
 size_t wallet_shortfall(const struct watchlist *list, const struct wallet *wallet,
                         const struct item *item)
 {
     struct descriptor *descriptor =
         wallet ? wallet->descriptor : descriptor_of(item, list->network);
     size_t missing = 0;
-    for (uint32_t i = 0; descriptor && i < descriptor_branch_count(descriptor); i++) {
-        struct wallet_branch branch = wallet ? wallet->branches[i] : (struct wallet_branch){0};
-        size_t end = window_for(list, descriptor, branch.row.used, item ? item->min_count : 0);
-        if (end > branch.derived)
-            missing +=
-                end - branch.derived + (descriptor_is_ranged(descriptor) ? SPARE_ADDRESSES : 0);
-    }
+    for (uint32_t i = 0; descriptor && i < descriptor_branch_count(descriptor); i++)
+        missing += branch_shortfall(list, descriptor,
+                                    wallet ? wallet->branches[i] : (struct wallet_branch){0},
+                                    item ? item->min_count : 0);
     if (descriptor && !wallet)
         descriptor_destroy(descriptor);
     return missing;
+}
+
+/* Returns by how much. */
+static uint32_t move_window(struct watchlist *list, struct wallet *wallet, uint32_t branch,
+                            uint32_t end)
+{
+    uint32_t before = wallet->branches[branch].row.watched;
+    if (widen(list, wallet, branch, end))
+        list->windows = list->coverage;
+    return wallet->branches[branch].row.watched - before;
 }
 
 uint32_t wallet_note_use(struct watchlist *list, struct wallet *wallet, uint32_t branch,
                          uint32_t index, bool mined)
 {
     struct branch_row *row = &wallet->branches[branch].row;
+    /* An unconfirmed payment may never be mined, so it bridges no gap for one that is. */
+    uint32_t last = mined ? row->used : row->paid;
     if (!wallet->descriptor || index < row->used)
         return 0;
+    if (index >= last)
+        row->widest_gap = MAX_OF(row->widest_gap, index + 1 - last);
+    row->paid = MAX_OF(row->paid, index + 1);
     if (mined)
         row->used = index + 1;
-    uint32_t before = row->watched;
-    uint32_t end = MIN_OF(index + 1, row->used + UNPROVEN_REACH) + list->gap_limit;
-    if ((mined || end > before) && widen(list, wallet, branch, end))
-        list->windows = list->coverage;
-    return row->watched - before;
+    return move_window(list, wallet, branch,
+                       MIN_OF(index + 1, row->used + UNPROVEN_REACH) + list->gap_limit);
+}
+
+bool wallet_reserve(struct watchlist *list, struct wallet *wallet, uint32_t branch, uint32_t index,
+                    struct error *error)
+{
+    struct wallet_branch *state = &wallet->branches[branch];
+    uint32_t end = index + 1 + list->gap_limit;
+    if (!watchlist_make_room(list, branch_shortfall(list, wallet->descriptor, *state, end), error))
+        return false;
+    state->row.reserved = MAX_OF(state->row.reserved, index + 1);
+    move_window(list, wallet, branch, end);
+    return true;
+}
+
+uint32_t branch_needed_gap(const struct branch_row *row)
+{
+    uint32_t unpaid = row->reserved - MIN_OF(row->reserved, row->used);
+    return MAX_OF(MAX_OF(row->widest_gap, unpaid), USUAL_GAP_LIMIT);
 }
 
 static unsigned script_blind_spots(struct span script)

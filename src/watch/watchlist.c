@@ -13,29 +13,40 @@ static void note_prefix_size(struct watchlist *list, uint32_t size)
     ARRAY_PUSH(&list->prefix_sizes, size);
 }
 
-/* Gives the item the next id. False if it is a descriptor that does not parse. */
-static bool remember(struct watchlist *list, const struct item *item, struct item_state state)
+/* Gives the item with that id what follows from its key. False if it is a descriptor that does not
+ * parse. */
+static bool remember(struct watchlist *list, uint32_t id, const struct item *item)
 {
-    uint32_t id = (uint32_t)list->items.count;
-    struct watched watched = {state, item->kind & 0xf, item_blind_spots(item, list->network) & 7,
-                              list->wallets.count & 0x1ffffff};
+    struct watched *watched = &list->items.at[id];
+    watched->kind = item->kind & 0xf;
+    watched->blind_spots = item_blind_spots(item, list->network) & 7;
     if (item->kind == ITEM_DESCRIPTOR) {
         struct wallet *wallet = wallet_create(list, id, item);
         if (!wallet)
             return false;
+        watched->wallet = list->wallets.count & 0x1ffffff;
         ARRAY_PUSH(&list->wallets, wallet);
     }
     if (item->kind == ITEM_PREFIX)
         note_prefix_size(list, item->key_size);
-    ARRAY_PUSH(&list->items, watched);
     targets_add(&list->targets, item->kind, span_of(item->key, item->key_size), id, NOT_DERIVED,
                 NOT_DERIVED);
     list->coverage.targets = targets_end(&list->targets);
     return true;
 }
 
+static void load_run(void *context, const struct item_run *run)
+{
+    struct watchlist *list = context;
+    for (uint32_t i = 0; i < run->count; i++) {
+        item_set_dates(list, (uint32_t)list->items.count, run->dates);
+        ARRAY_PUSH(&list->items, (struct watched){.state = run->state});
+    }
+}
+
 struct loading {
     struct watchlist *list;
+    uint32_t count;
     bool damaged;
 };
 
@@ -43,35 +54,39 @@ static void load_item(void *context, const struct item_row *row)
 {
     struct loading *loading = context;
     struct watchlist *list = loading->list;
-    uint32_t place = row->state.place;
-    bool on = row->state.flags & (ITEM_CONFIGURED | ITEM_REQUESTED);
-    loading->damaged |= row->id != list->items.count || row->item.kind > ITEM_SIG ||
-                        row->item.key_size == 0 ||
-                        (on && (place >= list->cohorts.count || !list->cohorts.at[place]));
-    loading->damaged = loading->damaged || !remember(list, &row->item, row->state);
-    if (on && !loading->damaged)
+    loading->damaged = loading->damaged || row->id != loading->count++ ||
+                       row->id >= list->items.count || row->item.kind > ITEM_SIG ||
+                       row->item.key_size == 0 || !remember(list, row->id, &row->item);
+    if (loading->damaged || !item_is_on(&list->items.at[row->id]))
+        return;
+    uint32_t place = list->items.at[row->id].state.place;
+    loading->damaged = place >= list->cohorts.count || !list->cohorts.at[place];
+    if (!loading->damaged)
         cohort_enter(list, &list->items.at[row->id]);
 }
 
-static bool refuse_size(struct error *error)
+bool watchlist_make_room(struct watchlist *list, size_t targets, struct error *error)
 {
-    return FAIL(error,
-                "that would be over %d watched addresses, the limit: watch fewer wallets, or "
-                "lower --gap-limit",
-                MAX_TARGETS);
+    if (targets > 0 && list->targets.count + targets > MAX_TARGETS)
+        return FAIL(error,
+                    "that would be over %d watched addresses, the limit: watch fewer wallets, or "
+                    "lower --gap-limit",
+                    MAX_TARGETS);
+    targets_index(&list->targets, targets);
+    return true;
 }
 
 static bool apply_gap_limit(struct watchlist *list, struct error *error)
 {
     size_t missing = 0;
     for (size_t i = 0; i < list->wallets.count; i++)
-        if (watchlist_cohort_of(list, list->wallets.at[i]->item))
+        if (item_is_watched(&list->items.at[list->wallets.at[i]->item]))
             missing += wallet_shortfall(list, list->wallets.at[i], NULL);
-    if (missing > 0 && list->targets.count + missing > MAX_TARGETS)
-        return refuse_size(error);
+    if (!watchlist_make_room(list, missing, error))
+        return false;
     for (size_t i = 0; i < list->wallets.count; i++) {
         struct wallet *wallet = list->wallets.at[i];
-        if (watchlist_cohort_of(list, wallet->item) && wallet_fit(list, wallet, 0))
+        if (item_is_watched(&list->items.at[wallet->item]) && wallet_fit(list, wallet, 0))
             watchlist_rewind(list, wallet->item, 0);
     }
     return true;
@@ -83,10 +98,11 @@ bool watchlist_init(struct watchlist *list, struct store *store, const struct ne
     *list = (struct watchlist){.store = store, .network = network, .gap_limit = gap_limit};
     targets_init(&list->targets, rng);
     cohorts_load(list);
-    struct loading loading = {list, false};
-    store_each_item(store, load_item, &loading);
-    targets_index(&list->targets);
-    if (loading.damaged)
+    store_each_run(store, load_run, list);
+    list->changed.count = 0;
+    struct loading loading = {.list = list};
+    store_each_key(store, load_item, &loading);
+    if (loading.damaged || loading.count != list->items.count)
         return FAIL(error, "the database's list of items is damaged");
     list->coverage.revision++;
     list->windows = list->coverage;
@@ -102,11 +118,13 @@ void watchlist_clear(struct watchlist *list)
     free(list->wallets.at);
     free(list->cohorts.at);
     free(list->items.at);
+    free(list->dates.at);
+    free(list->changed.at);
     free(list->prefix_sizes.at);
     targets_clear(&list->targets);
 }
 
-uint32_t watchlist_find(const struct watchlist *list, const struct item *item)
+static uint32_t find_with_drafts(const struct watchlist *list, const struct item *item)
 {
     size_t cursor = 0;
     struct span key = span_of(item->key, item->key_size);
@@ -117,21 +135,39 @@ uint32_t watchlist_find(const struct watchlist *list, const struct item *item)
     return NO_ITEM;
 }
 
-bool watchlist_has_room(const struct watchlist *list, const struct item_list *items,
-                        struct error *error)
+uint32_t watchlist_find(const struct watchlist *list, const struct item *item)
 {
-    size_t missing = 0;
-    for (size_t i = 0; i < items->count; i++) {
-        const struct item *item = &items->at[i];
-        uint32_t id = watchlist_find(list, item);
-        missing += id == NO_ITEM;
-        if (item->kind == ITEM_DESCRIPTOR)
-            missing +=
-                wallet_shortfall(list, id == NO_ITEM ? NULL : watchlist_wallet(list, id), item);
-        if (missing > 0 && list->targets.count + missing > MAX_TARGETS)
-            return refuse_size(error);
+    uint32_t id = find_with_drafts(list, item);
+    return id == NO_ITEM || list->items.at[id].state.flags & ITEM_DRAFT ? NO_ITEM : id;
+}
+
+size_t watchlist_shortfall(const struct watchlist *list, const struct item *item)
+{
+    uint32_t id = find_with_drafts(list, item);
+    if (item->kind != ITEM_DESCRIPTOR)
+        return id == NO_ITEM;
+    return id == NO_ITEM ? 1 + wallet_shortfall(list, NULL, item)
+                         : wallet_shortfall(list, watchlist_wallet(list, id), item);
+}
+
+uint32_t watchlist_draft(struct watchlist *list, const struct item *item, enum item_flag origin)
+{
+    uint32_t id = find_with_drafts(list, item);
+    if (id != NO_ITEM) {
+        unsigned flags = list->items.at[id].state.flags;
+        store_rename_item(list->store, id, item->text, item->label,
+                          flags & ITEM_DRAFT || !((flags | origin) & ITEM_REQUESTED));
+        return id;
     }
-    return true;
+    id = (uint32_t)list->items.count;
+    ARRAY_PUSH(&list->items, (struct watched){.state.flags = ITEM_DRAFT});
+    if (!remember(list, id, item)) {
+        list->items.count--;
+        return NO_ITEM;
+    }
+    store_add_item(list->store, id, item);
+    item_changed(list, id);
+    return id;
 }
 
 static void place_item(struct watchlist *list, uint32_t id, uint32_t next, int64_t since_time)
@@ -139,39 +175,44 @@ static void place_item(struct watchlist *list, uint32_t id, uint32_t next, int64
     struct watched *item = &list->items.at[id];
     item->state.place = cohort_at(list, next, since_time);
     cohort_enter(list, item);
+    item_changed(list, id);
 }
 
-static uint32_t add_new(struct watchlist *list, const struct item *item, struct since since,
-                        const struct watch_order *order)
+/* Block stamps have 32 bits, and 0 means no date. */
+static uint32_t as_date(int64_t time)
 {
-    struct item_row row = {
-        (uint32_t)list->items.count, *item, {order->origin, 0, 0}, {0, order->until}};
+    return (uint32_t)MIN_OF(MAX_OF(time, 1), UINT32_MAX);
+}
+
+static void turn_on_new(struct watchlist *list, uint32_t id, const struct item *item,
+                        struct since since, const struct watch_order *order)
+{
+    struct item_state *state = &list->items.at[id].state;
+    struct item_dates dates = {.until = order->until};
+    *state = (struct item_state){.flags = order->origin};
     if (since.kind == SINCE_HEIGHT) {
-        row.state.start = (uint32_t)since.value;
+        state->start = (uint32_t)since.value;
     } else if (since.kind != SINCE_DEFAULT) {
-        row.state.start = NO_HEIGHT;
-        row.state.flags |= since.kind == SINCE_UNUSED ? ITEM_WHOLE_LIFE : 0;
-        row.dates.since = MAX_OF(since.value, 1);
+        state->start = NO_HEIGHT;
+        state->flags |= since.kind == SINCE_UNUSED ? ITEM_WHOLE_LIFE : 0;
+        state->flags |= order->since.kind == SINCE_UNUSED ? ITEM_SAID_UNUSED : 0;
+        dates.since = as_date(since.value);
     }
-    if (!remember(list, item, row.state))
-        return NO_ITEM;
     if (item->kind == ITEM_DESCRIPTOR)
-        wallet_fit(list, watchlist_wallet(list, row.id), item->min_count);
+        wallet_fit(list, watchlist_wallet(list, id), item->min_count);
     list->coverage.revision++;
-    place_item(list, row.id, row.state.start, row.dates.since);
-    row.state = list->items.at[row.id].state;
-    store_add_item(list->store, &row, order->now, order->tip);
-    return row.id;
+    item_set_dates(list, id, dates);
+    place_item(list, id, state->start, dates.since);
 }
 
-static void add_again(struct watchlist *list, uint32_t id, const struct item *item,
-                      struct since since, const struct watch_order *order)
+static void turn_on_again(struct watchlist *list, uint32_t id, const struct item *item,
+                          struct since since, const struct watch_order *order)
 {
+    watchlist_withdraw(list, id, ITEM_ENDED);
     struct watched *watched = &list->items.at[id];
     const struct item_state before = watched->state;
-    const struct item_dates dates_before = store_item_dates(list->store, id);
     const struct cohort *cohort = watchlist_cohort_of(list, id);
-    struct item_dates dates = dates_before;
+    struct item_dates dates = watchlist_dates(list, id);
     uint32_t next = watchlist_next_block(list, id);
     int64_t since_time = cohort ? cohort->row.since_time : dates.since;
 
@@ -180,15 +221,15 @@ static void add_again(struct watchlist *list, uint32_t id, const struct item *it
     if (order->since.kind != SINCE_DEFAULT && order->refused_from && next <= order->refused_from &&
         next <= MAX_OF(before.start, order->first_block)) {
         watched->state.start = next = NO_HEIGHT;
-        watched->state.flags &= ~(unsigned)ITEM_WHOLE_LIFE;
+        watched->state.flags &= ~(unsigned)(ITEM_WHOLE_LIFE | ITEM_SAID_UNUSED);
         since_time = dates.since = 0;
     }
     if (since.kind == SINCE_HEIGHT && since.value < watched->state.start) {
         watched->state.start = (uint32_t)since.value;
         next = MIN_OF(next, watched->state.start);
     } else if (since.kind != SINCE_HEIGHT && since.kind != SINCE_DEFAULT &&
-               watched->state.start > 1 && (!dates.since || since.value < dates.since)) {
-        since_time = dates.since = MAX_OF(since.value, 1);
+               watched->state.start > 1 && (!dates.since || as_date(since.value) < dates.since)) {
+        since_time = dates.since = as_date(since.value);
     }
     bool widened = item->kind == ITEM_DESCRIPTOR &&
                    wallet_fit(list, watchlist_wallet(list, id), item->min_count);
@@ -205,37 +246,61 @@ static void add_again(struct watchlist *list, uint32_t id, const struct item *it
         place_item(list, id, next, since_time);
     }
     if (memcmp(&before, &watched->state, sizeof before) != 0)
-        store_save_item_state(list->store, id, &watched->state);
-    if (dates.since != dates_before.since || dates.until != dates_before.until)
-        store_save_item_dates(list->store, id, dates);
-    store_rename_item(list->store, id, item, !(watched->state.flags & ITEM_REQUESTED));
+        item_changed(list, id);
+    item_set_dates(list, id, dates);
 }
 
-uint32_t watchlist_add(struct watchlist *list, const struct item *item,
+void watchlist_turn_on(struct watchlist *list, uint32_t id, const struct item *item,
                        const struct watch_order *order)
 {
     struct since since = order->since;
     if (since.kind == SINCE_DEFAULT && item->born)
         since = (struct since){SINCE_UNUSED, item->born};
-    uint32_t id = watchlist_find(list, item);
-    if (id == NO_ITEM)
-        return add_new(list, item, since, order);
-    add_again(list, id, item, since, order);
-    return id;
+    if (list->items.at[id].state.flags & ITEM_DRAFT)
+        turn_on_new(list, id, item, since, order);
+    else
+        turn_on_again(list, id, item, since, order);
 }
 
 void watchlist_withdraw(struct watchlist *list, uint32_t id, unsigned origins)
 {
     struct watched *item = &list->items.at[id];
-    if (!(item->state.flags & origins))
+    origins &= item->state.flags;
+    if (!origins)
         return;
-    if (item->state.flags & origins & ITEM_REQUESTED)
-        store_save_item_dates(list->store, id,
-                              (struct item_dates){store_item_dates(list->store, id).since, 0});
-    item->state.flags &= ~origins;
-    if (!item_is_on(item))
-        item->state.place = cohort_leave(list, item).next;
-    store_save_item_state(list->store, id, &item->state);
+    struct watched after = *item;
+    struct item_dates dates = watchlist_dates(list, id);
+    after.state.flags &= ~origins;
+    if (!item_is_on(&after)) {
+        uint32_t next = cohort_leave(list, item).next;
+        after.state.place = origins & ITEM_ENDED ? MIN_OF(next, dates.resume) : next;
+    }
+    *item = after;
+    item_changed(list, id);
+    item_set_dates(list, id,
+                   (struct item_dates){origins & ITEM_REQUESTED ? 0 : dates.until, dates.since, 0});
+}
+
+void watchlist_end(struct watchlist *list, uint32_t id)
+{
+    struct watched *item = &list->items.at[id];
+    if (item->state.flags & ITEM_CONFIGURED) {
+        watchlist_withdraw(list, id, ITEM_REQUESTED);
+        return;
+    }
+    item->state.flags ^= ITEM_REQUESTED | ITEM_ENDED;
+    list->watched--;
+    item_changed(list, id);
+    item_set_dates(
+        list, id,
+        (struct item_dates){0, watchlist_dates(list, id).since, watchlist_next_block(list, id)});
+}
+
+void watchlist_set_flags(struct watchlist *list, uint32_t id, unsigned flags, bool set)
+{
+    struct item_state *state = &list->items.at[id].state;
+    state->flags = set ? state->flags | flags : state->flags & ~flags;
+    item_changed(list, id);
 }
 
 void watchlist_rewind(struct watchlist *list, uint32_t id, uint32_t height)
@@ -246,7 +311,7 @@ void watchlist_rewind(struct watchlist *list, uint32_t id, uint32_t height)
         place_item(list, id, next, cohort_leave(list, item).since_time);
     else
         item->state.place = next;
-    store_save_item_state(list->store, id, &item->state);
+    item_changed(list, id);
 }
 
 void watchlist_rescan(struct watchlist *list, uint32_t id, uint32_t height, int64_t time)
@@ -255,11 +320,10 @@ void watchlist_rescan(struct watchlist *list, uint32_t id, uint32_t height, int6
     struct cohort_row stood = cohort_leave(list, item);
     item->state.start = MIN_OF(item->state.start, height);
     if (time) {
-        struct item_dates dates = store_item_dates(list->store, id);
-        dates.since = dates.since ? MIN_OF(dates.since, time) : time;
-        store_save_item_dates(list->store, id, dates);
+        struct item_dates dates = watchlist_dates(list, id);
+        dates.since = dates.since ? MIN_OF(dates.since, as_date(time)) : as_date(time);
+        item_set_dates(list, id, dates);
         stood.since_time = dates.since;
     }
     place_item(list, id, MIN_OF(stood.next, height), stood.since_time);
-    store_save_item_state(list->store, id, &item->state);
 }

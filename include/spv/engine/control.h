@@ -12,8 +12,26 @@ bool engine_configure(struct engine *engine, const struct item_list *items, stru
 /* Adds items that stay across restarts, until the Unix time `until` if that is not 0. */
 bool engine_watch(struct engine *engine, const struct item_list *items, struct since since,
                   int64_t until, struct error *error);
+/* Gives an item that is watched a new label, or with NULL none. Its past matches keep theirs. */
+bool engine_relabel(struct engine *engine, const struct item *item, const char *label,
+                    struct error *error);
 /* Takes items off. A configured one comes back with the next engine_configure() that lists it. */
 bool engine_unwatch(struct engine *engine, const struct item_list *items, struct error *error);
 /* Scans again from `since`, for one item or, given NULL, for all. Known matches give no event. */
 bool engine_rescan(struct engine *engine, const struct item *item, struct since since,
                    struct error *error);
+
+/* engine_configure() or engine_watch() in slices of some milliseconds, between which the engine
+ * runs. The last slice turns all the items on; only new labels of known items come into force
+ * earlier. `items` is borrowed until the end. */
+struct watch_job;
+
+enum job_state { WATCH_MORE, WATCH_DONE, WATCH_FAILED };
+
+struct watch_job *engine_configure_begin(struct engine *engine, const struct item_list *items,
+                                         struct since since);
+struct watch_job *engine_watch_begin(struct engine *engine, const struct item_list *items,
+                                     struct since since, int64_t until);
+enum job_state engine_watch_step(struct watch_job *job, struct error *error);
+/* At any point. Takes NULL. */
+void engine_watch_end(struct watch_job *job);

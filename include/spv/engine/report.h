@@ -13,11 +13,29 @@ struct row_sink {
     void *context;
 };
 
-/* watch, label?, since, until?, scanned, branches? (name, first, last, used?) */
+/* Zeroed lists every item. */
+struct list_query {
+    uint32_t next;      /* see engine_list_after() */
+    size_t limit;       /* or 0 */
+    const char *search; /* part of the text or the label in either letter case, or NULL */
+    bool wallets_only;  /* those with branches */
+    size_t listed;
+};
+
+/* Has the query start after that item. False if it has never been watched. */
+bool engine_list_after(struct engine *engine, const struct item *item, struct list_query *query,
+                       struct error *error);
+/* Appends the next few rows, if any, as JSON text with commas as in json_text.h. True while there
+ * may be more.
+ * watch, label?, since, until?, scanned, gap_limit?,
+ * branches? (name, first, last, used?, handed_out?, gap_limit) */
+bool engine_list_some(struct engine *engine, struct list_query *query, struct buf *out);
 void engine_list(struct engine *engine, struct row_sink sink);
 /* address, agent, services (names), height, ping_ms, has_filter, in_flight */
 void engine_peers(struct engine *engine, struct row_sink sink);
 
+/* txid, state, time, height?, block?, confirmations, coinbase, matches, replaced_by?, replaces */
+json_t *engine_transaction(struct engine *engine, const struct hash *txid, struct error *error);
 /* txid, height, block, proof */
 json_t *engine_proof(struct engine *engine, const struct hash *txid, struct error *error);
 /* txids, height, block, confirmations */

@@ -15,6 +15,7 @@ enum backup_state backup_step(struct backup *backup, struct error *error);
 /* Leaves the file, whole or not. Takes NULL. */
 void backup_end(struct backup *backup);
 
-/* Makes the database `path`, which must not exist, from a sound backup of that network. It gets
- * the number setting "restored". On error nothing is left behind. */
+/* Makes the database `path`, which must not exist, from a sound backup of that network, or
+ * from standard input for "-". It gets the number setting "restored". On error nothing is left
+ * behind. */
 bool backup_restore(const char *from, const char *path, const char *network, struct error *error);

@@ -5,12 +5,32 @@
 #include "spv/import/item.h"
 #include "spv/store/headers.h"
 
-/* The numbers are stored. An item with neither of the first two is off. */
+struct item_row {
+    uint32_t id;
+    struct item item;
+};
+
+typedef void item_visitor(void *context, const struct item_row *row);
+
+void store_add_item(struct store *store, uint32_t id, const struct item *item);
+/* Those from `first` up to, but not including, `end`. */
+void store_each_item(struct store *store, uint32_t first, uint32_t end, item_visitor *visit,
+                     void *context);
+/* All of them, without texts and labels. */
+void store_each_key(struct store *store, item_visitor *visit, void *context);
+/* A NULL text keeps the stored one. So does a NULL label, without `replace_label`. */
+void store_rename_item(struct store *store, uint32_t id, const char *text, const char *label,
+                       bool replace_label);
+
+/* The numbers are stored. */
 enum item_flag {
-    ITEM_CONFIGURED = 1, /* by an option or a watch file */
-    ITEM_REQUESTED = 2,  /* by a command */
-    ITEM_WHOLE_LIFE = 4, /* the user or its file says that nothing came before its start */
-    ITEM_HALF_SEEN = 8,  /* it was scanned with a source that cannot see all its matches */
+    ITEM_CONFIGURED = 1,   /* by an option or a watch file */
+    ITEM_REQUESTED = 2,    /* by a command */
+    ITEM_WHOLE_LIFE = 4,   /* the user or its file says that nothing came before its start */
+    ITEM_HALF_SEEN = 8,    /* it was scanned with a source that cannot see all its matches */
+    ITEM_ENDED = 16,       /* its time is up, but what becomes of its coins is still followed */
+    ITEM_DRAFT = 32,       /* stored for a command that has not come to turning it on */
+    ITEM_SAID_UNUSED = 64, /* the user says that nothing came before it was added */
 };
 
 /* What scanning needs of an item. */
@@ -20,35 +40,47 @@ struct item_state {
     uint32_t place; /* its cohort or, while it is off, the height at which it will resume */
 };
 
+/* What most items of a long list do without. */
 struct item_dates {
-    int64_t since; /* the earliest time that its scan was asked to start at, or 0 */
-    int64_t until; /* when ITEM_REQUESTED ends, or 0 */
+    int64_t until;   /* when ITEM_REQUESTED ends, or 0 */
+    uint32_t since;  /* the earliest time that its scan was asked to start at, or 0 */
+    uint32_t resume; /* with ITEM_ENDED, the first block that was not scanned for payments */
 };
 
-struct item_row {
-    uint32_t id;
-    struct item item;
+/* States are stored by chunks of items, as runs of equal ones. So a rescan or an import that moves
+ * a million items writes a thousand short rows. */
+enum { CHUNK_ITEMS = 1024 };
+
+struct item_run {
+    uint32_t count;
     struct item_state state;
     struct item_dates dates;
 };
 
-/* `tip` is NO_HEIGHT if the chain's tip is not known yet. */
-void store_add_item(struct store *store, const struct item_row *row, int64_t now, uint32_t tip);
-void store_each_item(struct store *store, void (*visit)(void *, const struct item_row *),
-                     void *context);
-void store_save_item_state(struct store *store, uint32_t id, const struct item_state *state);
-struct item_dates store_item_dates(struct store *store, uint32_t id);
-void store_save_item_dates(struct store *store, uint32_t id, struct item_dates dates);
-/* Without `replace_label`, a NULL label keeps the stored one. */
-void store_rename_item(struct store *store, uint32_t id, const struct item *item,
-                       bool replace_label);
-/* Moves on to the next item in the order of `until`, from zeroes to the first. False at the end. */
-bool store_next_until(struct store *store, int64_t *until, uint32_t *id);
+void store_save_runs(struct store *store, uint32_t chunk, const struct item_run *runs,
+                     size_t count);
+/* In the order of the items. */
+void store_each_run(struct store *store, void (*visit)(void *, const struct item_run *),
+                    void *context);
 
+/* The items from `first` on are being added. `tip` is NO_HEIGHT if it is not known yet. */
+void store_note_addition(struct store *store, uint32_t first, int64_t now, uint32_t tip);
 /* Gives the items that were added before the tip was known their place in the chain. */
 void store_note_tip(struct store *store, uint32_t tip, int64_t now);
 /* Blocks that replace those after `fork` are mined after every item was added. */
 void store_note_fork(struct store *store, uint32_t fork);
+
+/* What an event says of an item. */
+struct item_names {
+    char *text, *label;
+    int64_t added_time;
+    uint32_t added_height;
+};
+
+struct item_names store_item_names(struct store *store, uint32_t id);
+void item_names_clear(struct item_names *names);
+/* Whether a block with that height and stamp was mined before the item was added. */
+bool mined_before_item(const struct item_names *item, uint32_t height, int64_t time, int64_t now);
 
 struct cohort_row {
     uint32_t id;
@@ -66,13 +98,21 @@ struct branch_row {
     uint32_t watched; /* indexes below this match */
     /* What all of its scanned blocks were asked to cover. */
     uint32_t gap, min_count;
+    uint32_t paid;       /* as `used`, but unconfirmed payments count too */
+    uint32_t reserved;   /* the last index handed out, plus one */
+    uint32_t widest_gap; /* the gap limit that it took to find each payment when it came */
 };
 
 struct branch_row store_load_branch(struct store *store, uint32_t item, uint32_t branch);
 void store_save_branch(struct store *store, uint32_t item, uint32_t branch, struct branch_row row);
+
 /* Derived scripts are kept because deriving them again would slow every start. */
-void store_add_derived(struct store *store, uint32_t item, uint32_t branch, uint32_t index,
-                       struct span script);
+struct derived_run {
+    uint32_t branch, first, count;
+    struct span scripts; /* all of one size, back to back */
+};
+
+void store_add_derived(struct store *store, uint32_t item, const struct derived_run *run);
+/* By branch and index. */
 void store_each_derived(struct store *store, uint32_t item,
-                        void (*visit)(void *, uint32_t branch, uint32_t index, struct span script),
-                        void *context);
+                        void (*visit)(void *, const struct derived_run *), void *context);

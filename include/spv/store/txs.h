@@ -39,19 +39,32 @@ struct tx_row {
     uint32_t position;
     int64_t time; /* its block's, or when it was seen */
     struct hash block;
-    /* While it is replaced, what its last event said. */
+    /* While it is replaced, what its last event said. One that has expired with an orphaned
+     * reward names the reward's transaction. Otherwise zeroes. */
     struct hash rival;
     bool rival_mined;
 };
 
 bool store_find_tx(struct store *store, const struct hash *txid, struct tx_row *row);
+bool store_load_tx(struct store *store, int64_t id, struct tx_row *row);
 /* The lowest transaction in that state up to the height `last`, or the highest from `first` on. */
 bool store_lowest_tx(struct store *store, enum tx_state state, uint32_t last, struct tx_row *row);
 bool store_highest_tx(struct store *store, enum tx_state state, uint32_t first, struct tx_row *row);
 /* Sets `row->id`. */
-void store_add_tx(struct store *store, struct tx_row *row, struct span raw);
+void store_add_tx(struct store *store, struct tx_row *row, struct span raw, struct span proof);
 void store_save_tx(struct store *store, const struct tx_row *row);
 void store_save_proof(struct store *store, int64_t tx, struct span proof);
+/* The number of transactions that the stored proofs claim for the block, or 0 if it has none. */
+uint32_t store_proven_count(struct store *store, uint32_t height);
+/* Puts that number right. A false one changes nothing else in a proof that leads to the root. */
+void store_mend_proofs(struct store *store, uint32_t height, uint32_t tx_count);
+
+typedef void txid_visitor(void *context, const struct hash *txid);
+
+/* Each coinbase that has lost its block. */
+void store_each_orphan(struct store *store, txid_visitor *visit, void *context);
+void store_each_replaced_by(struct store *store, const struct hash *rival, txid_visitor *visit,
+                            void *context);
 /* Appends to each buffer that is not NULL. */
 void store_load_tx_bytes(struct store *store, int64_t tx, struct buf *raw, struct buf *proof);
 
@@ -66,39 +79,48 @@ struct match_row {
     enum match_kind kind;
     uint32_t n; /* of the output or input */
     uint32_t item;
-    int64_t sats;     /* or NOT_KNOWN */
-    int64_t position; /* a derived address's index, or NOT_KNOWN */
+    int64_t sats;             /* or NOT_KNOWN */
+    int64_t position, branch; /* a derived address's index and branch, or NOT_KNOWN */
     struct outpoint outpoint;
     struct span bytes; /* the script that was paid, or the data */
 
-    /* Filled in when read back. */
+    /* Fixed when it is first reported, and NULL for none. A spend has those of its coin. */
+    const char *label, *order;
+    /* The earliest of its first report, its blocks' stamps, and the same of what it replaces. */
+    int64_t arrived;
     enum tx_state told; /* the last event that listed it */
     bool spent;
-    bool historical;
-    const char *watch, *label;
 };
 
 typedef void match_visitor(void *context, const struct match_row *match);
 
-/* False if it was there already. */
-bool store_add_match(struct store *store, int64_t tx, const struct match_row *match);
-bool store_has_match(struct store *store, int64_t tx, const struct match_row *match);
-void store_each_match(struct store *store, const struct tx_row *tx, int64_t now,
-                      match_visitor *visit, void *context);
-/* Notes that the event `state` has listed the matches. One that is settled stays so when the
- * transaction is confirmed again for the sake of another. */
-void store_mark_told(struct store *store, int64_t tx, enum tx_state state);
+void store_add_match(struct store *store, int64_t tx, const struct match_row *match);
+/* Writes `told` and `arrived`. */
+void store_save_match(struct store *store, int64_t tx, const struct match_row *match);
+void store_each_match(struct store *store, int64_t tx, match_visitor *visit, void *context);
 
-/* The coins at an outpoint, one for each item that it pays. Only the first fields are filled. */
+/* The `receive` matches at an outpoint, spent or not: one for each item that it pays. */
+void store_each_receipt(struct store *store, const struct outpoint *outpoint, match_visitor *visit,
+                        void *context);
+/* Those of them that are not spent. */
 void store_each_coin_at(struct store *store, const struct outpoint *outpoint, match_visitor *visit,
                         void *context);
-/* False if the item has no such coin. */
+/* False if the item has no such coin, or it is that way already. */
 bool store_set_coin_spent(struct store *store, const struct outpoint *outpoint, uint32_t item,
                           bool spent);
-/* Every coin whose transaction is mined or may yet be, with its height or NO_HEIGHT. */
-void store_each_coin(struct store *store,
-                     void (*visit)(void *, const struct outpoint *, uint32_t height),
-                     void *context);
+
+/* A `receive` match that is not spent. */
+struct unspent_row {
+    struct outpoint outpoint;
+    uint32_t item;
+    int64_t sats;
+    bool spent_for_another; /* another item that it pays knows it to be spent */
+};
+
+/* Of `tx`, only `state`, `coinbase` and `height` are filled. */
+void store_each_unspent(struct store *store,
+                        void (*visit)(void *, const struct tx_row *tx, const struct unspent_row *),
+                        void *context);
 
 /* An unconfirmed transaction whose inputs are watched for conflicts. */
 struct pending_row {

@@ -15,10 +15,10 @@ struct journal {
 /* The name of the event that leads to this state. */
 const char *tx_state_name(enum tx_state state);
 
-/* Tells of the transaction's present state, for the matches that have not been told of it or,
- * with `again`, for all. Takes `extra`, further fields, which may be NULL. */
-void journal_tx(const struct journal *journal, const struct tx_row *tx, bool again, json_t *extra);
-/* Any other event. Takes `fields`, an object with at least one member. */
+/* Starts an event in `line`. Add its members as json_text.h does, and end it. */
+void journal_begin(const struct journal *journal, const char *name, struct buf *line);
+void journal_end(const struct journal *journal, struct buf *line);
+/* The same in one call. Takes `fields`, an object with at least one member. */
 void journal_event(const struct journal *journal, const char *name, json_t *fields);
 void journal_synced(const struct journal *journal, uint32_t height, const struct hash *block);
 PRINTF_LIKE(3, 4)

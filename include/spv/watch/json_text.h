@@ -8,7 +8,7 @@
 
 /* `bracket` is '{' or '['. Close it with buf_put_u8(). */
 void text_open(struct buf *out, const char *key, char bracket);
-void text_number(struct buf *out, const char *key, int64_t number);
+void text_integer(struct buf *out, const char *key, int64_t number);
 void text_bool(struct buf *out, const char *key, bool value);
 /* `string` is valid UTF-8. NULL adds nothing. */
 void text_string(struct buf *out, const char *key, const char *string);

@@ -7,26 +7,71 @@
 #include "spv/watch/matcher.h"
 #include "spv/watch/pending.h"
 
+struct match_names {
+    const char *label, *order;
+};
+
+/* For what is built on the ledger. Any function may be NULL. */
+struct ledger_listener {
+    void *context;
+    /* Whether a new payment to the script, mined at `height` or NO_HEIGHT, is for a reservation,
+     * and under what names. They are copied at once. A label replaces a wallet's, not an address's.
+     */
+    bool (*reservation)(void *context, struct span script, uint32_t height,
+                        struct match_names *names);
+    /* Each match of each event. The store may not have it yet, and the event is not ended. */
+    void (*told)(void *context, const struct tx_row *tx, const struct match_row *match);
+    /* The blocks after `fork` have been undone. */
+    void (*undone)(void *context, uint32_t fork);
+};
+
+/* An item's coins. */
+struct holding {
+    int64_t mined_sats;
+    size_t coins; /* unconfirmed ones too */
+};
+
 struct ledger {
     struct watchlist *list;
     struct journal journal;
-    struct map coins; /* struct outpoint to struct coin */
+    struct ledger_listener listener;
+    struct map coins;    /* struct outpoint to struct coin */
+    struct map holdings; /* item to struct holding, for those that have coins */
+    /* Of all items, on or off: each mined outpoint once, unless one of them knows it to be spent.
+     */
+    int64_t mined_sats;
+    uint32_t settled_end; /* blocks below this are deep enough, as last heard */
+    uint64_t expiries;    /* moves when a relayed transaction could be news a second time */
     struct pending_set pending;
     uint64_t pending_serial; /* a coverage of outpoints that takes in every pending input */
-    struct match_list found; /* scratch */
     uint64_t reviewed;       /* the list's revision plus its window moves, at the last review */
     int64_t forgiven_time;   /* when sources were last let off their beaten transactions */
+
+    /* Scratch: the matches of the transaction in hand, those of what it replaces, and its event. */
+    struct match_list found, replaced;
+    struct buf line;
 };
 
 void ledger_init(struct ledger *ledger, struct watchlist *list, struct journal journal,
                  struct rng *rng);
 void ledger_clear(struct ledger *ledger);
 
+struct holding ledger_holding(const struct ledger *ledger, uint32_t item);
+/* False if its spend would be no news, since its item is off. */
+bool ledger_wants_coin(const struct ledger *ledger, const struct coin *coin);
+/* Whether the sum of all coins may be wrong however far the scan has come: an address or wallet may
+ * have been paid before its start, or is off and holds a coin. */
+bool ledger_doubts(const struct ledger *ledger, uint32_t first_block);
+/* Appends the member `matches`, with all of them as events have them. */
+void ledger_put_matches(struct ledger *ledger, const struct tx_row *tx, struct buf *out);
+/* The number of transactions that the stored proofs claim for a block, or 0 if it has none. */
+uint32_t ledger_proven_count(const struct ledger *ledger, uint32_t height);
+
 /* Transactions that are proven to be in a block of the best chain. */
 struct proven_block {
     uint32_t height;
     bool at_tip;       /* it is being scanned as a new block */
-    bool corroborated; /* more than one peer's word is behind `tx_count` */
+    bool corroborated; /* more than one peer's word is behind `tx_count`: it mends old proofs */
     struct hash hash;
     struct header header;
     uint32_t tx_count;
@@ -42,7 +87,7 @@ struct block_observer {
     void (*matched)(void *context, size_t tx, const struct match *match);
     /* `is_new` unless this block was known to pay that item. */
     void (*coin_found)(void *context, uint32_t item, const struct coin *coin, bool is_new);
-    void (*coin_spent)(void *context, const struct coin *coin);
+    void (*coin_spent)(void *context, const struct coin *coin); /* may be NULL */
 };
 
 /* How the windows moved: the longest step, and the fewest spare addresses that are left. */
@@ -56,7 +101,7 @@ struct window_motion ledger_widen(struct ledger *ledger, const struct proven_blo
 /* Returns how many of the transactions were of no interest. */
 size_t ledger_take_block(struct ledger *ledger, const struct proven_block *block,
                          const struct block_observer *observer);
-/* Settles all that is confirmed at `height` or below. */
+/* Settles all that is confirmed at `height` or below, now and from now on, short of a reorg. */
 void ledger_settle(struct ledger *ledger, uint32_t height);
 /* The blocks after `fork` have left the best chain. */
 void ledger_undo(struct ledger *ledger, uint32_t fork);

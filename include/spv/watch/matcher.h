@@ -9,21 +9,31 @@
 struct coin {
     uint64_t serial; /* when it began to be watched: see `struct coverage` */
     uint32_t height; /* NO_HEIGHT while unconfirmed */
+    uint32_t holder; /* its item, or NO_ITEM if it has several */
+    int64_t counted; /* what it adds to the ledger's `mined_sats` */
 };
 
 struct match {
     struct match_row row; /* its bytes are the transaction's, or the match list's */
-    uint32_t branch;      /* for a derived address */
     bool by_coin;         /* a spend of `coin`; otherwise a hit of the target at `mark` */
     struct coin coin;
     uint32_t mark;
     bool bloom_sees; /* every honest node reports it to a filter that holds the element */
 };
 
+/* Owns the bytes and texts of some matches. Zeroed is empty. */
+struct match_copies {
+    ARRAY_OF(void *) all;
+};
+
+/* Points the row at copies. */
+void match_copies_take(struct match_copies *copies, struct match_row *row);
+void match_copies_clear(struct match_copies *copies);
+
 /* Zeroed is empty. */
 struct match_list {
     ARRAY_OF(struct match) matches;
-    ARRAY_OF(void *) copies;
+    struct match_copies copies;
 };
 
 struct match_scope {
@@ -31,11 +41,19 @@ struct match_scope {
     const struct map *coins; /* struct outpoint to struct coin */
     uint32_t height;         /* items that start later do not match; NO_HEIGHT in the mempool */
     bool at_tip;             /* items whose date is not looked up yet match too */
+    /* Those of what the transaction replaces, or NULL. Their items match even if not watched. */
+    const struct match_list *replaced;
 };
 
 /* Whether it pays an address that is derived, but still past its gap window. */
 bool pays_spare_address(const struct watchlist *list, const struct tx *tx);
 
-void match_list_clear(struct match_list *found);
+/* Appends a copy that owns its bytes and texts. */
+void match_list_add(struct match_list *list, struct match match);
+bool match_list_has_item(const struct match_list *list, uint32_t item);
+void match_list_empty(struct match_list *list);
+void match_list_clear(struct match_list *list);
 /* Replaces the list with the transaction's matches. A witness counts only in a block. */
 void match_tx(const struct match_scope *scope, const struct tx *tx, struct match_list *found);
+/* The same for its outputs alone. */
+void match_payments(const struct match_scope *scope, const struct tx *tx, struct match_list *found);

@@ -26,7 +26,8 @@ struct targets {
 /* Nothing can be found until targets_index() has run once, which spares a large load the cost of
  * growing the index. */
 void targets_init(struct targets *targets, struct rng *rng);
-void targets_index(struct targets *targets);
+/* Indexes them, with room for `more`, unless that is so already. */
+void targets_index(struct targets *targets, size_t more);
 void targets_clear(struct targets *targets);
 /* Moves the targets in memory. */
 void targets_add(struct targets *targets, enum item_kind kind, struct span bytes, uint32_t item,

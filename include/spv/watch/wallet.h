@@ -6,8 +6,11 @@
 
 /* Spares lie past a window: filters hold them, but they do not match yet. They let the window move
  * without spoiling the answers that are on their way. With more, a bare xpub would fill a bloom
- * filter whose decoys were chosen for one address. */
-enum { SPARE_ADDRESSES = 144, MAX_TARGETS = 4000000 };
+ * filter whose decoys were chosen for one address, so only a branch that is much used gets more. */
+enum { SPARE_ADDRESSES = 144, MOST_SPARE_ADDRESSES = 4096, MAX_TARGETS = 4000000 };
+
+/* How far past the last used address most wallets look (BIP44). */
+enum { USUAL_GAP_LIMIT = 20 };
 
 struct wallet_branch {
     struct branch_row row;
@@ -28,6 +31,9 @@ void wallet_destroy(struct wallet *wallet);
 /* Widens each window to the gap limit, and to `min_count`. True if one grew or either was raised,
  * so that the wallet must be scanned again. */
 bool wallet_fit(struct watchlist *list, struct wallet *wallet, uint32_t min_count);
+/* Derives up to `most` of the addresses that wallet_fit() would, and returns how many. */
+size_t wallet_derive_ahead(struct watchlist *list, struct wallet *wallet, uint32_t min_count,
+                           size_t most);
 /* How many addresses wallet_fit() would derive; `wallet` is NULL for an item that is new. */
 size_t wallet_shortfall(const struct watchlist *list, const struct wallet *wallet,
                         const struct item *item);
@@ -35,6 +41,14 @@ size_t wallet_shortfall(const struct watchlist *list, const struct wallet *walle
 /* Moves the window on for a use of an address, and returns by how much. */
 uint32_t wallet_note_use(struct watchlist *list, struct wallet *wallet, uint32_t branch,
                          uint32_t index, bool mined);
+
+/* Keeps an address that is handed out, and the gap limit past it, inside the window. Old blocks are
+ * not scanned for them. False if there would be too many addresses. */
+bool wallet_reserve(struct watchlist *list, struct wallet *wallet, uint32_t branch, uint32_t index,
+                    struct error *error);
+/* The gap limit with which a wallet finds every payment so far, and one to any address that has
+ * been handed out. */
+uint32_t branch_needed_gap(const struct branch_row *row);
 
 static inline struct wallet *watchlist_wallet(const struct watchlist *list, uint32_t id)
 {

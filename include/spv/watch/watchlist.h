@@ -47,10 +47,13 @@ struct watchlist {
     const struct network *network;
     uint32_t gap_limit;
     struct targets targets;
-    ARRAY_OF(struct watched) items; /* by id */
+    ARRAY_OF(struct watched) items;    /* by id */
+    ARRAY_OF(struct item_dates) dates; /* by id, as far as any item has some */
+    ARRAY_OF(bool) changed;            /* by chunk of items */
     ARRAY_OF(struct wallet *) wallets;
     ARRAY_OF(struct cohort *) cohorts; /* by id; NULL where there is none */
     ARRAY_OF(uint32_t) prefix_sizes;
+    size_t watched; /* items */
     size_t on, on_of_kind[ITEM_SIG + 1];
     struct coverage coverage; /* of the present */
     struct coverage windows;  /* covers every address inside a gap limit */
@@ -61,12 +64,33 @@ struct watchlist {
 bool watchlist_init(struct watchlist *list, struct store *store, const struct network *network,
                     uint32_t gap_limit, struct rng *rng, struct error *error);
 void watchlist_clear(struct watchlist *list);
-/* Stores the cohorts that have moved, and frees those that are empty and not held. */
+/* Stores the items and cohorts that have moved, and frees the cohorts that are empty and not held.
+ */
 void watchlist_save(struct watchlist *list);
 
-static inline bool item_is_on(const struct watched *item)
+/* As the user sees it. */
+static inline bool item_is_watched(const struct watched *item)
 {
     return item->state.flags & (ITEM_CONFIGURED | ITEM_REQUESTED);
+}
+
+/* As a scan sees it. */
+static inline bool item_is_on(const struct watched *item)
+{
+    return item->state.flags & (ITEM_CONFIGURED | ITEM_REQUESTED | ITEM_ENDED);
+}
+
+/* Whether nothing can have paid it before its scan begins, in a chain that has that first block. */
+static inline bool item_has_whole_life(const struct watched *item, uint32_t first_block)
+{
+    bool vouched = item->state.flags & ITEM_WHOLE_LIFE;
+    return first_block == 1 ? vouched || item->state.start <= 1
+                            : vouched && item->state.start > first_block;
+}
+
+static inline struct item_dates watchlist_dates(const struct watchlist *list, uint32_t id)
+{
+    return id < list->dates.count ? list->dates.at[id] : (struct item_dates){0};
 }
 
 /* NULL while the item is off. */
@@ -78,6 +102,7 @@ static inline struct cohort *watchlist_cohort_of(const struct watchlist *list, u
 
 /* The first block that has not been scanned for the item, or NO_HEIGHT if that is unknown. */
 uint32_t watchlist_next_block(const struct watchlist *list, uint32_t id);
+/* NO_ITEM if it has never been watched. */
 uint32_t watchlist_find(const struct watchlist *list, const struct item *item);
 unsigned item_blind_spots(const struct item *item, const struct network *network);
 unsigned cohort_blind_spots(const struct cohort *cohort);
@@ -88,20 +113,28 @@ struct watch_order {
     enum item_flag origin; /* ITEM_CONFIGURED or ITEM_REQUESTED */
     struct since since;
     int64_t until;
-    int64_t now;
-    uint32_t tip;          /* NO_HEIGHT if it is not known */
     uint32_t first_block;  /* of the chain */
     uint32_t refused_from; /* where a scan was last refused as too large, or 0 */
 };
 
-/* Whether the items would stay within the limits on items and addresses. */
-bool watchlist_has_room(const struct watchlist *list, const struct item_list *items,
-                        struct error *error);
-/* Adds the item, or turns it on again, or moves its start back. Returns its id. */
-uint32_t watchlist_add(struct watchlist *list, const struct item *item,
+/* How many more targets the item would take. */
+size_t watchlist_shortfall(const struct watchlist *list, const struct item *item);
+/* False if that many more would be over the limit. */
+bool watchlist_make_room(struct watchlist *list, size_t targets, struct error *error);
+
+/* Items are added in two steps, so that many can be written by and by and still take effect at
+ * once. This one stores the item, or its new text and label, and gives its id. NO_ITEM for a
+ * descriptor that does not parse. Call store_note_addition() before a batch. */
+uint32_t watchlist_draft(struct watchlist *list, const struct item *item, enum item_flag origin);
+/* Turns it on, or on again, or moves its start back. For an address this writes nothing. */
+void watchlist_turn_on(struct watchlist *list, uint32_t id, const struct item *item,
                        const struct watch_order *order);
-/* Takes the given origins away. An item with none left is off. */
+/* Takes the given flags away: origins, or ITEM_ENDED. An item with none of them left is off. */
 void watchlist_withdraw(struct watchlist *list, uint32_t id, unsigned origins);
+/* Takes ITEM_REQUESTED away. If the item is then not watched, it stays on as ITEM_ENDED. */
+void watchlist_end(struct watchlist *list, uint32_t id);
+/* For flags that have no bearing on whether it is on. */
+void watchlist_set_flags(struct watchlist *list, uint32_t id, unsigned flags, bool set);
 /* Has an item, on or off, scanned again from `height`, or from its start if that is later. */
 void watchlist_rewind(struct watchlist *list, uint32_t id, uint32_t height);
 /* The same for one that is on, moving its start back to `height` and, unless it is 0, to the date
@@ -112,8 +145,10 @@ void watchlist_rescan(struct watchlist *list, uint32_t id, uint32_t height, int6
 void watchlist_date_cohort(struct watchlist *list, struct cohort *cohort, uint32_t height);
 /* Joins two cohorts that stand at one block, and returns the one that has the members. */
 struct cohort *watchlist_merge(struct watchlist *list, struct cohort *a, struct cohort *b);
-/* The items that are off miss a second look at the blocks from `height` on, so they will resume no
- * later than there. NO_HEIGHT changes nothing. */
+/* Moves the members with that blind spot into a cohort of their own, at the same block. */
+void watchlist_split(struct watchlist *list, struct cohort *cohort, enum blind_spot spot);
+/* The items that are not watched miss a second look at the blocks from `height` on, so they will
+ * resume no later than there. NO_HEIGHT changes nothing. */
 void watchlist_doubt(struct watchlist *list, uint32_t height);
 /* Everything after `fork` must be scanned again. */
 void watchlist_undo(struct watchlist *list, uint32_t fork);

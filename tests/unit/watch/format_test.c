@@ -67,13 +67,14 @@ static void check_item(void *context, const struct item_row *row)
         int64_t until, sats;
     } items[] = {{"caf\xc3\xa9", ITEM_CONFIGURED, DUMP_TIP + 1, 0, 5000},
                  {NULL, ITEM_CONFIGURED, DUMP_TIP + 1, 0, 7000},
-                 {"invoice", ITEM_REQUESTED | ITEM_WHOLE_LIFE, DUMP_TIP + 1, 4102444800, 800},
+                 {"invoice", ITEM_REQUESTED | ITEM_WHOLE_LIFE | ITEM_SAID_UNUSED, DUMP_TIP + 1,
+                  4102444800, 800},
                  {NULL, 0, DUMP_TIP, 0, 0}};
     ++*(int *)context;
     ck_assert_uint_lt(row->id, COUNT_OF(items));
     ck_assert_pstr_eq(row->item.label, items[row->id].label);
-    ck_assert_uint_eq(row->state.flags, items[row->id].flags);
-    ck_assert_int_eq(row->dates.until, items[row->id].until);
+    ck_assert_uint_eq(list.items.at[row->id].state.flags, items[row->id].flags);
+    ck_assert_int_eq(watchlist_dates(&list, row->id).until, items[row->id].until);
     ck_assert_uint_eq(watchlist_next_block(&list, row->id), items[row->id].next);
     ck_assert_int_eq(balance(row->id), items[row->id].sats);
     /* The text must still parse to the stored key, or a restart would add the item anew. */
@@ -92,14 +93,27 @@ static void check_that_work_goes_on(void)
     ck_assert_ptr_nonnull(waiting);
     ck_assert_uint_eq(ledger.pending.by_txid.count, 2);
     ck_assert_uint_eq(ledger.coins.count, 4);
-    ck_assert_int_eq(store_pending_sats(store, ALL_ITEMS), 300);
+    ck_assert_int_eq(pending_sats(NO_ITEM), 300);
     MINE(DUMP_TIP + 1, pay(outside(0), derived(4), 1));
     EXPECT_EVENTS("");
     MINE(DUMP_TIP + 2, pay(waiting->inputs[0].outpoint, derived(3), 50));
     ledger_settle(&ledger, DUMP_TIP);
     EXPECT_EVENTS("replaced/1 confirmed/1 settled/1");
     ledger_undo(&ledger, 104);
-    ck_assert_int_eq(balance(ALL_ITEMS), 102000);
+    ck_assert_int_eq(balance(NO_ITEM), 102000);
+}
+
+static int number_in(const char *path, const char *query)
+{
+    sqlite3 *db;
+    sqlite3_stmt *statement;
+    ck_assert_int_eq(sqlite3_open(path, &db), SQLITE_OK);
+    ck_assert_int_eq(sqlite3_prepare_v2(db, query, -1, &statement, NULL), SQLITE_OK);
+    ck_assert_int_eq(sqlite3_step(statement), SQLITE_ROW);
+    int number = sqlite3_column_int(statement, 0);
+    sqlite3_finalize(statement);
+    sqlite3_close(db);
+    return number;
 }
 
 START_TEST(format_1_opens_whole)
@@ -120,11 +134,9 @@ START_TEST(format_1_opens_whole)
     check_events(dump);
     check_chain();
     int item_count = 0;
-    store_each_item(store, check_item, &item_count);
+    store_each_item(store, 0, NO_ITEM, check_item, &item_count);
     ck_assert_int_eq(item_count, 4);
-    int64_t delivered = 0;
-    store_get_number(store, "delivery/stdout/55b852781b9995a4", &delivered);
-    ck_assert_int_eq(delivered, 14);
+    ck_assert_int_eq(number_in(path, "SELECT position FROM receivers WHERE name = 'stdout'"), 14);
     check_that_work_goes_on();
     reopen(":memory:", GAP);
     unlink(path);

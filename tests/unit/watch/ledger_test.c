@@ -37,7 +37,7 @@ START_TEST(each_event_of_a_payment_has_exactly_its_fields)
                       txid.text, txid.text);
     MINE(101, rival);
     expect_last_event("{'id':5,'event':'replaced'," TIME
-                      ",'txid':'%s','by':'%s','mined':true," RECEIPT "}",
+                      ",'txid':'%s','by':'%s','mined':true,'still_pays':false," RECEIPT "}",
                       txid.text, hash_show(&rival.txid).text, txid.text);
     free(raw);
     free(root);
@@ -79,14 +79,9 @@ START_TEST(a_block_shown_again_changes_nothing)
     MINE(2, pay(coin_of(paid), SHOP_SCRIPT, 4000));
     ledger_settle(&ledger, 1);
     EXPECT_EVENTS("");
-    ck_assert_int_eq(balance(ALL_ITEMS), 4000);
+    ck_assert_int_eq(balance(NO_ITEM), 4000);
 }
 END_TEST
-
-static void note_sats(void *context, const struct history_row *row)
-{
-    *(*(int64_t **)context)++ = row->sats;
-}
 
 START_TEST(an_overlapping_item_gets_only_its_own_matches_and_no_coin_counts_twice)
 {
@@ -99,17 +94,13 @@ START_TEST(an_overlapping_item_gets_only_its_own_matches_and_no_coin_counts_twic
     uint32_t twin = watch(SHOP_TWIN);
     MINE(1, paid, change);
     ledger_settle(&ledger, 1);
-    EXPECT_EVENTS("confirmed/1 confirmed/2 settled/1 settled/2");
+    EXPECT_EVENTS("confirmed/1 settled/1 confirmed/2 settled/2");
     relay(pay(coin_of(change), SHOP_SCRIPT, 2500));
     EXPECT_EVENTS("seen/4");
-    const uint32_t views[] = {shop, twin, ALL_ITEMS};
+    const uint32_t views[] = {shop, twin, NO_ITEM};
     for (size_t i = 0; i < COUNT_OF(views); i++) {
-        int64_t history[8] = {0};
-        int64_t *end = history;
-        store_list_history(store, views[i], note_sats, &end);
-        ck_assert_mem_eq(history, ((int64_t[8]){5000, -1000, -1500}), sizeof history);
         ck_assert_int_eq(balance(views[i]), 4000);
-        ck_assert_int_eq(store_pending_sats(store, views[i]), -1500);
+        ck_assert_int_eq(pending_sats(views[i]), -1500);
     }
     ledger_undo(&ledger, 0);
     EXPECT_EVENTS("reorged/4 reorged/2");
@@ -124,7 +115,7 @@ START_TEST(an_item_that_was_off_learns_of_a_spend_when_it_returns)
     MINE(1, paid);
     unwatch(shop);
     MINE(2, pay(coin_of(paid), ELSEWHERE, 1));
-    ck_assert_int_eq(balance(ALL_ITEMS), 0);
+    ck_assert_int_eq(balance(NO_ITEM), 0);
     restart(GAP);
     watch(SHOP);
     MINE(2, pay(coin_of(paid), ELSEWHERE, 1));
@@ -218,8 +209,6 @@ static long steps_for_a_busy_block(uint32_t height)
     ledger_undo(&ledger, height - 1);
     MINE(height, paid, sweep);
     ledger_settle(&ledger, height);
-    store_pending_sats(store, 0);
-    store_pending_sats(store, ALL_ITEMS);
     ck_assert(store_commit(store));
     return sql_steps - before;
 }

@@ -6,7 +6,8 @@
 
 static size_t matches_at(uint32_t height, struct tx tx)
 {
-    match_tx(&(struct match_scope){&list, &ledger.coins, height, false}, &tx, &ledger.found);
+    match_tx(&(struct match_scope){&list, &ledger.coins, height, .at_tip = false}, &tx,
+             &ledger.found);
     return ledger.found.matches.count;
 }
 
@@ -66,13 +67,13 @@ START_TEST(the_other_kinds_have_their_own_fields)
     relay(tx);
     now += 14L * DAY;
     ledger_expire(&ledger);
-    expect_last_event(
-        "{'id':2,'event':'expired','time':'2027-01-29T08:00:00Z','txid':'%s','matches':["
-        "{'watch':'outpoint:%s:0','kind':'spend','vin':0,'outpoint':'%s:0'},"
-        "{'watch':'%s','kind':'txid'},"
-        "{'watch':'prefix:68','kind':'data','vout':0,'data':'686921'},"
-        "{'watch':'sig:aa','kind':'sig','vin':0}]}",
-        hash_show(&tx.txid).text, OUTSIDE_TXID, OUTSIDE_TXID, txid);
+    expect_last_event("{'id':2,'event':'expired','time':'2027-01-29T08:00:00Z','txid':'%s',"
+                      "'reason':'timeout','matches':["
+                      "{'watch':'outpoint:%s:0','kind':'spend','vin':0,'outpoint':'%s:0'},"
+                      "{'watch':'%s','kind':'txid'},"
+                      "{'watch':'prefix:68','kind':'data','vout':0,'data':'686921'},"
+                      "{'watch':'sig:aa','kind':'sig','vin':0}]}",
+                      hash_show(&tx.txid).text, OUTSIDE_TXID, OUTSIDE_TXID, txid);
     free(txid);
 }
 END_TEST

@@ -39,14 +39,14 @@ START_TEST(descendants_fall_with_a_replaced_ancestor_across_a_restart)
     relay(paid);
     relay(pay(coin_of(paid), SHOP_SCRIPT, 4000));
     ledger_follow_ancestor(&ledger, &ancestor.txid, span_of(outside(0).b, OUTPOINT_SIZE), PEER);
-    ck_assert_int_eq(store_pending_sats(store, 0), 4000);
+    ck_assert_int_eq(pending_sats(0), 4000);
     next_events();
     restart(GAP);
     relay(theft(0));
     relay(theft(0));
     relay(paid);
     EXPECT_EVENTS("replaced/1 replaced/2");
-    ck_assert_int_eq(store_pending_sats(store, 0), 0);
+    ck_assert_int_eq(pending_sats(0), 0);
     restart(GAP);
     MINE(101, theft(0));
     EXPECT_EVENTS("replaced/1 replaced/2");
@@ -64,7 +64,7 @@ START_TEST(a_replaced_payment_may_be_mined_after_all)
     MINE(101, payment(0));
     EXPECT_EVENTS("seen/1 replaced/1 seen/1 replaced/1 confirmed/1");
     ck_assert_int_eq(balance(0), 5000);
-    ck_assert_int_eq(store_pending_sats(store, 0), 0);
+    ck_assert_int_eq(pending_sats(0), 0);
 }
 END_TEST
 
@@ -142,7 +142,7 @@ START_TEST(a_waiting_payment_gets_the_matches_that_turn_up_later)
     ck_assert_uint_gt(list.coverage.outpoints, coverage);
     ledger_review_pending(&ledger);
     EXPECT_EVENTS("confirmed/1 seen/1");
-    ck_assert_int_eq(store_pending_sats(store, twin), -2000);
+    ck_assert_int_eq(pending_sats(twin), -2000);
 }
 END_TEST
 

@@ -85,9 +85,10 @@ uint32_t watch_since(const char *text, const char *label, struct since since)
     struct item_list items = {0};
     struct error error;
     ck_assert_msg(item_list_add(&items, text, label, list.network, &error), "%s", error.text);
-    uint32_t id = watchlist_add(
-        &list, &items.at[0],
-        &(struct watch_order){.origin = ITEM_REQUESTED, .since = since, .now = now, .tip = TIP});
+    store_note_addition(store, (uint32_t)list.items.count, now, TIP);
+    uint32_t id = watchlist_draft(&list, &items.at[0], ITEM_REQUESTED);
+    watchlist_turn_on(&list, id, &items.at[0],
+                      &(struct watch_order){.origin = ITEM_REQUESTED, .since = since});
     item_list_clear(&items);
     return id;
 }
@@ -247,16 +248,36 @@ void expect_last_event(const char *format, ...)
     ck_assert_str_eq(event_without_uid(store_last_event(store)), expected);
 }
 
-static void add_coin(void *context, const struct coin_row *coin)
-{
-    *(int64_t *)context += coin->sats;
-}
-
 int64_t balance(uint32_t item)
 {
-    int64_t sats = 0;
-    store_list_coins(store, item, add_coin, &sats);
-    return sats;
+    return item == NO_ITEM ? ledger.mined_sats : ledger_holding(&ledger, item).mined_sats;
+}
+
+struct tally {
+    uint32_t item;
+    int64_t sats;
+    uint64_t last; /* the kind and place of the last match that counted */
+};
+
+static void add_change(void *context, const struct match_row *match)
+{
+    struct tally *tally = context;
+    uint64_t place = (uint64_t)match->kind << 32 | match->n;
+    if (match->sats == NOT_KNOWN || place == tally->last ||
+        (tally->item != NO_ITEM && tally->item != match->item))
+        return;
+    tally->last = place;
+    tally->sats += match->kind == MATCH_RECEIVE ? match->sats : -match->sats;
+}
+
+int64_t pending_sats(uint32_t item)
+{
+    struct tally tally = {.item = item};
+    struct tx_row row;
+    for (int64_t id = 1; store_load_tx(store, id, &row); id++, tally.last = 0)
+        if (row.state == TX_SEEN)
+            store_each_match(store, id, add_change, &tally);
+    return tally.sats;
 }
 
 void add_cases(Suite *suite)

@@ -1,7 +1,6 @@
 /* A store, a watch list and a ledger, and short ways to feed them and to read their events. */
 #pragma once
 
-#include "spv/store/accounts.h"
 #include "spv/store/events.h"
 #include "spv/watch/ledger.h"
 #include "spv/watch/wallet.h"
@@ -62,7 +61,9 @@ const char *next_events(void);
 const char *event_without_uid(int64_t id);
 /* Checks the whole of the last event, less its uid. Write ' for ". */
 PRINTF_LIKE(1, 2) void expect_last_event(const char *format, ...);
+/* Mined, and the change that `seen` transactions would make. NO_ITEM stands for all. */
 int64_t balance(uint32_t item);
+int64_t pending_sats(uint32_t item);
 
 void add_format_cases(Suite *suite);
 void add_ledger_cases(Suite *suite);

@@ -129,9 +129,10 @@ START_TEST(too_many_addresses_are_refused_before_any_is_derived)
     struct item_list items = {0};
     struct error error;
     ck_assert(item_list_add(&items, WALLET, NULL, list.network, &error));
-    ck_assert(watchlist_has_room(&list, &items, &error));
+    ck_assert(watchlist_make_room(&list, watchlist_shortfall(&list, items.at), &error));
     items.at[0].min_count = MAX_TARGETS;
-    ck_assert(!watchlist_has_room(&list, &items, &error) && strstr(error.text, "--gap-limit"));
+    ck_assert(!watchlist_make_room(&list, watchlist_shortfall(&list, items.at), &error) &&
+              strstr(error.text, "--gap-limit"));
     item_list_clear(&items);
 }
 END_TEST
