@@ -19,20 +19,6 @@ struct api {
     struct http_server *local, *tcp;
 };
 
-static bool http_endpoint(const char *text, struct endpoint *endpoint, struct error *error)
-{
-    if (endpoint_parse(text, 0, endpoint, error))
-        return true;
-    error_prefix(error, "--http");
-    return false;
-}
-
-bool api_check(const struct service_config *config, struct error *error)
-{
-    struct endpoint endpoint;
-    return !config->http || http_endpoint(config->http, &endpoint, error);
-}
-
 /* The token in the file, which stays the same across restarts. An empty file gets a new one. */
 static char *token_in(int fd, struct error *error)
 {
@@ -88,11 +74,8 @@ static int listen_on(const struct addrinfo *address, struct error *error)
     return -1;
 }
 
-static int listen_tcp(const char *text, struct error *error)
+static int listen_tcp(struct endpoint endpoint, struct error *error)
 {
-    struct endpoint endpoint;
-    if (!http_endpoint(text, &endpoint, error))
-        return -1;
     char port[8];
     snprintf(port, sizeof port, "%u", endpoint.port);
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *found = NULL;
@@ -114,8 +97,8 @@ static int listen_tcp(const char *text, struct error *error)
 
 static bool start_tcp(struct api *api, const struct context *context, struct error *error)
 {
-    api->token = load_token(context->config.folder, error);
-    int fd = api->token ? listen_tcp(context->config.http, error) : -1;
+    api->token = load_token(api->local_routes.config->folder, error);
+    int fd = api->token ? listen_tcp(api->local_routes.config->http, error) : -1;
     if (fd < 0)
         return false;
     api->tcp_routes = api->local_routes;
@@ -126,21 +109,21 @@ static bool start_tcp(struct api *api, const struct context *context, struct err
 
 static bool start_local(struct api *api, const struct context *context, struct error *error)
 {
-    int fd = control_socket_listen(context->config.folder);
+    int fd = control_socket_listen(api->local_routes.config->folder);
     if (fd < 0)
         return FAIL(error, "cannot listen on %s: %s", api->socket_path, strerror(errno));
     api->local = http_server_create(context, fd, routes_handler(&api->local_routes));
     return true;
 }
 
-struct api *api_create(const struct context *context, const struct deliveries *deliveries,
-                       struct error *error)
+struct api *api_create(const struct context *context, const struct api_config *config,
+                       struct receivers *receivers, struct error *error)
 {
     struct api *api = xcalloc(1, sizeof *api);
-    api->socket_path = xformat("%s/" SOCKET_NAME, context->config.folder);
-    api->local_routes = (struct routes){.context = context, .deliveries = deliveries};
-    if ((!context->config.http || start_tcp(api, context, error)) &&
-        start_local(api, context, error))
+    api->socket_path = xformat("%s/" SOCKET_NAME, config->folder);
+    api->local_routes =
+        (struct routes){.config = config, .context = context, .receivers = receivers};
+    if ((!config->http.port || start_tcp(api, context, error)) && start_local(api, context, error))
         return api;
     api_destroy(api);
     return NULL;

@@ -46,10 +46,10 @@ static bool param_until(struct rpc_call *call, size_t index, int64_t *until)
 
 static bool read_terms(struct rpc_call *call, struct terms *terms)
 {
-    const struct service_config *config = &call_context(call)->config;
+    const struct method_context *method = call->context;
     return param_text(call, WATCH_LABEL, "label", &terms->label) &&
            label_check(terms->label, &call->error) &&
-           param_since(call, WATCH_SINCE, config->since, &terms->since) &&
+           param_since(call, WATCH_SINCE, method->since, &terms->since) &&
            param_until(call, WATCH_UNTIL, &terms->until);
 }
 
@@ -89,8 +89,7 @@ static bool label_is_meant(struct rpc_call *call, const char *label)
     if (!call->positional || !label || json_is_array(call->params[WATCH_ITEMS]))
         return true;
     struct item_list scratch = {0};
-    bool is_item =
-        item_list_add(&scratch, label, NULL, call_context(call)->config.network, &call->error);
+    bool is_item = item_list_add(&scratch, label, NULL, call_context(call)->network, &call->error);
     item_list_clear(&scratch);
     return !is_item || FAIL(&call->error, "the second parameter is the label: give several items "
                                           "as an array in the first");
@@ -102,7 +101,7 @@ bool method_watch(struct rpc_call *call)
     struct item_list items = {0};
     bool done = read_terms(call, &terms) && label_is_meant(call, terms.label) &&
                 items_from_json(&items, call->params[WATCH_ITEMS], terms.label,
-                                call_context(call)->config.network, &call->error) &&
+                                call_context(call)->network, &call->error) &&
                 start_watching(call, &items, &terms);
     item_list_clear(&items);
     return done;
@@ -115,8 +114,8 @@ bool method_watch_file(struct rpc_call *call)
     struct terms terms = {0};
     struct item_list items = {0};
     bool valid = param_text(call, 0, "name", &name) && read_terms(call, &terms) &&
-                 watch_file_parse(&items, name, buf_span(method->upload),
-                                  method->context->config.network, &call->error) &&
+                 watch_file_parse(&items, name, buf_span(method->upload), method->context->network,
+                                  &call->error) &&
                  (items.count || FAIL(&call->error, "%s holds no items", name));
     buf_clear(method->upload); /* before the engine makes its own copy of the items */
     for (size_t i = 0; i < items.count && terms.label && terms.label[0]; i++)
@@ -130,8 +129,8 @@ bool method_watch_file(struct rpc_call *call)
 bool method_unwatch(struct rpc_call *call)
 {
     struct item_list items = {0};
-    bool valid = items_from_json(&items, call->params[0], NULL, call_context(call)->config.network,
-                                 &call->error);
+    bool valid =
+        items_from_json(&items, call->params[0], NULL, call_context(call)->network, &call->error);
     struct engine *engine = valid ? call_engine(call) : NULL;
     bool done = engine && engine_unwatch(engine, &items, &call->error) &&
                 rpc_return(call, json_pack("{sI}", "unwatched", (json_int_t)items.count));
@@ -153,18 +152,13 @@ bool method_rescan(struct rpc_call *call)
 
 bool method_skip(struct rpc_call *call)
 {
-    const struct deliveries *deliveries =
-        ((const struct method_context *)call->context)->deliveries;
+    struct receivers *receivers = ((const struct method_context *)call->context)->receivers;
     int64_t id = 0;
     if (!param_number(call, 0, "id", 1, INT64_MAX, &id))
         return false;
-    bool skipped = false;
-    for (size_t i = 0; i < DELIVERY_KINDS; i++)
-        skipped |= deliveries->at[i] && delivery_skip(deliveries->at[i], id);
-    if (!call_engine(call))
+    if (!call_engine(call) || !receivers_skip(receivers, NULL, id, &call->error) ||
+        !call_engine(call))
         return false;
-    if (!skipped)
-        return FAIL(&call->error, "no hook or webhook has event %" PRId64 " still to deliver", id);
     return rpc_return(call, json_pack("{sI}", "skipped", (json_int_t)id));
 }
 

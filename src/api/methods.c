@@ -63,6 +63,5 @@ bool param_item(struct rpc_call *call, size_t index, struct item_list *out)
 {
     const char *text = NULL;
     return param_text(call, index, "item", &text) &&
-           (!text ||
-            item_list_add(out, text, NULL, call_context(call)->config.network, &call->error));
+           (!text || item_list_add(out, text, NULL, call_context(call)->network, &call->error));
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "spv/api/jsonrpc.h"
-#include "spv/deliver/delivery.h"
+#include "spv/deliver/receivers.h"
 #include "spv/import/item.h"
 
 struct method_context {
     const struct context *context;
-    const struct deliveries *deliveries;
+    struct receivers *receivers;
     struct buf *upload; /* the body of POST /watch-file, which the method uses up */
+    const char *since;  /* for `watch` calls that name no start, or NULL */
 };
 
 extern const struct rpc_method RPC_METHODS[];

@@ -4,17 +4,15 @@
 #include "spv/engine/report.h"
 #include "spv/store/events.h"
 
-static json_t *delivery_rows(const struct deliveries *deliveries)
+static json_t *delivery_rows(struct receivers *receivers)
 {
     json_t *rows = json_array();
-    for (size_t i = 0; i < DELIVERY_KINDS; i++) {
-        const struct delivery *delivery = deliveries->at[i];
-        if (delivery)
-            json_array_append_new(rows,
-                                  json_pack("{ss sI sI sb ss*}", "name", delivery->kind->name,
-                                            "delivered", (json_int_t)delivery->position, "backlog",
-                                            (json_int_t)delivery_backlog(delivery), "stuck",
-                                            delivery->stuck, "error", delivery->failure));
+    for (size_t i = 0; i < receivers_count(receivers); i++) {
+        const struct receiver_status row = receivers_status(receivers, i);
+        json_array_append_new(rows, json_pack("{ss ss sI sI sb ss*}", "name", row.name, "kind",
+                                              row.kind, "delivered", (json_int_t)row.delivered,
+                                              "backlog", (json_int_t)row.backlog, "stuck",
+                                              row.stuck, "error", row.error));
     }
     return rows;
 }
@@ -35,12 +33,12 @@ static json_t *filter_of(const struct engine_status *status)
     return filter;
 }
 
-json_t *monitor_status(const struct context *context, const struct deliveries *deliveries)
+json_t *monitor_status(const struct context *context, struct receivers *receivers)
 {
     struct engine_status status;
     engine_status(context->engine, &status);
     json_t *out =
-        json_pack("{ss ss}", "version", PACKAGE_VERSION, "network", context->config.network->name);
+        json_pack("{ss ss}", "version", PACKAGE_VERSION, "network", context->network->name);
     set_count(out, "height", status.height);
     json_object_set_new(out, "block", json_string(hash_show(&status.block).text));
     set_count(out, "block_time", status.block_time);
@@ -55,14 +53,14 @@ json_t *monitor_status(const struct context *context, const struct deliveries *d
     set_count(out, "watches", status.watches);
     set_count(out, "unconfirmed", status.pending);
     set_count(out, "last_event", (uint64_t)store_last_event(context->store));
-    json_object_set_new(out, "deliveries", delivery_rows(deliveries));
+    json_object_set_new(out, "deliveries", delivery_rows(receivers));
     return out;
 }
 
-const char *monitor_trouble(const struct context *context, const struct deliveries *deliveries)
+const char *monitor_trouble(const struct context *context, struct receivers *receivers)
 {
-    for (size_t i = 0; i < DELIVERY_KINDS; i++)
-        if (deliveries->at[i] && deliveries->at[i]->stuck)
+    for (size_t i = 0; i < receivers_count(receivers); i++)
+        if (receivers_status(receivers, i).stuck)
             return "a delivery is stuck";
     struct engine_status status;
     engine_status(context->engine, &status);
@@ -77,21 +75,20 @@ static void put_heading(struct buf *out, const char *name, const char *help)
              strstr(name, "_total") ? "counter" : "gauge");
 }
 
-static void put_delivery_metrics(struct buf *out, const struct deliveries *deliveries, bool stuck)
+static void put_delivery_metrics(struct buf *out, struct receivers *receivers, bool stuck)
 {
     const char *name = stuck ? "delivery_stuck" : "delivery_backlog";
     put_heading(out, name,
                 stuck ? "Whether a delivery has not moved for five minutes."
                       : "Events that a delivery has yet to pass.");
-    for (size_t i = 0; i < DELIVERY_KINDS; i++) {
-        const struct delivery *delivery = deliveries->at[i];
-        if (delivery)
-            text_put(out, "spvd_%s{delivery=\"%s\"} %lld\n", name, delivery->kind->name,
-                     (long long)(stuck ? delivery->stuck : delivery_backlog(delivery)));
+    for (size_t i = 0; i < receivers_count(receivers); i++) {
+        const struct receiver_status row = receivers_status(receivers, i);
+        text_put(out, "spvd_%s{delivery=\"%s\"} %lld\n", name, row.name,
+                 (long long)(stuck ? row.stuck : row.backlog));
     }
 }
 
-void monitor_put_metrics(const struct context *context, const struct deliveries *deliveries,
+void monitor_put_metrics(const struct context *context, struct receivers *receivers,
                          struct buf *out)
 {
     struct engine_status status;
@@ -100,7 +97,7 @@ void monitor_put_metrics(const struct context *context, const struct deliveries 
         const char *name, *help;
         double value;
     } metrics[] = {
-        {"healthy", "Whether /healthz answers 200.", !monitor_trouble(context, deliveries)},
+        {"healthy", "Whether /healthz answers 200.", !monitor_trouble(context, receivers)},
         {"height", "Height of the best header.", status.height},
         {"scanned_height", "Every item is scanned up to here.", status.scanned},
         {"checked_height", "Every item is scanned up to here by a full quorum.", status.checked},
@@ -124,6 +121,6 @@ void monitor_put_metrics(const struct context *context, const struct deliveries 
         put_heading(out, metrics[i].name, metrics[i].help);
         text_put(out, "spvd_%s %.15g\n", metrics[i].name, metrics[i].value);
     }
-    put_delivery_metrics(out, deliveries, false);
-    put_delivery_metrics(out, deliveries, true);
+    put_delivery_metrics(out, receivers, false);
+    put_delivery_metrics(out, receivers, true);
 }

@@ -1,13 +1,13 @@
 /* How the daemon is doing, in three forms. None names an item, a label or a transaction. */
 #pragma once
 
-#include "spv/deliver/delivery.h"
+#include "spv/deliver/receivers.h"
 
 #include <jansson.h>
 
-json_t *monitor_status(const struct context *context, const struct deliveries *deliveries);
+json_t *monitor_status(const struct context *context, struct receivers *receivers);
 /* Prometheus's text format. */
-void monitor_put_metrics(const struct context *context, const struct deliveries *deliveries,
+void monitor_put_metrics(const struct context *context, struct receivers *receivers,
                          struct buf *out);
 /* Why a payment made now might not be reported, or NULL. */
-const char *monitor_trouble(const struct context *context, const struct deliveries *deliveries);
+const char *monitor_trouble(const struct context *context, struct receivers *receivers);

@@ -13,7 +13,7 @@ bool method_status(struct rpc_call *call)
 {
     const struct method_context *method = call->context;
     return call_engine(call) &&
-           rpc_return(call, monitor_status(method->context, method->deliveries));
+           rpc_return(call, monitor_status(method->context, method->receivers));
 }
 
 static void separate_row(struct buf *array)

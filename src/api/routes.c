@@ -45,7 +45,8 @@ static void finish_json(struct http_reply *reply)
 static void serve_rpc(const struct routes *routes, struct http_request *request,
                       struct http_reply *reply)
 {
-    struct method_context context = {.context = routes->context, .deliveries = routes->deliveries};
+    struct method_context context = {
+        .context = routes->context, .receivers = routes->receivers, .since = routes->config->since};
     rpc_serve(RPC_METHODS, &context, buf_span(&request->body), &reply->body);
     finish_json(reply);
 }
@@ -58,7 +59,8 @@ static void serve_watch_file(const struct routes *routes, struct http_request *r
         http_reply_text(reply, STATUS_BAD_REQUEST, "the query repeats a name or is not UTF-8 text");
         return;
     }
-    struct method_context context = {routes->context, routes->deliveries, &request->body};
+    struct method_context context = {routes->context, routes->receivers, &request->body,
+                                     routes->config->since};
     rpc_answer(&WATCH_FILE_METHOD, &context, params, NULL, &reply->body);
     finish_json(reply);
     json_decref(params);
@@ -95,7 +97,7 @@ static void serve_events(const struct routes *routes, struct http_request *reque
 static void feed_events(void *argument, int64_t *cursor, struct buf *out)
 {
     struct store *store = ((const struct routes *)argument)->context->store;
-    while (*cursor < store_last_event(store) && out->size < BATCH_BYTES) {
+    while (*cursor < store_last_event(store) && out->size < FEED_BYTES) {
         char *json = store_event(store, *cursor + 1);
         if (!json)
             return;
@@ -110,14 +112,14 @@ static void serve_metrics(const struct routes *routes, struct http_request *requ
     (void)request;
     reply->status = STATUS_OK;
     reply->type = "text/plain; version=0.0.4; charset=utf-8";
-    monitor_put_metrics(routes->context, routes->deliveries, &reply->body);
+    monitor_put_metrics(routes->context, routes->receivers, &reply->body);
 }
 
 static void serve_health(const struct routes *routes, struct http_request *request,
                          struct http_reply *reply)
 {
     (void)request;
-    const char *trouble = monitor_trouble(routes->context, routes->deliveries);
+    const char *trouble = monitor_trouble(routes->context, routes->receivers);
     http_reply_text(reply, trouble ? STATUS_UNAVAILABLE : STATUS_OK, "%s",
                     trouble ? trouble : "ok");
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "http_server.h"
-#include "spv/deliver/delivery.h"
+#include "spv/api/api.h"
 
-enum { MAX_RPC_BYTES = 8 << 20 };
+enum { MAX_RPC_BYTES = 8 << 20, FEED_BYTES = 64 << 10 };
 
 struct routes {
     const struct context *context;
-    const struct deliveries *deliveries;
+    struct receivers *receivers;
+    const struct api_config *config;
     const char *token; /* NULL on the Unix socket, which its file mode guards */
 };
 

@@ -1,8 +1,10 @@
 /* inih finds sections, keys and values. Comments after a value are found here, because its rule
  * would cut a shell command short at the first " ;". */
-#include "spv/daemon/settings.h"
+#include "spv/daemon/config_file.h"
 
+#include "spv/deliver/receiver_config.h"
 #include "spv/import/secret.h"
+#include "values.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -114,7 +116,7 @@ static char *cut_value(enum option_id id, char *text, const char **comment)
 }
 
 /* Takes Watch_File and --watch-file for watch-file. */
-static bool read_key(char *key, enum option_id *id, struct error *error)
+static bool read_key(char *key, struct setting *setting, struct error *error)
 {
     if (!secret_free(key, error))
         return false;
@@ -123,24 +125,37 @@ static bool read_key(char *key, enum option_id *id, struct error *error)
         return FAIL(error, "expected KEY = VALUE");
     for (char *at = key; *at; at++)
         *at = (char)(*at == '_' ? '-' : tolower((unsigned char)*at));
-    if (!option_named(key + strspn(key, "-"), id, error))
+    key += strspn(key, "-");
+    int option = OPTION_WEBHOOK_SECRET_FILE;
+    if (strcmp(key, SECRET_FILE_KEY) != 0 && !option_find(&DAEMON_OPTIONS, key, &option, error))
         return false;
-    return !(option_spec(*id)->traits & TRAIT_NOT_A_KEY) ||
-           FAIL(error, "--%s works on the command line only", option_spec(*id)->name);
+    setting->id = (enum option_id)option;
+    const unsigned traits = option_spec(setting->id)->traits;
+    if (traits & TRAIT_NOT_A_KEY)
+        return FAIL(error, "--%s works on the command line only", key);
+    if (setting->receiver && !(traits & TRAIT_RECEIVER))
+        return FAIL(error, "%s is not a key of a receiver: put [spvd] above it", key);
+    return !setting->section || setting->id != OPTION_NETWORK ||
+           FAIL(error, "the network cannot be chosen in a network's section");
 }
 
-static bool read_section(const char *name, struct setting *setting, struct error *error)
+/* Leaves `setting` pointing into `name`. */
+static bool read_section(char *name, struct setting *setting, struct error *error)
 {
+    static const char receiver[] = "receiver.";
+    name += strspn(name, BLANKS);
+    cut_at(name, name + strlen(name));
     if (!*name || strcasecmp(name, "spvd") == 0)
         return true;
-    for (size_t i = 0; network_at(i); i++)
-        if (strcasecmp(name, network_at(i)->name) == 0)
-            setting->section = network_at(i);
-    if (!setting->section)
-        return FAIL(error, "it is under the unknown section [%s]: use [spvd] or a network's name",
-                    echo_of(name).text);
-    return setting->id != OPTION_NETWORK ||
-           FAIL(error, "the network cannot be chosen in a network's section");
+    if (strncasecmp(name, receiver, strlen(receiver)) == 0) {
+        setting->receiver = name + strlen(receiver);
+        return receiver_name_check(setting->receiver, error);
+    }
+    return parse_network(name, &setting->section, error) ||
+           FAIL(error,
+                "it is under the unknown section [%s]: use [spvd], [receiver.NAME] or a "
+                "network's name",
+                echo_of(name).text);
 }
 
 /* An unknown key may be the first of a column of seed words. */
@@ -151,12 +166,11 @@ static void prefer_secret_error(const struct parse *parse)
     free(all);
 }
 
-static bool add_line(struct parse *parse, const char *section, char *key, char *text)
+static bool add_line(struct parse *parse, char *section, char *key, char *text)
 {
     struct settings *settings = parse->settings;
     struct setting setting = {.line = parse->line};
-    if (!read_key(key, &setting.id, parse->error) ||
-        !read_section(section, &setting, parse->error)) {
+    if (!read_section(section, &setting, parse->error) || !read_key(key, &setting, parse->error)) {
         prefer_secret_error(parse);
         error_prefix(parse->error, "%s: line %u", settings->file, parse->line);
         return false;
@@ -173,9 +187,10 @@ static bool add_line(struct parse *parse, const char *section, char *key, char *
 static int on_line(void *context, const char *section, const char *name, const char *value)
 {
     struct parse *parse = context;
-    char *key = xstrdup(name);
+    char *heading = xstrdup(section), *key = xstrdup(name);
     char *text = value ? xstrdup(value) : NULL;
-    parse->explained = !add_line(parse, section, key, text);
+    parse->explained = !add_line(parse, heading, key, text);
+    free(heading);
     free(key);
     free(text);
     return !parse->explained;
@@ -209,6 +224,8 @@ bool settings_read_text(struct settings *settings, const char *path, struct span
 bool settings_read_file(struct settings *settings, const char *path, bool required,
                         struct error *error)
 {
+    if (settings->again && !can_read_again(path, error))
+        return false;
     FILE *file = fopen(path, "rbe");
     if (!file)
         return (!required && (errno == ENOENT || errno == ENOTDIR)) ||

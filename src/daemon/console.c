@@ -13,7 +13,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { USUAL_COLUMNS = 80, FAILURE_PATIENCE_MS = 2000 };
+enum { USUAL_COLUMNS = 80 };
+/* The last line says why the daemon failed, so a slow reader is worth a short wait. */
+enum { FAILURE_PATIENCE_MS = 2000 };
 
 #define WIPE_LINE "\r\033[K"
 

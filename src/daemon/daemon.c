@@ -1,9 +1,14 @@
 /* Starts the parts in order, and stops them again. */
 #include "spv/daemon/daemon.h"
 
+#include "hosts.h"
+#include "loop.h"
+#include "reload.h"
 #include "spv/daemon/folder.h"
+#include "spv/deliver/apprise.h"
+#include "spv/store/backup.h"
 
-#include <event2/event.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <openssl/rand.h>
 #include <signal.h>
@@ -64,7 +69,6 @@ static bool start_loop(struct daemon *daemon, struct error *error)
 static bool start_engine(struct daemon *daemon, const char *database, struct error *error)
 {
     struct engine_config *config = &daemon->config;
-    *config = daemon->options->engine;
     if (RAND_bytes((uint8_t *)config->secret, sizeof config->secret) != 1)
         return FAIL(error, "the system gives no random numbers");
     daemon->store = store_open(database, config->network->name, error);
@@ -75,45 +79,57 @@ static bool start_engine(struct daemon *daemon, const char *database, struct err
     return daemon->engine != NULL;
 }
 
-static bool start_parts(struct daemon *daemon, const char *database, struct error *error)
+static bool start_service(struct daemon *daemon, struct error *error)
 {
-    const struct options *options = daemon->options;
-    if (!folder_make(options->folder, error))
-        return false;
-    daemon->lock = folder_lock(options->folder, error);
-    if (daemon->lock < 0 || !start_loop(daemon, error) || !start_engine(daemon, database, error))
-        return false;
-    struct service_host host = daemon_service_host(daemon);
-    daemon->service = service_create(&options->service, &host, daemon->loop, daemon->engine,
-                                     daemon->store, error);
+    const struct context context = daemon_context(daemon);
+    daemon->service = service_create(&daemon->options->service, &context, error);
     return daemon->service != NULL;
 }
 
-static enum exit_status nothing_to_scan(struct error *error)
+static bool nothing_to_scan(struct error *error)
 {
-    error_set(error, "--once has nothing to watch: give an item or a --watch-file");
-    return EXIT_BAD_INPUT;
+    return FAIL(error, "--once has nothing to watch: give an item or a --watch-file");
 }
 
-static enum exit_status start(struct daemon *daemon, const char *database, struct item_list *items,
-                              struct error *error)
+/* All that can be refused before the data folder is made. */
+static bool read_input(const struct options *options, struct item_list *items, struct since *since,
+                       struct error *error)
+{
+    const bool has_database = access(options->database, F_OK) == 0;
+    const char *backup = options->restore;
+    if (backup && has_database)
+        return FAIL(error, "--restore: there is a database already: move %s away first",
+                    options->folder);
+    if (backup && strcmp(backup, "-") != 0 && access(backup, R_OK) != 0)
+        return FAIL(error, "--restore: %s: %s", backup, strerror(errno));
+    return options_load_items(options, false, items, since, error) &&
+           (!options->engine.once || items->count || has_database || backup ||
+            nothing_to_scan(error));
+}
+
+static enum exit_status start(struct daemon *daemon, struct item_list *items, struct error *error)
 {
     const struct options *options = daemon->options;
+    const char *network = options->engine.network->name;
     struct since since;
-    if (!options_load_items(options, false, items, &since, error))
+    if (!read_input(options, items, &since, error))
         return EXIT_BAD_INPUT;
-    if (options->engine.once && items->count == 0 && access(database, F_OK) != 0)
-        return nothing_to_scan(error);
-    if (!start_parts(daemon, database, error))
+    daemon->lock = folder_claim(options->folder, error);
+    if (daemon->lock < 0)
+        return EXIT_FAILED;
+    if (options->restore && !backup_restore(options->restore, options->database, network, error))
+        return EXIT_BAD_INPUT;
+    if (!start_loop(daemon, error) || !start_engine(daemon, options->database, error) ||
+        !start_service(daemon, error))
         return EXIT_FAILED;
     if (!daemon_configure(daemon, items, since, error))
         return store_failure(daemon->store) ? EXIT_FAILED : EXIT_BAD_INPUT;
     struct engine_status status;
     engine_status(daemon->engine, &status);
-    if (options->engine.once && status.watches == 0)
-        return nothing_to_scan(error);
+    if (options->engine.once && status.watches == 0 && !nothing_to_scan(error))
+        return EXIT_BAD_INPUT;
     console_log(daemon->console, LEVEL_INFO, "spvd %s on %s, in %s; items watched: %zu",
-                PACKAGE_VERSION, options->engine.network->name, options->folder, status.watches);
+                PACKAGE_VERSION, network, options->folder, status.watches);
     return EXIT_DONE;
 }
 
@@ -191,20 +207,60 @@ static void stop_parts(struct daemon *daemon)
         close(daemon->lock);
 }
 
+static struct daemon unstarted(const struct options *options, struct console *console)
+{
+    return (struct daemon){.options = options,
+                           .console = console,
+                           .config = options->engine,
+                           .lock = -1,
+                           .systemd.socket = -1};
+}
+
 enum exit_status daemon_run(const struct options *options, struct console *console,
                             struct error *error)
 {
-    struct daemon daemon = {
-        .options = options, .console = console, .lock = -1, .systemd.socket = -1};
+    struct daemon daemon = unstarted(options, console);
     struct stat output;
     daemon.stdout_is_pipe = fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode);
-    char *database = xformat("%s/" DATABASE_NAME, options->folder);
     struct item_list items = {0};
-    enum exit_status status = start(&daemon, database, &items, error);
+    enum exit_status status = start(&daemon, &items, error);
     item_list_clear(&items);
-    free(database);
     if (status == EXIT_DONE)
         status = serve(&daemon, error);
     stop_parts(&daemon);
     return status;
+}
+
+/* A start does not wait for this, since apprise takes half a second to load. */
+static bool alerts_are_accepted(const struct receiver_configs *receivers, struct error *error)
+{
+    for (size_t i = 0; i < receivers->count; i++) {
+        const struct receiver_config *config = &receivers->at[i];
+        if (config->kind == RECEIVER_ALERT && !apprise_accepts(config->target, error)) {
+            error_prefix(error, "the receiver %s", config->name);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* An engine that is never stepped, on a store in memory, says whether it would take the items. */
+enum exit_status daemon_check(const struct options *options, struct console *console,
+                              struct error *error)
+{
+    struct daemon daemon = unstarted(options, console);
+    daemon.config.keep_filters = false;
+    struct item_list items = {0};
+    struct since since;
+    bool valid = read_input(options, &items, &since, error);
+    const size_t count = items.count;
+    valid = valid && start_loop(&daemon, error) && start_engine(&daemon, ":memory:", error) &&
+            daemon_configure(&daemon, &items, since, error) &&
+            alerts_are_accepted(&options->service.receivers, error);
+    item_list_clear(&items);
+    stop_parts(&daemon);
+    if (valid)
+        console_log(console, LEVEL_INFO, "the configuration is valid; items: %zu, receivers: %zu",
+                    count, options->service.receivers.count);
+    return valid ? EXIT_DONE : EXIT_BAD_INPUT;
 }

@@ -19,7 +19,7 @@ static bool make_one(const char *path, struct error *error)
            FAIL(error, "cannot create the data folder: %s is not a folder", path);
 }
 
-bool folder_make(const char *path, struct error *error)
+static bool folder_make(const char *path, struct error *error)
 {
     char *part = xstrdup(path);
     bool made = true;
@@ -29,13 +29,11 @@ bool folder_make(const char *path, struct error *error)
         *slash = '/';
     }
     free(part);
-    return made && make_one(path, error) &&
-           (chmod(path, S_IRWXU) == 0 ||
-            FAIL(error, "cannot make the data folder %s private: %s", path, strerror(errno)));
+    return made && make_one(path, error);
 }
 
 /* A record lock, because it names its holder and no child inherits it. */
-int folder_lock(const char *path, struct error *error)
+static int folder_lock(const char *path, struct error *error)
 {
     char *name = xformat("%s/lock", path);
     int file = open(name, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
@@ -54,5 +52,16 @@ int folder_lock(const char *path, struct error *error)
     if (file >= 0)
         close(file);
     free(name);
+    return -1;
+}
+
+/* The mode comes last, since a daemon that runs there may have opened the folder to a group. */
+int folder_claim(const char *path, struct error *error)
+{
+    const int lock = folder_make(path, error) ? folder_lock(path, error) : -1;
+    if (lock < 0 || chmod(path, S_IRWXU) == 0)
+        return lock;
+    error_set(error, "cannot make the data folder %s private: %s", path, strerror(errno));
+    close(lock);
     return -1;
 }

@@ -1,15 +1,10 @@
-/* Passes calls between the engine and the parts that have sockets, threads and a clock. */
-#include "spv/daemon/daemon.h"
+#include "hosts.h"
 
-#include <event2/event.h>
 #include <time.h>
 
 struct moment moment_now(void)
 {
-    struct timespec steady;
-    clock_gettime(CLOCK_MONOTONIC, &steady);
-    return (struct moment){.ms = steady.tv_sec * INT64_C(1000) + steady.tv_nsec / 1000000 + 1,
-                           .time = time(NULL)};
+    return (struct moment){.ms = monotonic_ms(), .time = time(NULL)};
 }
 
 static struct engine *timed_engine(struct daemon *daemon)
@@ -121,17 +116,23 @@ static void schedule_step(void *context)
     daemon->step_due = true;
 }
 
+void daemon_make_way(struct daemon *daemon)
+{
+    console_wipe_status(daemon->console);
+    daemon->progress_ms = monotonic_ms() + REDRAW_MS;
+}
+
 static void before_output(void *daemon)
 {
     daemon_make_way(daemon);
 }
 
-struct service_host daemon_service_host(struct daemon *daemon)
+struct context daemon_context(struct daemon *daemon)
 {
-    return (struct service_host){.context = daemon,
-                                 .log = log_text,
-                                 .stop = stop,
-                                 .set_clock = set_clock,
-                                 .schedule_step = schedule_step,
-                                 .before_output = before_output};
+    return (struct context){
+        .network = daemon->config.network,
+        .host = {daemon, log_text, stop, set_clock, schedule_step, before_output},
+        .loop = daemon->loop,
+        .engine = daemon->engine,
+        .store = daemon->store};
 }

@@ -1,55 +1,8 @@
-#include "spv/daemon/daemon.h"
+#include "loop.h"
 
-#include "spv/engine/control.h"
+#include "hosts.h"
+#include "reload.h"
 #include "spv/store/events.h"
-
-#include <event2/event.h>
-#include <inttypes.h>
-#include <malloc.h>
-
-enum { REDRAW_MS = 200, OUTPUT_MS = 100, LONGEST_SLEEP_MS = 3600 * 1000 };
-
-static void release_items(struct item_list *items)
-{
-    item_list_clear(items);
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
-}
-
-bool daemon_configure(struct daemon *daemon, struct item_list *items, struct since since,
-                      struct error *error)
-{
-    engine_set_clock(daemon->engine, moment_now());
-    bool configured = engine_configure(daemon->engine, items, since, error);
-    for (size_t i = 0; configured && item_list_note(items, i); i++)
-        console_log(daemon->console, LEVEL_WARNING, "%s", item_list_note(items, i));
-    release_items(items);
-    return configured;
-}
-
-static void reload(struct daemon *daemon)
-{
-    char state[64];
-    snprintf(state, sizeof state, "RELOADING=1\nMONOTONIC_USEC=%" PRId64, moment_now().ms * 1000);
-    systemd_tell(&daemon->systemd, state);
-    service_reopen(daemon->service);
-
-    struct item_list items = {0};
-    struct since since;
-    struct error error;
-    if (options_load_items(daemon->options, true, &items, &since, &error) &&
-        daemon_configure(daemon, &items, since, &error)) {
-        struct engine_status status;
-        engine_status(daemon->engine, &status);
-        console_log(daemon->console, LEVEL_INFO, "reloaded: items watched: %zu", status.watches);
-    } else {
-        release_items(&items);
-        console_log(daemon->console, LEVEL_ERROR, "not reloaded, so the old items stay: %s",
-                    error.text);
-    }
-    systemd_tell(&daemon->systemd, "READY=1");
-}
 
 /* Returns when to draw again. */
 static int64_t draw_progress(struct daemon *daemon, int64_t ms)
@@ -62,19 +15,12 @@ static int64_t draw_progress(struct daemon *daemon, int64_t ms)
     struct engine_status status;
     engine_status(daemon->engine, &status);
     char text[PROGRESS_TEXT_SIZE];
-    if (!progress_update(&daemon->progress, &status, ms, console_columns(daemon->console), text)) {
+    if (!progress_update(&daemon->progress, &status, console_columns(daemon->console), text)) {
         console_wipe_status(daemon->console);
         return INT64_MAX;
     }
     console_show_status(daemon->console, text);
     return daemon->progress.phase == PHASE_WAITING ? INT64_MAX : daemon->progress_ms;
-}
-
-void daemon_make_way(struct daemon *daemon)
-{
-    console_wipe_status(daemon->console);
-    int64_t clear_ms = moment_now().ms + OUTPUT_MS;
-    daemon->progress_ms = MAX_OF(daemon->progress_ms, clear_ms);
 }
 
 /* Events that go down a pipe may well come out on the same terminal. */
@@ -98,11 +44,10 @@ static void on_alarm(int unused, short what, void *context)
 /* An alarm that is set too early only costs a step, so it is not moved for each later time. */
 static void set_alarm(struct daemon *daemon, int64_t wake_ms, int64_t ms)
 {
-    int64_t wait = MIN_OF(wake_ms - ms, LONGEST_SLEEP_MS);
-    if (daemon->alarm_ms && daemon->alarm_ms <= ms + wait)
+    if (daemon->alarm_ms && daemon->alarm_ms <= wake_ms)
         return;
-    daemon->alarm_ms = ms + wait;
-    event_add(daemon->alarm, &(struct timeval){wait / 1000, wait % 1000 * 1000});
+    daemon->alarm_ms = wake_ms;
+    timer_set(daemon->alarm, wake_ms - ms);
 }
 
 void daemon_loop(struct daemon *daemon)
@@ -111,7 +56,7 @@ void daemon_loop(struct daemon *daemon)
     daemon->progress_ms = moment_now().ms + REDRAW_MS;
     while (!daemon->stopping) {
         if (daemon->reload_due)
-            reload(daemon);
+            daemon_reload(daemon);
         daemon->reload_due = daemon->step_due = false;
         engine_set_clock(daemon->engine, moment_now());
         int64_t wake_ms = engine_step(daemon->engine);

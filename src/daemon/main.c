@@ -35,10 +35,10 @@ static void prepare_process(void)
 static enum exit_status obey(const struct options *options, struct console *console,
                              struct error *error)
 {
+    console->level = options->log_level;
     switch (options->request) {
     case REQUEST_RUN:
-        console->level = options->log_level;
-        return daemon_run(options, console, error);
+        return (options->check_only ? daemon_check : daemon_run)(options, console, error);
     case REQUEST_HELP:
         print_help(stdout);
         break;
@@ -57,7 +57,10 @@ int main(int argc, char **argv)
     struct options options;
     struct error error;
     enum exit_status status = EXIT_BAD_INPUT;
-    if (options_init(&options, argc > 0 ? (size_t)argc - 1 : 0, argv + 1, &error))
+    const size_t count = argc > 0 ? (size_t)argc - 1 : 0;
+    const bool valid = options_init(&options, count, argv + 1, &error);
+    settings_hide_secrets(count, argv + 1);
+    if (valid)
         status = obey(&options, &console, &error);
     if (status != EXIT_DONE)
         console_fail(&console, error.text);

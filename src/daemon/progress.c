@@ -1,10 +1,11 @@
 #include "spv/daemon/progress.h"
 
+#include "spv/base/show.h"
+
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
-enum { SMOOTHING_MS = 3000, MAX_BAR_CELLS = 30, MIN_BAR_CELLS = 8, MAX_HOURS = 9999 };
+enum { MAX_BAR_CELLS = 30, MIN_BAR_CELLS = 8 };
 
 static enum progress_phase phase_of(const struct progress *progress,
                                     const struct engine_status *status)
@@ -18,47 +19,35 @@ static enum progress_phase phase_of(const struct progress *progress,
     return PHASE_BLOCKS;
 }
 
-static void sample(struct progress *progress, enum progress_phase phase, uint64_t count, int64_t ms)
+/* In powers of 1000, as lines are sold. */
+static void put_bytes(struct buf *out, uint64_t bytes)
 {
-    if (phase != progress->phase || count < progress->last_count) {
-        progress->phase = phase;
-        progress->first_count = count;
-        progress->rate = 0;
-    } else if (ms > progress->last_ms) {
-        double elapsed = (double)(ms - progress->last_ms);
-        double rate = (double)(count - progress->last_count) * 1000 / elapsed;
-        double weight = progress->rate > 0 ? elapsed / (elapsed + SMOOTHING_MS) : 1;
-        progress->rate += (rate - progress->rate) * weight;
-    }
-    progress->last_count = count;
-    progress->last_ms = ms;
+    const char *unit = "kMGT";
+    double size = (double)bytes / 1000;
+    for (; size >= 999.5 && unit[1]; unit++)
+        size /= 1000;
+    text_put(out, "%.*f %cB", size < 9.95, size, *unit);
 }
 
-static void write_pace(double rate, uint32_t left, char *text, size_t size)
+static void put_cost(struct buf *out, const struct scan_cost *cost)
 {
-    if (rate * 3600 * MAX_HOURS <= left) {
-        text[0] = '\0';
+    if (!cost->blocks_left)
         return;
-    }
-    unsigned seconds = (unsigned)ceil(left / rate);
-    snprintf(text, size, "  %.*f/s  %u:%02u:%02u left", rate < 10, rate, seconds / 3600,
-             seconds / 60 % 60, seconds % 60);
+    text_put(out, "  ");
+    put_bytes(out, cost->bytes_left);
+    text_put(out, " left");
+    if (!cost->bytes_per_second)
+        return;
+    text_put(out, " at ");
+    put_bytes(out, cost->bytes_per_second);
+    text_put(out, "/s  %" PRIu64 ":%02u:%02u", cost->seconds_left / 3600,
+             (unsigned)(cost->seconds_left / 60 % 60), (unsigned)(cost->seconds_left % 60));
 }
 
-static void write_line(const struct progress *progress, uint32_t at, uint32_t goal, size_t room,
+static void write_line(const char *title, unsigned percent, const char *figures, size_t room,
                        char *text)
 {
-    uint32_t left = goal - MIN_OF(at, goal);
-    uint64_t done = progress->last_count - progress->first_count;
-    unsigned percent = left ? (unsigned)(done * 100 / (done + left)) : 100;
-    char pace[48];
-    write_pace(progress->rate, left, pace, sizeof pace);
-    char figures[80];
-    size_t length = (size_t)snprintf(figures, sizeof figures, "%3u%%  %" PRIu32 "/%" PRIu32 "%s",
-                                     percent, at, goal, pace);
-    const char *title = progress->phase == PHASE_HEADERS ? "headers" : "scanning";
-    length += strlen(title) + sizeof " [] ";
-
+    const size_t length = strlen(title) + strlen(figures) + sizeof " [] 100%  ";
     char bar[MAX_BAR_CELLS + sizeof "[] "] = "";
     if (room >= length + MIN_BAR_CELLS) {
         size_t cells = MIN_OF(room - length, MAX_BAR_CELLS);
@@ -67,30 +56,40 @@ static void write_line(const struct progress *progress, uint32_t at, uint32_t go
         memset(bar + 1, '#', cells * percent / 100);
         memcpy(bar + 1 + cells, "] ", sizeof "] ");
     }
-    snprintf(text, room, "%s %s%s", title, bar, figures);
+    snprintf(text, room, "%s %s%3u%%  %s", title, bar, percent, figures);
 }
 
-bool progress_update(struct progress *progress, const struct engine_status *status, int64_t ms,
-                     size_t columns, char text[PROGRESS_TEXT_SIZE])
+bool progress_update(struct progress *progress, const struct engine_status *status, size_t columns,
+                     char text[PROGRESS_TEXT_SIZE])
 {
-    enum progress_phase phase = phase_of(progress, status);
-    sample(progress, phase, phase == PHASE_HEADERS ? status->height : status->blocks_scanned, ms);
-    size_t room = MIN_OF(columns, PROGRESS_TEXT_SIZE);
-    uint32_t goal =
-        status->headers_synced ? status->height : MAX_OF(status->height, status->peer_height);
-    switch (phase) {
-    case PHASE_IDLE:
+    const enum progress_phase phase = phase_of(progress, status);
+    const bool headers = phase == PHASE_HEADERS;
+    const uint64_t count = headers ? status->height : status->blocks_scanned;
+    if (phase != progress->phase || count < progress->first_count)
+        progress->first_count = count;
+    progress->phase = phase;
+    const size_t room = MIN_OF(columns, PROGRESS_TEXT_SIZE);
+    if (phase == PHASE_IDLE) {
         progress->blocks_before = status->blocks_scanned;
         return false;
-    case PHASE_WAITING:
-        snprintf(text, room, "%s", "waiting for a peer");
-        break;
-    case PHASE_HEADERS:
-        write_line(progress, status->height, goal, room, text);
-        break;
-    case PHASE_BLOCKS:
-        write_line(progress, status->scanned, goal, room, text);
-        break;
     }
+    if (phase == PHASE_WAITING) {
+        snprintf(text, room, "%s", "waiting for a peer");
+        return room > 0;
+    }
+
+    const uint32_t at = headers ? status->height : status->scanned;
+    const uint32_t goal =
+        status->headers_synced ? status->height : MAX_OF(status->height, status->peer_height);
+    const uint64_t done = count - progress->first_count, left = goal - MIN_OF(at, goal);
+    struct buf figures = {0};
+    text_put(&figures, "%" PRIu32 "/%" PRIu32, at, goal);
+    if (!headers)
+        put_cost(&figures, &status->progress);
+    buf_put_u8(&figures, 0);
+    write_line(headers ? "headers" : "scanning",
+               left ? (unsigned)(done * 100 / (done + left)) : 100, (const char *)figures.data,
+               room, text);
+    buf_clear(&figures);
     return room > 0;
 }

@@ -1,14 +1,18 @@
 #include "spv/daemon/settings.h"
 
+#include "spv/base/bytes.h"
 #include "spv/import/secret.h"
 
 #include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
 
 void settings_clear(struct settings *settings)
 {
     for (size_t i = 0; i < settings->count; i++) {
         free(settings->at[i].value);
         free(settings->at[i].label);
+        free(settings->at[i].receiver);
     }
     free(settings->at);
     free(settings->file);
@@ -18,7 +22,8 @@ void settings_clear(struct settings *settings)
 bool settings_blame(const struct settings *settings, const struct setting *setting,
                     struct error *error)
 {
-    const char *name = option_spec(setting->id)->name;
+    const bool short_key = setting->receiver && setting->id == OPTION_WEBHOOK_SECRET_FILE;
+    const char *name = short_key ? SECRET_FILE_KEY : option_spec(setting->id)->name;
     if (setting->line)
         error_prefix(error, "%s: line %u: %s", settings->file, setting->line, name);
     else if (!setting->value || (setting->id != OPTION_WATCH && setting->id != OPTION_WATCH_FILE))
@@ -31,9 +36,11 @@ static bool repeats_too_often(const struct settings *settings, const struct sett
     unsigned traits = option_spec(fresh->id)->traits;
     if ((traits & TRAIT_REPEATS) || !(fresh->line || (traits & TRAIT_SINGLE)))
         return false;
+    if (fresh->receiver)
+        return settings_of_receiver(settings, fresh->id, fresh->receiver);
     for (size_t i = 0; i < settings->count; i++) {
         const struct setting *other = &settings->at[i];
-        if (other->id == fresh->id && other->section == fresh->section &&
+        if (other->id == fresh->id && other->section == fresh->section && !other->receiver &&
             !other->line == !fresh->line)
             return true;
     }
@@ -73,6 +80,7 @@ bool settings_add(struct settings *settings, struct setting where, const char *v
     if (!check_value(settings, &where, value, error))
         return settings_blame(settings, &where, error);
     where.value = spec->traits & TRAIT_PATH ? full_path(settings, &where, value) : xstrdup(value);
+    where.receiver = where.receiver ? xstrdup(where.receiver) : NULL;
     ARRAY_PUSH(settings, where);
     return true;
 }
@@ -91,43 +99,93 @@ static bool words_secret_free(size_t count, char *const *words, struct error *er
     return clean;
 }
 
-/* Reads the option at `*index`, and moves that on if its value is the next word. */
-static bool read_option(struct settings *settings, size_t count, char *const *words, size_t *index,
-                        struct error *error)
-{
-    const char *word = words[*index];
-    if (strcmp(word, "-h") == 0)
-        word = "--help";
-    else if (strcmp(word, "-V") == 0)
-        word = "--version";
-    else if (word[1] != '-')
-        return FAIL(error, "unknown option '%s': options start with two dashes; see spvd --help",
-                    echo_of(word).text);
-    const char *value = strchr(word, '=');
-    char *name = value ? xformat("%.*s", (int)(value++ - word - 2), word + 2) : xstrdup(word + 2);
-    enum option_id id;
-    bool known = option_named(name, &id, error);
-    free(name);
-    if (!known)
-        return false;
-    if (!value && option_spec(id)->argument && *index + 1 < count &&
-        strncmp(words[*index + 1], "--", 2) != 0)
-        value = words[++*index];
-    return settings_add(settings, (struct setting){.id = id}, value, error);
-}
-
 bool settings_read_arguments(struct settings *settings, size_t count, char *const *words,
                              struct error *error)
 {
-    bool valid = words_secret_free(count, words, error);
-    bool options_ended = false;
-    for (size_t i = 0; valid && i < count; i++) {
-        if (options_ended || words[i][0] != '-')
-            valid = settings_add(settings, (struct setting){.id = OPTION_WATCH}, words[i], error);
-        else if (strcmp(words[i], "--") == 0)
-            options_ended = true;
-        else
-            valid = read_option(settings, count, words, &i, error);
+    struct arguments arguments = {0};
+    bool valid = words_secret_free(count, words, error) &&
+                 arguments_parse(&DAEMON_OPTIONS, count, words, &arguments, error);
+    for (size_t i = 0; valid && i < arguments.count; i++) {
+        const int option = arguments.at[i].option;
+        const enum option_id id = option == PLAIN_WORD ? OPTION_WATCH : (enum option_id)option;
+        valid = settings_add(settings, (struct setting){.id = id}, arguments.at[i].value, error);
     }
+    free(arguments.at);
     return valid;
+}
+
+void settings_hide_secrets(size_t count, char *const *words)
+{
+    struct arguments arguments = {0};
+    arguments_parse(&DAEMON_OPTIONS, count, words, &arguments, &(struct error){0});
+    for (size_t i = 0; i < arguments.count; i++) {
+        const struct argument *argument = &arguments.at[i];
+        if (argument->option != PLAIN_WORD &&
+            DAEMON_OPTIONS.at[argument->option].traits & TRAIT_SECRET)
+            memset((char *)argument->value, '*', strlen(argument->value));
+    }
+    free(arguments.at);
+}
+
+enum rank setting_rank(const struct setting *setting, const struct network *network)
+{
+    if (!setting->line)
+        return RANK_COMMAND_LINE;
+    if (setting->receiver || (setting->section && setting->section != network))
+        return RANK_ELSEWHERE;
+    return setting->section ? RANK_SECTION : RANK_FILE;
+}
+
+const struct setting *settings_winner(const struct settings *settings, enum option_id id,
+                                      const struct network *network)
+{
+    const struct setting *best = NULL;
+    for (size_t i = 0; i < settings->count; i++) {
+        const struct setting *setting = &settings->at[i];
+        if (setting->id == id &&
+            setting_rank(setting, network) >= (best ? setting_rank(best, network) : RANK_FILE))
+            best = setting;
+    }
+    return best;
+}
+
+const struct setting *settings_of_receiver(const struct settings *settings, enum option_id id,
+                                           const char *receiver)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        const struct setting *setting = &settings->at[i];
+        if (setting->id == id && setting->receiver && strcasecmp(setting->receiver, receiver) == 0)
+            return setting;
+    }
+    return NULL;
+}
+
+/* Each setting that is not about a receiver, in turn, then NULL. */
+static const struct setting *next_lasting(const struct settings *settings, size_t *cursor)
+{
+    while (*cursor < settings->count) {
+        const struct setting *setting = &settings->at[(*cursor)++];
+        if (!(option_spec(setting->id)->traits & TRAIT_RECEIVER))
+            return setting;
+    }
+    return NULL;
+}
+
+bool settings_agree(const struct settings *a, const struct settings *b)
+{
+    for (size_t in_a = 0, in_b = 0;;) {
+        const struct setting *x = next_lasting(a, &in_a), *y = next_lasting(b, &in_b);
+        if (!x || !y)
+            return !x && !y;
+        if (x->id != y->id || x->section != y->section || strcmp(x->value, y->value) != 0 ||
+            strcmp(x->label ? x->label : "", y->label ? y->label : "") != 0)
+            return false;
+    }
+}
+
+bool can_read_again(const char *path, struct error *error)
+{
+    struct stat info;
+    return stat(path, &info) != 0 || S_ISREG(info.st_mode) ||
+           FAIL(error, "%s is not a regular file and cannot be read twice", path);
 }

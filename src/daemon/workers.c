@@ -1,9 +1,7 @@
 #include "spv/daemon/workers.h"
 
 #include <errno.h>
-#include <event2/event.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -83,17 +81,6 @@ static void on_rung(int bell, short what, void *context)
     (void)what;
     eventfd_read(bell, &(eventfd_t){0});
     hand_back(context);
-}
-
-bool thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(thread, NULL, run, argument) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
 }
 
 static void hire(struct workers *workers)

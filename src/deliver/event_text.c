@@ -1,5 +1,6 @@
 #include "spv/deliver/event_text.h"
 
+#include "fields.h"
 #include "spv/base/hex.h"
 #include "spv/base/show.h"
 
@@ -13,16 +14,9 @@ enum event_style event_style_for(enum output_format format, bool terminal)
     return terminal ? STYLE_ASCII_JSON : STYLE_JSON;
 }
 
-static const char *text_of(const json_t *object, const char *key)
+/* Appends a number or a string behind `lead`. False for anything else. */
+static bool put_value(struct buf *out, const char *lead, const json_t *value)
 {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-/* Appends the field behind `lead`, if the object has it. */
-static bool put_field(struct buf *out, const char *lead, const json_t *object, const char *key)
-{
-    const json_t *value = json_object_get(object, key);
     if (json_is_integer(value)) {
         text_put(out, "%s%" JSON_INTEGER_FORMAT, lead, json_integer_value(value));
     } else if (json_is_string(value)) {
@@ -30,6 +24,18 @@ static bool put_field(struct buf *out, const char *lead, const json_t *object, c
         text_put_harmless(out, span_of_text(json_string_value(value)));
     }
     return json_is_integer(value) || json_is_string(value);
+}
+
+static bool put_field(struct buf *out, const char *lead, const json_t *object, const char *key)
+{
+    return put_value(out, lead, json_object_get(object, key));
+}
+
+static void put_names(struct buf *out, const json_t *object)
+{
+    const bool labelled = put_field(out, " (", object, "label");
+    if (put_field(out, labelled ? ", order " : " (order ", object, "order") || labelled)
+        text_put(out, ")");
 }
 
 static void put_payment(struct buf *out, const json_t *match, bool received)
@@ -56,7 +62,7 @@ static bool reads_as_text(struct span bytes)
 
 static void put_data(struct buf *out, const json_t *match)
 {
-    const char *hex = text_of(match, "data");
+    const char *hex = field_text(match, "data");
     struct buf bytes = {0};
     if (hex_read(hex, strlen(hex), &bytes) && reads_as_text(buf_span(&bytes))) {
         text_put(out, "data \"");
@@ -70,7 +76,7 @@ static void put_data(struct buf *out, const json_t *match)
 
 static void put_match(struct buf *out, const json_t *match)
 {
-    const char *kind = text_of(match, "kind");
+    const char *kind = field_text(match, "kind");
     text_put(out, "  ");
     if (strcmp(kind, "receive") == 0 || strcmp(kind, "spend") == 0)
         put_payment(out, match, strcmp(kind, "receive") == 0);
@@ -78,8 +84,20 @@ static void put_match(struct buf *out, const json_t *match)
         put_data(out, match);
     else
         put_field(out, "", match, "watch");
-    if (put_field(out, " (", match, "label"))
-        text_put(out, ")");
+    put_names(out, match);
+}
+
+static void put_invoice(struct buf *out, const json_t *invoice)
+{
+    put_field(out, "  ", invoice, "state");
+    const json_t *flags = json_object_get(invoice, "flags");
+    for (size_t i = 0; i < json_array_size(flags); i++)
+        put_value(out, ", ", json_array_get(flags, i));
+    text_put(out, "  %s of %s BTC", amount_show(field_number(invoice, "paid")).text,
+             amount_show(field_number(invoice, "sats")).text);
+    put_field(out, " to ", invoice, "address");
+    put_names(out, invoice);
+    put_field(out, "  invoice ", invoice, "invoice");
 }
 
 /* `match` is NULL for an event that has none. */
@@ -87,14 +105,17 @@ static void put_line(struct buf *out, const json_t *event, const json_t *match)
 {
     put_field(out, "", event, "time");
     put_field(out, "  #", event, "id");
-    text_put(out, "  %-9s", text_of(event, "event"));
+    text_put(out, "  %-9s", field_text(event, "event"));
     if (match)
         put_match(out, match);
+    else if (field_is(event, "event", "invoice"))
+        put_invoice(out, event);
     put_field(out, "  height ", event, "height");
     if (!put_field(out, "  tx ", event, "txid"))
         put_field(out, "  block ", event, "block");
-    put_field(out, json_is_true(json_object_get(event, "mined")) ? "  by mined tx " : "  by tx ",
-              event, "by");
+    put_field(out, field_is_true(event, "mined") ? "  by mined tx " : "  by tx ", event, "by");
+    if (field_is_true(event, "still_pays"))
+        text_put(out, ", which still pays");
     put_field(out, "  ", event, "code");
     put_field(out, ": ", event, "message");
     buf_put_u8(out, '\n');

@@ -1,7 +1,10 @@
 /* Each event exactly once. The file's own last line says how far it got. The stored position, which
  * never runs ahead of what is on disk, speaks for files that have been rotated away. */
+#include "events_file.h"
+
+#include "batch.h"
 #include "file_tail.h"
-#include "spv/deliver/delivery.h"
+#include "spv/base/show.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +17,7 @@ enum { BATCHES_PER_SYNC = 64 };
 
 struct events_file {
     struct delivery delivery;
-    char *folder, *path;
+    char *folder, *path, *key;
     char *inode_key; /* in the store: which file was written last */
     int fd;          /* -1 until the next attempt opens it */
     unsigned unsynced_batches;
@@ -47,8 +50,8 @@ static void count_rotated(struct events_file *file, ino_t inode)
     if (fd < 0)
         return;
     struct file_tail tail;
-    if (file_tail_read(fd, file->delivery.context->store, &tail) &&
-        tail.last_id >= file->delivery.position) {
+    if (file_tail_read(fd, file->delivery.context->store, file->delivery.place.position, &tail) &&
+        tail.last_id >= file->delivery.place.position) {
         delivery_advance(&file->delivery, tail.last_id);
         if (tail.torn && ftruncate(fd, tail.whole) != 0)
             context_log(file->delivery.context, LEVEL_WARNING,
@@ -67,7 +70,7 @@ static bool resume(struct events_file *file, ino_t inode)
         count_rotated(file, (ino_t)last_inode);
 
     struct file_tail tail;
-    if (!file_tail_read(file->fd, context->store, &tail) ||
+    if (!file_tail_read(file->fd, context->store, file->delivery.place.position, &tail) ||
         (tail.torn && ftruncate(file->fd, tail.whole) != 0) ||
         (tail.foreign && write(file->fd, "\n", 1) != 1))
         return false;
@@ -109,7 +112,7 @@ static bool append(struct events_file *file, const struct batch *batch, struct e
         error_set(error, "%s: %s", file->path, strerror(errno));
 
     const size_t whole = batch_count_within(batch, written);
-    delivery_advance(&file->delivery, file->delivery.position + (int64_t)whole);
+    delivery_advance(&file->delivery, file->delivery.place.position + (int64_t)whole);
     file->unsynced_batches += whole > 0;
     const size_t torn = written - (whole ? batch->ends.at[whole - 1] : 0);
     if (torn && ftruncate(file->fd, lseek(file->fd, 0, SEEK_CUR) - (off_t)torn) != 0)
@@ -133,7 +136,8 @@ static void send_batch(struct delivery *delivery)
         delivery_fail(delivery, error.text);
         return;
     }
-    struct batch batch = delivery_next_batch(delivery, STYLE_JSON);
+    struct batch batch =
+        batch_after(delivery->context->store, delivery->place.position, STYLE_JSON);
     bool appended = batch.ends.count || delivery_backlog(delivery) == 0
                         ? append(file, &batch, &error)
                         : FAIL(&error, "it cannot be read from the database");
@@ -141,7 +145,7 @@ static void send_batch(struct delivery *delivery)
     if (!appended || delivery_backlog(delivery) == 0 || file->unsynced_batches >= BATCHES_PER_SYNC)
         sync_position(file);
     if (appended)
-        delivery_succeed(delivery);
+        delivery_go_on(delivery);
     else
         delivery_fail(delivery, error.text);
 }
@@ -153,8 +157,7 @@ void events_file_reopen(struct delivery *delivery)
     close_file(file);
     if (!open_file(file, &error))
         context_log(delivery->context, LEVEL_WARNING, "cannot reopen %s", error.text);
-    evtimer_del(delivery->next_attempt);
-    delivery_pump(delivery);
+    delivery_retry(delivery);
 }
 
 static void settle(struct delivery *delivery)
@@ -169,6 +172,7 @@ static void destroy(struct delivery *delivery)
         close(file->fd);
     free(file->folder);
     free(file->path);
+    free(file->key);
     free(file->inode_key);
     free(file);
 }
@@ -184,11 +188,11 @@ static char *real_folder_of(const char *path, struct error *error)
     return folder;
 }
 
-struct delivery *events_file_create(const struct context *context, struct error *error)
+struct delivery *events_file_create(const struct context *context, const char *given,
+                                    struct error *error)
 {
-    static const struct delivery_kind kind = {
-        .name = "events_file", .send_batch = send_batch, .settle = settle, .destroy = destroy};
-    const char *given = context->config.events_file, *slash = strrchr(given, '/');
+    static const struct delivery_kind kind = {send_batch, settle, destroy};
+    const char *slash = strrchr(given, '/');
     char *folder = real_folder_of(given, error);
     if (!folder)
         return NULL;
@@ -196,32 +200,13 @@ struct delivery *events_file_create(const struct context *context, struct error 
     struct events_file *file = xcalloc(1, sizeof *file);
     file->folder = folder;
     file->path = xformat("%s/%s", folder, slash ? slash + 1 : given);
-    delivery_init(&file->delivery, &kind, context, file->path);
-    file->inode_key = xformat("%s/inode", file->delivery.key);
+    const struct hash path_hash = sha256(span_of_text(file->path));
+    file->key = xformat("events_file/%.16s", hash_show(&path_hash).text);
+    file->inode_key = xformat("delivery/%s/inode", file->key);
+    delivery_init(&file->delivery, &kind, context, "events_file", file->key, 0);
     if (open_file(file, error))
         return &file->delivery;
     error_prefix(error, "--events-file");
     delivery_destroy(&file->delivery);
     return NULL;
-}
-
-/* A folder on the way to the data folder may be missing now, and is made before the file. */
-static bool folder_will_exist(const struct service_config *config)
-{
-    char *copy = xstrdup(config->events_file), *folder = dirname(copy);
-    bool exists = access(folder, F_OK) == 0 || strstr(config->folder, basename(folder));
-    free(copy);
-    return exists;
-}
-
-bool events_file_check(const struct service_config *config, struct error *error)
-{
-    const char *path = config->events_file;
-    struct stat status;
-    if (!path[0])
-        return FAIL(error, "--events-file: the name is empty");
-    if (stat(path, &status) == 0 && (S_ISDIR(status.st_mode) || S_ISFIFO(status.st_mode)))
-        return FAIL(error, "--events-file: %s is a %s, not a file", path,
-                    S_ISDIR(status.st_mode) ? "folder" : "pipe");
-    return folder_will_exist(config) || FAIL(error, "--events-file: %s: %s", path, strerror(errno));
 }

@@ -1,5 +1,10 @@
+libstore_a_SOURCES += src/store/receivers.c
+
 DELIVER = libdeliver.a $(ENGINE) $(EVENT_LIBS) $(CURL_LIBS)
 noinst_LIBRARIES += libdeliver.a
-libdeliver_a_SOURCES = %D%/context.c %D%/delivery.c %D%/event_text.c %D%/events_file.c \
-	%D%/file_tail.c %D%/file_tail.h %D%/hook.c %D%/notify.c %D%/signature.c \
-	%D%/stdout_delivery.c %D%/transfer.c %D%/transfer.h %D%/webhook.c %D%/writer.c %D%/writer.h
+libdeliver_a_SOURCES = %D%/alert_text.c %D%/alert_text.h %D%/apprise.c %D%/batch.c %D%/batch.h \
+	%D%/children.c %D%/context.c %D%/courier.c %D%/courier.h %D%/delivery.c %D%/delivery.h \
+	%D%/event_text.c %D%/events_file.c %D%/events_file.h %D%/fields.h %D%/file_tail.c \
+	%D%/file_tail.h %D%/notify.c %D%/receiver_config.c %D%/receivers.c %D%/sender.c %D%/sender.h \
+	%D%/signature.c %D%/stdout_delivery.c %D%/stdout_delivery.h %D%/transfer.c %D%/transfer.h \
+	%D%/trial.c %D%/webhook.c %D%/webhook.h %D%/writer.c %D%/writer.h

@@ -2,7 +2,6 @@
 
 #include "spv/import/secret.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,8 +9,8 @@
 
 static uint32_t bit_of(const char *name)
 {
-    static const char *const names[] = {"seen",     "confirmed", "settled", "reorged",
-                                        "replaced", "expired",   "synced",  "warning"};
+    static const char *const names[] = {"seen",    "confirmed", "settled", "reorged", "replaced",
+                                        "expired", "invoice",   "synced",  "warning"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcasecmp(name, names[i]) == 0)
             return 1U << i;
@@ -20,7 +19,7 @@ static uint32_t bit_of(const char *name)
 
 bool notify_parse(const char *list, uint32_t *set, struct error *error)
 {
-    char *words = xstrdup(list ? list : "all"), *rest = NULL;
+    char *words = xstrdup(list), *rest = NULL;
     const char *word = strtok_r(words, ", \t", &rest);
     for (*set = 0; word && bit_of(word); word = strtok_r(NULL, ", \t", &rest))
         *set |= bit_of(word);
@@ -28,20 +27,14 @@ bool notify_parse(const char *list, uint32_t *set, struct error *error)
     bool valid = *set && !word;
     if (!valid)
         error_set(error,
-                  "--notify: \"%s\" is not one of seen, confirmed, settled, reorged, replaced, "
-                  "expired, synced and warning",
+                  "\"%s\" is not one of seen, confirmed, settled, reorged, replaced, expired, "
+                  "invoice, synced and warning",
                   echo_of(word ? word : "").text);
     free(words);
     return valid;
 }
 
-bool notify_includes(uint32_t set, const char *event_json)
+bool notify_includes(uint32_t set, const char *name)
 {
-    if (set == EVERY_EVENT)
-        return true;
-    json_t *event = json_loads(event_json, 0, NULL);
-    const char *name = json_string_value(json_object_get(event, "event"));
-    bool included = name && (set & bit_of(name));
-    json_decref(event);
-    return included;
+    return set == EVERY_EVENT || (set & bit_of(name));
 }

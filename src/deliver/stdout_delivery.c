@@ -1,4 +1,6 @@
-#include "spv/deliver/delivery.h"
+#include "stdout_delivery.h"
+
+#include "batch.h"
 #include "spv/store/events.h"
 #include "writer.h"
 
@@ -45,13 +47,13 @@ static bool take_back_unread(struct output *output)
         return false;
 
     struct delivery *delivery = &output->delivery;
-    const int64_t before = delivery->position;
+    const int64_t before = delivery->place.position;
     int64_t unread = held - (int64_t)output->torn;
-    while (unread > 0 && delivery->position > output->floor)
-        unread -= (int64_t)printed_size(output, delivery->position--);
-    output->floor = delivery->position;
+    while (unread > 0 && delivery->place.position > output->floor)
+        unread -= (int64_t)printed_size(output, delivery->place.position--);
+    output->floor = delivery->place.position;
     delivery_save(delivery);
-    return delivery->position < before;
+    return delivery->place.position < before;
 }
 
 static void fail(struct output *output, int cause)
@@ -78,14 +80,14 @@ static void on_written(void *argument, ssize_t result)
     if (whole == output->batch.ends.count) {
         batch_clear(&output->batch);
         delivery_save(&output->delivery);
-        delivery_succeed(&output->delivery);
+        delivery_go_on(&output->delivery);
     }
 }
 
 static void send_batch(struct delivery *delivery)
 {
     struct output *output = (struct output *)delivery;
-    output->batch = delivery_next_batch(delivery, output->style);
+    output->batch = batch_after(delivery->context->store, delivery->place.position, output->style);
     if (!output->batch.ends.count) {
         delivery_fail(delivery, "it cannot be read from the database");
         return;
@@ -95,7 +97,7 @@ static void send_batch(struct delivery *delivery)
     output->written = delivery->reader_gone ? 0 : output->torn;
     text->size -= output->written;
     memmove(text->data, text->data + output->written, text->size);
-    output->batch_base = delivery->position;
+    output->batch_base = delivery->place.position;
 
     if (output->terminal)
         delivery->context->host.before_output(delivery->context->host.context);
@@ -119,15 +121,15 @@ static void destroy(struct delivery *delivery)
     free(output);
 }
 
-struct delivery *stdout_delivery_create(const struct context *context, struct error *error)
+struct delivery *stdout_delivery_create(const struct context *context, enum output_format format,
+                                        struct error *error)
 {
-    static const struct delivery_kind kind = {
-        .name = "stdout", .send_batch = send_batch, .settle = settle, .destroy = destroy};
+    static const struct delivery_kind kind = {send_batch, settle, destroy};
     struct output *output = xcalloc(1, sizeof *output);
-    delivery_init(&output->delivery, &kind, context, "");
-    output->floor = output->delivery.position;
+    delivery_init(&output->delivery, &kind, context, "stdout", "stdout", 0);
+    output->floor = output->delivery.place.position;
     output->terminal = isatty(STDOUT_FILENO);
-    output->style = event_style_for(context->config.format, output->terminal);
+    output->style = event_style_for(format, output->terminal);
     output->writer = writer_create(context->loop, STDOUT_FILENO, on_written, output, error);
     if (output->writer)
         return &output->delivery;

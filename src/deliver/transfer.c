@@ -79,10 +79,9 @@ void transfer_destroy(struct transfer *transfer)
     free(transfer);
 }
 
-void transfer_start(struct transfer *transfer)
+bool transfer_start(struct transfer *transfer)
 {
-    if (curl_multi_add_handle(transfer->multi, transfer->easy) != CURLM_OK)
-        transfer->done(transfer->argument, CURLE_FAILED_INIT);
+    return curl_multi_add_handle(transfer->multi, transfer->easy) == CURLM_OK;
 }
 
 void transfer_cancel(struct transfer *transfer)

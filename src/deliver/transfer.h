@@ -13,6 +13,6 @@ typedef void transfer_done(void *argument, CURLcode result);
 struct transfer *transfer_create(struct event_base *loop, CURL *easy, transfer_done *done,
                                  void *argument);
 void transfer_destroy(struct transfer *transfer);
-/* Ends in `done`, unless it is cancelled. */
-void transfer_start(struct transfer *transfer);
+/* If it starts, it ends in `done`, which may destroy the transfer, unless it is cancelled. */
+bool transfer_start(struct transfer *transfer);
 void transfer_cancel(struct transfer *transfer);

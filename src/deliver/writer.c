@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -80,17 +78,6 @@ static void on_results(evutil_socket_t channel, short what, void *argument)
     }
 }
 
-/* Signals are for the loop's thread. */
-static int start_deaf_thread(pthread_t *thread, struct thread_ends *ends)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int cause = pthread_create(thread, NULL, run_thread, ends);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return cause;
-}
-
 struct writer *writer_create(struct event_base *loop, int fd, writer_report *report, void *argument,
                              struct error *error)
 {
@@ -101,9 +88,8 @@ struct writer *writer_create(struct event_base *loop, int fd, writer_report *rep
     }
     pthread_t thread;
     struct thread_ends *ends = xmemdup(&(struct thread_ends){pair[1], fd}, sizeof *ends);
-    int cause = start_deaf_thread(&thread, ends);
-    if (cause) {
-        error_set(error, "cannot start a thread: %s", strerror(cause));
+    if (!thread_start(&thread, run_thread, ends)) {
+        error_set(error, "cannot start a thread");
         close(pair[0]);
         close(pair[1]);
         free(ends);

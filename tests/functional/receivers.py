@@ -1,4 +1,6 @@
 """The other ends of the daemon's outputs: a webhook, a proxy, an API client, a terminal."""
+import base64
+import hmac
 import http.client
 import http.server
 import json
@@ -15,6 +17,15 @@ from testpeer.server import Server, hang_up, in_background
 Post = namedtuple("Post", "time path headers body status")
 NASTY_LABEL = 'café 店 "q" $(touch pwned) \x1b[2J \x9b \u202e \\'
 UNPRINTABLE = "\x1b\x9b\u202e"
+
+
+def whsec(key):
+    return "whsec_" + base64.b64encode(key).decode()
+
+
+def signature(post, key):
+    signed = f"{post.headers['webhook-id']}.{post.headers['webhook-timestamp']}.".encode()
+    return "v1," + base64.b64encode(hmac.digest(key, signed + post.body, "sha256")).decode()
 
 
 class Receiver(http.server.ThreadingHTTPServer):

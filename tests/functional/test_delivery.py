@@ -1,28 +1,21 @@
 """stdout, the events file, hooks and webhooks, through failures and restarts."""
 import base64
-import hmac
 import json
 import os
 import resource
+import shutil
 import signal
 import ssl
 import subprocess
-import threading
-from pathlib import Path
 
 from harness import MARK, SHOP, Case, free_port, wait_for
-from receivers import NASTY_LABEL, UNPRINTABLE, Api, Receiver, Socks, on_terminal
+from receivers import NASTY_LABEL, UNPRINTABLE, Receiver, Socks, on_terminal, signature, whsec
 from testpeer import op_return
 
 
 def events_in(*paths):
     text = "".join(path.read_text() for path in paths if path.exists())
     return [json.loads(line) for line in text.split("\n")[:-1]]
-
-
-def is_running(pid):
-    stat = Path(f"/proc/{pid}/stat")
-    return stat.exists() and ") Z " not in stat.read_text()
 
 
 class Delivering(Case):
@@ -153,6 +146,17 @@ class EventsFile(Delivering):
         self.log.rename(self.old)
         self.finish_and_check()
 
+    def test_a_restore_repeats_nothing_and_keeps_what_it_lost(self):
+        self.once(self.server, *self.args)
+        self.pay(2)
+        self.once(self.server, SHOP.address, MARK.address)  # the file is behind in the copy
+        shutil.copytree(self.datadir, copy := self.dir / "copy")
+        self.pay(3)
+        self.once(self.server, *self.args)
+        before, self.datadir = events_in(self.log), copy
+        restored = self.once(self.server, *self.args)
+        self.assertEqual(events_in(self.log), before + restored.events)
+
     def test_a_full_disk_leaves_whole_lines_and_loses_nothing(self):
         size = 64 << 20  # far above the database, which must still grow
         with self.log.open("wb") as log:
@@ -165,6 +169,7 @@ class EventsFile(Delivering):
         self.assertIn("too large", self.wait_error(daemon, "events_file"))
         wait_for(lambda: self.log.read_bytes().endswith(b"}\n"), "a whole last line")
         resource.prlimit(pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+        daemon.process.send_signal(signal.SIGHUP)  # which ends the pause
         self.wait_delivered(daemon, "events_file")
         daemon.stop()
         lines = self.log.read_bytes()[size - 2499:].splitlines()
@@ -179,7 +184,7 @@ class Hooks(Delivering):
 
     def test_a_new_hook_starts_at_the_next_event_that_it_asked_for(self):
         self.pay()
-        self.once(self.server, "--hook", "true", SHOP.address)
+        self.once(self.server, SHOP.address)
         self.pay(2)
         daemon = self.once(self.server, "--hook", self.keep, "--notify", "confirmed", SHOP.address)
         self.assertEqual(len(daemon.find("confirmed")), 2)
@@ -202,19 +207,18 @@ class Hooks(Delivering):
     def test_once_gives_up_and_the_next_run_resumes(self):
         self.pay()
         args = "--hook", f"test -e {self.dir}/mended && {self.keep}", SHOP.address
-        first = self.once(self.server, "--timeout", 3, *args, status=1)
+        first = self.once(self.server, "--timeout", 2, *args, status=1)
         self.assertIn("hook: event 1 was not delivered (exit status 1)", first.stderr)
         (self.dir / "mended").touch()
         second = self.once(self.server, *args)
         self.assertEqual(events_in(self.got), first.events + second.events)
 
-    def test_a_changed_hook_names_the_backlog_that_it_leaves(self):
+    def test_a_mended_hook_gets_the_backlog(self):
         self.pay()
-        self.once(self.server, "--timeout", 2, "--hook", "false", SHOP.address, status=1)
+        broken = self.live(self.server, "--hook", "false", SHOP.address)
+        broken.stop()
         mended = self.once(self.server, "--hook", self.keep, SHOP.address)
-        self.assertIn("`spv-cli events --after 0`", mended.stderr)
-        for hook in (self.keep, "true"):
-            self.assertNotIn("changed", self.once(self.server, "--hook", hook, SHOP.address).stderr)
+        self.assertEqual(events_in(self.got), broken.events + mended.events)
 
     def test_skip_passes_the_first_event_or_a_later_one(self):
         self.pay(3)
@@ -235,52 +239,21 @@ class Hooks(Delivering):
         self.assertEqual(events_in(self.got), first.events + second.events)
 
 
-class Timeouts(Delivering):
-    def test_a_hung_hook_webhook_and_client_are_cut_off(self):
-        release, child = threading.Event(), self.dir / "child"
-        self.addCleanup(release.set)
-        hangs = iter([True])
-        receiver = self.own(
-            Receiver(lambda _: 500 if next(hangs, False) and release.wait() else 204))
-        hook = f"test -e {child} || {{ sleep 600 & echo $! >{child}; wait; }}"
-        daemon = self.live(self.server, "--hook", hook, "--webhook", receiver.url, MARK.address)
-        with Api(self.datadir / "regtest/spvd.sock").connect() as idle:
-            self.mark(self.blocks, daemon)
-            self.assertEqual(idle.recv(1), b"")
-        self.wait_delivered(daemon, "hook")
-        self.wait_delivered(daemon, "webhook")
-        self.assertFalse(is_running(int(child.read_text())))
-        self.assertEqual(receiver.ids(), [event["id"] for event in self.cli("events")])
-
-
 class Webhooks(Delivering):
-    def test_retries_back_off_and_are_signed(self):
+    def test_a_retry_has_the_same_id_and_is_signed(self):
         self.pay()
-        key, statuses = os.urandom(32), iter([500, 302])
+        key, statuses = os.urandom(32), iter([302])
         receiver = self.own(Receiver(lambda _: next(statuses, 200)))
-        secret = self.file("secret", [f"whsec_{base64.b64encode(key).decode()}\r"])
+        secret = self.file("secret", [f"{whsec(key)}\r"])
         daemon = self.once(self.server, "--webhook", receiver.url, "--webhook-secret-file", secret,
                            SHOP.address)
         self.assertEqual(receiver.events(), [{name: value for name, value in event.items()
                                               if name != "raw"} for event in daemon.events])
-        first, second, third = (post.time for post in receiver.posts[:3])
-        self.assertTrue(second - first > 0.9 and third - second > 1.9)
-        folder_id = receiver.posts[0].headers["webhook-id"].removesuffix("-1")
-        for _, path, headers, body, _ in receiver.posts:
-            self.assertEqual((path, headers["webhook-id"]),
-                             ("/paid", f"{folder_id}-{json.loads(body)['id']}"))
-            signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
-            self.assertEqual(headers["webhook-signature"],
-                             "v1," + base64.b64encode(hmac.digest(key, signed, "sha256")).decode())
-
-    def test_the_id_belongs_to_the_data_folder(self):
-        receiver = self.own(Receiver())
-        for fresh in (False, False, True):
-            if fresh:
-                self.new_datadir()
-            self.once(self.server, "--webhook", receiver.url, SHOP.address)
-        first, again, other = (post.headers["webhook-id"].split("-")[0] for post in receiver.posts)
-        self.assertTrue(first == again != other)
+        self.assertEqual(len(receiver.posts), len(daemon.events) + 1)
+        for post in receiver.posts:
+            self.assertEqual((post.path, post.headers["webhook-id"]),
+                             ("/paid", json.loads(post.body)["uid"]))
+            self.assertEqual(post.headers["webhook-signature"], signature(post, key))
 
     def test_a_new_password_keeps_the_backlog_and_none_is_shown(self):
         receiver = self.own(Receiver(lambda _: 401))
@@ -305,8 +278,10 @@ class Webhooks(Delivering):
     def test_only_the_option_names_a_proxy(self):
         receiver, dead = self.own(Receiver()), f"127.0.0.1:{free_port()}"
         args = "--webhook", receiver.url, SHOP.address
-        self.once(self.server, *args, "--webhook-proxy", dead, "--timeout", 3, status=1,
-                  env={**self.env, "no_proxy": "*"})
+        daemon = self.live(self.server, *args, "--webhook-proxy", dead,
+                           env={**self.env, "no_proxy": "*"})
+        self.wait_error(daemon, "webhook")
+        daemon.stop()
         self.assertEqual(receiver.posts, [])
         self.once(self.server, *args, env={**self.env, "http_proxy": dead, "ALL_PROXY": dead})
         self.assertEqual(receiver.ids()[0], 1)
@@ -346,9 +321,12 @@ class Options(Delivering):
                 ("--webhook", "http://user:hunter2@[/", "malformed"),
                 ("--webhook", url, "--webhook-secret-file", secret, "whsec_"),
                 ("--webhook", url, "--webhook-secret-file", self.dir / "absent", "No such file"),
-                ("--webhook", url, "--webhook-proxy", "127.0.0.1", "HOST:PORT"),
+                ("--webhook", url, "--webhook-proxy", "127.0.0.1", "port"),
                 ("--webhook-secret-file", secret, "needs --webhook"),
                 ("--hook", "true", "--notify", "settled,setled", "setled"),
+                ("--alert", "hunter2", "Apprise URL"),
+                ("--api-group", "no-such-group", "no group"),
+                ("--http", "127.0.0.1:1", "--checkout", "127.0.0.1:1", "port of its own"),
                 ("--events-file", self.dir, "folder"),
                 ("--events-file", self.dir / "absent/log", "No such file"),
                 ("--http", "127.0.0.1", "port")):

@@ -2,13 +2,23 @@
  */
 #pragma once
 
-#include "spv/deliver/delivery.h"
+#include "spv/deliver/receivers.h"
+
+#include <sys/types.h>
+
+struct api_config {
+    const char *folder;             /* DATADIR/NETWORK */
+    struct endpoint http, checkout; /* absent if the port is 0 */
+    const char *group;              /* that may use the socket, or NULL */
+    gid_t group_id;
+    const char *since; /* for `watch` calls that name no start, or NULL */
+};
 
 struct api;
 
-bool api_check(const struct service_config *config, struct error *error);
-struct api *api_create(const struct context *context, const struct deliveries *deliveries,
-                       struct error *error);
+/* Borrows all three. */
+struct api *api_create(const struct context *context, const struct api_config *config,
+                       struct receivers *receivers, struct error *error);
 /* Takes NULL. */
 void api_destroy(struct api *api);
 /* Says that there are new events. */

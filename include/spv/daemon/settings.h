@@ -1,67 +1,11 @@
 /* Options as they were written, on the command line or in the configuration file. */
 #pragma once
 
-#include "spv/base/bytes.h"
-#include "spv/base/error.h"
 #include "spv/bitcoin/network.h"
+#include "spv/daemon/option_table.h"
 
-#include <stdio.h>
-
-enum { MAX_CONFIG_BYTES = 16 << 20 };
-
-enum option_id {
-    OPTION_WATCH,
-    OPTION_WATCH_FILE,
-    OPTION_SINCE,
-    OPTION_GAP_LIMIT,
-    OPTION_CONFIRMATIONS,
-    OPTION_NO_MEMPOOL,
-    OPTION_ONCE,
-    OPTION_TIMEOUT,
-    OPTION_NETWORK,
-    OPTION_CONNECT,
-    OPTION_SEED_NODE,
-    OPTION_QUORUM,
-    OPTION_PROXY,
-    OPTION_DNS_SERVER,
-    OPTION_SOURCE,
-    OPTION_FP_RATE,
-    OPTION_CHECKPOINT,
-    OPTION_FORMAT,
-    OPTION_EVENTS_FILE,
-    OPTION_HOOK,
-    OPTION_WEBHOOK,
-    OPTION_WEBHOOK_SECRET_FILE,
-    OPTION_WEBHOOK_PROXY,
-    OPTION_NOTIFY,
-    OPTION_HTTP,
-    OPTION_DATADIR,
-    OPTION_CONF,
-    OPTION_LOG_LEVEL,
-    OPTION_HELP,
-    OPTION_VERSION,
-};
-enum { OPTION_COUNT = OPTION_VERSION + 1 };
-
-enum option_trait {
-    TRAIT_REPEATS = 1,
-    TRAIT_PATH = 2,
-    TRAIT_SINGLE = 4,    /* a second one would lose deliveries in silence, so it is refused */
-    TRAIT_NOT_A_KEY = 8, /* for the command line only */
-};
-
-struct option_spec {
-    const char *name;
-    const char *argument; /* NULL for a switch */
-    const char *help;
-    unsigned traits;
-    const char *heading; /* of the part of the help that starts here, or NULL */
-};
-
-const struct option_spec *option_spec(enum option_id id);
-/* The error repeats no secret, and suggests a name that is close. */
-bool option_named(const char *name, enum option_id *id, struct error *error);
-void print_help(FILE *out);
+/* What a receiver's section calls webhook-secret-file. */
+#define SECRET_FILE_KEY "secret-file"
 
 struct setting {
     enum option_id id;
@@ -69,6 +13,7 @@ struct setting {
     char *label;                   /* of a `watch` line in the file, or NULL */
     unsigned line;                 /* 0 on the command line */
     const struct network *section; /* the only network that it applies to, or NULL */
+    char *receiver;                /* the NAME of its [receiver.NAME] section, or NULL */
 };
 
 /* Zeroed is empty. No value is empty or holds a private key or seed words. */
@@ -76,22 +21,34 @@ struct settings {
     struct setting *at;
     size_t count, capacity;
     char *file; /* the configuration's name, once one is read */
+    bool again; /* this is a reload, for which a pipe would seem to have lost its content */
 };
 
 void settings_clear(struct settings *settings);
-/* Checks and copies `value`, which is NULL for a switch given alone. */
+/* Checks `value`, which is NULL for a switch given alone, and copies it and `where.receiver`. */
 bool settings_add(struct settings *settings, struct setting where, const char *value,
                   struct error *error);
-/* Puts the option's name, with its file and line if it has them, in front of the error. False. */
-bool settings_blame(const struct settings *settings, const struct setting *setting,
-                    struct error *error);
-
 /* `words` are those after the program's name. A word that is no option is a `watch`. */
 bool settings_read_arguments(struct settings *settings, size_t count, char *const *words,
                              struct error *error);
-/* A missing file is an error only if it is `required`. */
-bool settings_read_file(struct settings *settings, const char *path, bool required,
-                        struct error *error);
-/* The same for content in memory. Relative paths in it start from the folder of `path`. */
-bool settings_read_text(struct settings *settings, const char *path, struct span content,
-                        struct error *error);
+/* Writes over the secret values among those words, which are the program's own. */
+void settings_hide_secrets(size_t count, char *const *words);
+
+/* Of several settings of one option, those of the highest rank count. */
+enum rank { RANK_ELSEWHERE, RANK_FILE, RANK_SECTION, RANK_COMMAND_LINE };
+
+enum rank setting_rank(const struct setting *setting, const struct network *network);
+/* The last one of the highest rank, or NULL. Receivers' sections do not count. */
+const struct setting *settings_winner(const struct settings *settings, enum option_id id,
+                                      const struct network *network);
+/* The one in that receiver's section, or NULL. */
+const struct setting *settings_of_receiver(const struct settings *settings, enum option_id id,
+                                           const char *receiver);
+/* Whether they say the same about everything but receivers. */
+bool settings_agree(const struct settings *a, const struct settings *b);
+
+/* Puts the option's name, with its file and line if it has them, in front of the error. False. */
+bool settings_blame(const struct settings *settings, const struct setting *setting,
+                    struct error *error);
+/* False for a file that exists and is not a regular one. */
+bool can_read_again(const char *path, struct error *error);

@@ -1,12 +1,8 @@
 /* Threads for the engine's jobs: one per core, started by the first job. */
 #pragma once
 
-#include "spv/base/error.h"
-#include "spv/p2p/host.h"
+#include "spv/deliver/context.h"
 
-#include <pthread.h>
-
-struct event_base;
 struct workers;
 
 /* `done` is called on the loop's thread, once for each job that has run. NULL on error. */
@@ -16,6 +12,3 @@ struct workers *workers_create(struct event_base *loop,
 void workers_start(struct workers *workers, struct job *job);
 /* First waits for every job and calls `done` for it. Takes NULL. */
 void workers_destroy(struct workers *workers);
-
-/* Starts a thread with all signals blocked, so that they reach the loop. */
-bool thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);

@@ -1,10 +1,10 @@
-/* --notify: a set of event names, as bits. */
+/* `notify`: a set of event names, as bits. */
 #pragma once
 
 #include "spv/base/error.h"
 
 #include <stdint.h>
 
-/* NULL means every event. */
+/* Names, or "all", separated by commas. The set is never empty. */
 bool notify_parse(const char *list, uint32_t *set, struct error *error);
-bool notify_includes(uint32_t set, const char *event_json);
+bool notify_includes(uint32_t set, const char *name);

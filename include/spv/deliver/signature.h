@@ -4,13 +4,18 @@
 #include "spv/base/bytes.h"
 #include "spv/base/error.h"
 
-/* Appends the key of "whsec_" + base64, ignoring blank space. No error repeats
- * any of the text. */
-bool secret_parse(struct span text, struct buf *key, struct error *error);
-bool secret_load(const char *path, struct buf *key, struct error *error);
-
-/* The value of the webhook-signature header. */
-struct signature {
-    char text[48];
+/* Keys that each sign, so that one can be replaced while another still holds. Zeroed is none. */
+struct secrets {
+    struct buf *at;
+    size_t count, capacity;
 };
-struct signature signature_of(struct span key, const char *id, int64_t timestamp, const char *body);
+
+void secrets_clear(struct secrets *secrets);
+/* Appends one or more of "whsec_" + base64. Blank space and # comments are ignored. No error
+ * repeats any of the text. */
+bool secrets_parse(struct secrets *secrets, struct span text, struct error *error);
+bool secrets_load(struct secrets *secrets, const char *path, struct error *error);
+
+/* The value of the webhook-signature header, which the caller frees. Takes one secret or more. */
+char *signature_of(const struct secrets *secrets, const char *id, int64_t timestamp,
+                   const char *body);

@@ -2,21 +2,22 @@
 
 #include "spv/daemon/progress.h"
 
-START_TEST(a_scan_shows_its_rate_and_the_time_left)
+START_TEST(a_scan_shows_its_bytes_its_rate_and_the_time_left)
 {
     struct progress progress = {0};
     struct engine_status status = {
         .peers = 1, .headers_synced = true, .height = 904000, .scanned = 900000};
     char text[PROGRESS_TEXT_SIZE];
-    ck_assert(progress_update(&progress, &status, 1000, 80, text));
+    ck_assert(progress_update(&progress, &status, 80, text));
     ck_assert_str_eq(text, "scanning [------------------------------]   0%  900000/904000");
     status.scanned += 1000;
     status.blocks_scanned += 1000;
-    ck_assert(progress_update(&progress, &status, 41000, 80, text));
+    status.progress = (struct scan_cost){3000, 60000000, 499000, 120};
+    ck_assert(progress_update(&progress, &status, 80, text));
     ck_assert_str_eq(
-        text, "scanning [#######---------------------]  25%  901000/904000  25/s  0:02:00 left");
+        text, "scanning [###------------]  25%  901000/904000  60 MB left at 499 kB/s  0:02:00");
     status.synced = true;
-    ck_assert(!progress_update(&progress, &status, 42000, 80, text));
+    ck_assert(!progress_update(&progress, &status, 80, text));
 }
 END_TEST
 
@@ -26,8 +27,8 @@ START_TEST(the_line_fits_any_terminal)
         struct progress progress = {0};
         struct engine_status status = {.peers = 1, .peer_height = UINT32_MAX};
         char text[PROGRESS_TEXT_SIZE];
-        for (int64_t ms = 1; ms < 4; ms++, status.height += 1000000000) {
-            ck_assert(progress_update(&progress, &status, ms, columns, text));
+        for (int step = 0; step < 3; step++, status.height += 1000000000) {
+            ck_assert(progress_update(&progress, &status, columns, text));
             ck_assert_uint_lt(strlen(text), columns);
             ck_assert(columns < 8 || strncmp(text, "headers", 7) == 0);
         }
@@ -38,6 +39,6 @@ END_TEST
 void add_cases(Suite *suite)
 {
     TCase *tests = new_case(suite, "progress");
-    tcase_add_test(tests, a_scan_shows_its_rate_and_the_time_left);
+    tcase_add_test(tests, a_scan_shows_its_bytes_its_rate_and_the_time_left);
     tcase_add_test(tests, the_line_fits_any_terminal);
 }

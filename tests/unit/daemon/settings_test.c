@@ -1,6 +1,6 @@
 #include "unit/unit.h"
 
-#include "spv/daemon/settings.h"
+#include "spv/daemon/config_file.h"
 
 #include <stdlib.h>
 
@@ -45,6 +45,8 @@ static const struct {
     {"hook = \"/bin/sh\"", OPTION_HOOK, "\"/bin/sh\"", NULL},
     {"webhook = https://a.example/?b=c;d#e", OPTION_WEBHOOK, "https://a.example/?b=c;d#e", NULL},
     {"watch-file = my wallet.json", OPTION_WATCH_FILE, "/etc/spvd/my wallet.json", NULL},
+    {"[ Receiver.shop ]\nsecret-file = key ; a", OPTION_WEBHOOK_SECRET_FILE, "/etc/spvd/key", NULL},
+    {"alert = matrixs://u:p@h/#room ; phone", OPTION_ALERT, "matrixs://u:p@h/#room", NULL},
     {"events-file = /var/log/events", OPTION_EVENTS_FILE, "/var/log/events", NULL},
 };
 
@@ -68,6 +70,14 @@ static const char *const BAD[][2] = {
     {"proxy = ; later", "line 1: proxy: a value is missing"},
     {"proxy", "line 1: proxy: a value is missing"},
     {"hook = a\nhook = b", "line 2: hook: it is given twice"},
+    {"[receiver.a]\nproxy = 127.0.0.1:9050", "line 2: proxy is not a key of a receiver"},
+    {"[receiver.a]\nhook = a\n[receiver.A]\nhook = b", "line 4: hook: it is given twice"},
+    {"[receiver.a]\nsecret_file =", "line 2: secret-file: a value is missing"},
+    {"[receiver.]\nhook = a", "line 2: a receiver's name is"},
+    {"[receiver.my shop]\nhook = a", "line 2: a receiver's name is"},
+    {"[receiver.a2345678901234567890123456789012345678901234567890]\nhook = a", "name is 1 to 32"},
+    {"[receiver.stdout]\nhook = a", "line 2: the name stdout is taken"},
+    {"restore = backup", "line 1: --restore works on the command line only"},
     {"conf = other.conf", "line 1: --conf works on the command line only"},
     {"since = " WIF, "line 1: since: a private key"},
     {WIF, "line 1: a private key"},

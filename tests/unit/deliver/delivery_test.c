@@ -1,160 +1,224 @@
-/* What takes minutes in real time: the backoff and the alarm. Timers are read and fired by hand. */
-#include "../../../src/api/monitor.h"
-#include "spv/deliver/delivery.h"
+/* What takes minutes in real time: retries, deadlines and the alarm. */
 #include "spv/store/events.h"
+#include "stage.h"
 #include "unit/unit.h"
 
+#include <fcntl.h>
+#include <netinet/in.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-struct bench {
-    struct delivery delivery;
-    struct context context;
-    int64_t sent; /* the id of the last attempt */
-};
+#define EVENT "{\"event\":\"synced\"}"
 
-static void record(struct delivery *delivery, int64_t id, const char *json)
+static void start_failing(void)
 {
-    (void)json;
-    ((struct bench *)delivery)->sent = id;
+    stage_start("shop", RECEIVER_HOOK, "test -e mended && rm mended || exit 7");
+    stage_add_event(EVENT);
+    stage_add_event(EVENT);
+    stage_settle();
 }
 
-static void ignore_delivery(struct delivery *delivery)
+static void mend_for_one_event(void)
 {
-    (void)delivery;
+    close(creat("mended", 0600));
 }
 
-static void ignore(void *context)
+static void fail_for(int seconds)
 {
-    (void)context;
+    for (; seconds > 0; seconds--) {
+        stage_pass(1);
+        stage_settle();
+    }
 }
 
-static void ignore_log(void *context, enum log_level level, const char *text)
+static int seconds_to_next_failure(void)
 {
-    (void)context, (void)level, (void)text;
+    int seconds = 0;
+    for (const unsigned before = stage.failures; stage.failures == before; seconds++)
+        fail_for(1);
+    return seconds;
 }
 
-/* A delivery with two events before it, the first of them under way. */
-static void bench_init(struct bench *bench)
+static int stuck_warnings(void)
 {
-    static const struct delivery_kind kind = {.name = "hook",
-                                              .send_event = record,
-                                              .cancel = ignore_delivery,
-                                              .destroy = ignore_delivery};
-    static struct engine_config config = {
-        .quorum = 1, .fp_rate = 0.001, .confirmations = 1, .gap_limit = 1};
-    config.network = network_named("regtest");
-    struct error error;
-    struct store *store = store_open(":memory:", "regtest", &error);
-    struct engine *engine = engine_create(&config, store, &(struct host){.log = ignore_log},
-                                          (struct moment){1, 1798740000}, &error);
-    ck_assert_ptr_nonnull(engine);
-    bench->context = (struct context){
-        .config = {.network = config.network},
-        .host = {.log = ignore_log, .set_clock = ignore, .schedule_step = ignore},
-        .loop = event_base_new(),
-        .engine = engine,
-        .store = store,
-    };
-    delivery_init(&bench->delivery, &kind, &bench->context, "target");
-    engine_warn(engine, "first", "one");
-    engine_warn(engine, "second", "two");
-    ck_assert(engine_commit(engine));
-    delivery_pump(&bench->delivery);
-    ck_assert_int_eq(bench->sent, 1);
-}
-
-static void bench_clear(struct bench *bench)
-{
-    delivery_destroy(&bench->delivery);
-    engine_destroy(bench->context.engine);
-    store_close(bench->context.store);
-    event_base_free(bench->context.loop);
-}
-
-/* Runs a timer now. Gives the seconds that it still had to wait, or -1 if it was not set. */
-static long fire(struct event *timer)
-{
-    struct timeval due, now, left;
-    if (!evtimer_pending(timer, &due))
-        return -1;
-    gettimeofday(&now, NULL);
-    timersub(&due, &now, &left);
-    evtimer_del(timer);
-    event_get_callback(timer)(-1, EV_TIMEOUT, event_get_callback_arg(timer));
-    return left.tv_sec + (left.tv_usec > 500000);
+    int count = 0;
+    for (int64_t id = 1; id <= store_last_event(stage.context.store); id++) {
+        char *json = store_event(stage.context.store, id);
+        count += strstr(json, "\"delivery_stuck\"") && strstr(json, "shop: event") &&
+                 strstr(json, "exit status 7");
+        free(json);
+    }
+    return count;
 }
 
 START_TEST(retries_double_up_to_a_minute_and_start_over_after_a_success)
 {
-    struct bench bench;
-    bench_init(&bench);
-    for (int failures = 0; failures < 40; failures++) {
-        delivery_fail(&bench.delivery, "down");
-        bench.sent = 0;
-        delivery_pump(&bench.delivery);
-        ck_assert_int_eq(bench.sent, 0);
-        ck_assert_int_eq(fire(bench.delivery.next_attempt), failures < 6 ? 1 << failures : 60);
-        ck_assert_int_eq(bench.sent, 1);
-    }
-    delivery_succeed(&bench.delivery);
-    ck_assert_int_eq(fire(bench.delivery.next_attempt), 0);
-    ck_assert_int_eq(bench.sent, 2);
-    delivery_fail(&bench.delivery, "down");
-    ck_assert_int_eq(fire(bench.delivery.next_attempt), 1);
-    bench_clear(&bench);
+    start_failing();
+    for (int failures = 0; failures < 10; failures++)
+        ck_assert_int_eq(seconds_to_next_failure(), failures < 6 ? 1 << failures : 60);
+    mend_for_one_event();
+    ck_assert_int_eq(seconds_to_next_failure(), 60);
+    ck_assert_int_eq(stage_status().delivered, 1);
+    ck_assert_int_eq(seconds_to_next_failure(), 1);
 }
 END_TEST
 
-static bool shows_stuck(struct bench *bench)
+START_TEST(a_retry_by_hand_ends_the_pause)
 {
-    const struct deliveries all = {{&bench->delivery}};
-    struct buf metrics = {0};
-    monitor_put_metrics(&bench->context, &all, &metrics);
-    buf_put_u8(&metrics, 0);
-    bool stuck = strstr((char *)metrics.data, "spvd_delivery_stuck{delivery=\"hook\"} 1\n");
-    buf_clear(&metrics);
-    ck_assert_str_eq(monitor_trouble(&bench->context, &all),
-                     stuck ? "a delivery is stuck" : "no peer is connected");
-    return stuck;
+    start_failing();
+    fail_for(100);
+    mend_for_one_event();
+    ck_assert(receivers_retry(stage.receivers, "SHOP", &(struct error){0}));
+    stage_settle();
+    ck_assert_int_eq(stage_status().delivered, 1);
 }
+END_TEST
 
 START_TEST(five_minutes_without_progress_warn_once)
 {
-    struct bench bench;
-    bench_init(&bench);
-    delivery_fail(&bench.delivery, "exit status 7");
-    ck_assert(!shows_stuck(&bench));
-    ck_assert_int_eq(fire(bench.delivery.alarm), 300);
-    ck_assert(shows_stuck(&bench) && engine_commit(bench.context.engine));
-    char *warning = store_event(bench.context.store, 3);
-    ck_assert(warning && strstr(warning, "\"delivery_stuck\"") && strstr(warning, "exit status 7"));
-    free(warning);
+    start_failing();
+    fail_for(299);
+    ck_assert(!stage_status().stuck && stuck_warnings() == 0);
+    fail_for(1);
+    ck_assert(stage_status().stuck && stuck_warnings() == 1);
+    fail_for(400);
+    ck_assert_int_eq(stuck_warnings(), 1);
 
-    fire(bench.delivery.next_attempt);
-    ck_assert_int_eq(fire(bench.delivery.alarm), -1);
-    ck_assert(delivery_skip(&bench.delivery, 1) && !shows_stuck(&bench));
-    ck_assert_int_eq(fire(bench.delivery.alarm), 300);
-    bench_clear(&bench);
+    ck_assert(receivers_skip(stage.receivers, NULL, 1, &(struct error){0}));
+    fail_for(299);
+    ck_assert(!stage_status().stuck);
+    fail_for(1);
+    ck_assert(stage_status().stuck && stuck_warnings() == 2);
 }
 END_TEST
 
-START_TEST(an_idle_delivery_has_no_timer)
+START_TEST(a_restart_leaves_it_stuck_until_an_event_arrives)
 {
-    struct bench bench;
-    bench_init(&bench);
-    delivery_succeed(&bench.delivery);
-    fire(bench.delivery.next_attempt);
-    delivery_succeed(&bench.delivery);
-    ck_assert_int_eq(delivery_backlog(&bench.delivery), 0);
-    ck_assert_int_eq(event_base_get_num_events(bench.context.loop, EVENT_BASE_COUNT_ADDED), 0);
-    bench_clear(&bench);
+    start_failing();
+    fail_for(300);
+    stage_start("shop", RECEIVER_HOOK, "test -e mended");
+    ck_assert(stage_status().stuck);
+    ck_assert_str_eq(stage_status().error, "exit status 7");
+    stage_settle();
+    ck_assert(stage_status().stuck && stuck_warnings() == 1);
+    mend_for_one_event();
+    fail_for(1);
+    ck_assert(!stage_status().stuck && !stage_status().error && stage_status().backlog == 0);
+    stage_start("shop", RECEIVER_HOOK, "true");
+    ck_assert(!stage_status().stuck);
+}
+END_TEST
+
+START_TEST(restarts_do_not_put_the_alarm_off)
+{
+    start_failing();
+    for (int run = 0; run < 4; run++) {
+        ck_assert(!stage_status().stuck);
+        stage_start("shop", RECEIVER_HOOK, "exit 7");
+        stage_settle();
+        fail_for(90);
+    }
+    ck_assert(stage_status().stuck && stuck_warnings() == 1);
+}
+END_TEST
+
+START_TEST(sending_again_does_not_count_as_progress)
+{
+    mend_for_one_event();
+    start_failing();
+    fail_for(300);
+    ck_assert(receivers_redeliver(stage.receivers, "shop", 1, &(struct error){0}));
+    stage_settle();
+    ck_assert(stage_status().stuck && stage_status().delivered == 0);
+}
+END_TEST
+
+START_TEST(an_idle_receiver_has_no_timer)
+{
+    stage_start("shop", RECEIVER_HOOK, "true");
+    const int idle = event_base_get_num_events(stage.context.loop, EVENT_BASE_COUNT_ADDED);
+    stage_add_event(EVENT);
+    stage_settle();
+    ck_assert_int_eq(stage_status().delivered, 1);
+    ck_assert_int_eq(event_base_get_num_events(stage.context.loop, EVENT_BASE_COUNT_ADDED), idle);
+}
+END_TEST
+
+static void expect_cut_off(const char *reason)
+{
+    stage_pass(29);
+    ck_assert_ptr_null(stage_status().error);
+    stage_pass(1);
+    ck_assert_pstr_eq(stage_status().error, reason);
+}
+
+/* Its child holds a pipe, which ends only when that child has. */
+START_TEST(a_hung_hook_is_killed_with_its_children)
+{
+    ck_assert_int_eq(mkfifo("pipe", 0600), 0);
+    stage_start("shop", RECEIVER_HOOK, "sleep 600 >pipe & wait");
+    stage_add_event(EVENT);
+    const int held = open("pipe", O_RDONLY);
+    expect_cut_off("it was killed after 30 s");
+    ck_assert_int_eq(read(held, &(char){0}, 1), 0);
+    close(held);
+}
+END_TEST
+
+static void note_result(void *text, const struct trial_result *results, size_t count)
+{
+    ck_assert_uint_eq(count, 1);
+    error_set(text, "%s: %s", results[0].name, results[0].error);
+}
+
+START_TEST(a_mute_server_fails_a_delivery_and_a_test)
+{
+    const int server = socket(AF_INET, SOCK_STREAM, 0);
+    struct sockaddr_in address = {AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof address;
+    ck_assert(bind(server, (struct sockaddr *)&address, size) == 0 && listen(server, 4) == 0 &&
+              getsockname(server, (struct sockaddr *)&address, &size) == 0);
+    char *url = xformat("http://127.0.0.1:%u/", ntohs(address.sin_port));
+    stage_start("shop", RECEIVER_WEBHOOK, url);
+    free(url);
+    stage_add_event(EVENT);
+    struct error result = {""}, abandoned = {""}, error;
+    receivers_test(stage.receivers, "shop", note_result, &result, &error);
+    trial_cancel(receivers_test(stage.receivers, NULL, note_result, &abandoned, &error));
+    expect_cut_off("no reply after 30 s");
+    ck_assert_str_eq(result.text, "shop: no reply after 30 s");
+    ck_assert_str_eq(abandoned.text, "");
+    close(server);
+}
+END_TEST
+
+START_TEST(another_child_keeps_its_status)
+{
+    const pid_t other = command_start(
+        &(struct command_line){(char *[]){"false", NULL}, .input = ""}, &(struct error){0});
+    siginfo_t ended;
+    ck_assert_int_eq(waitid(P_PID, (id_t)other, &ended, WEXITED | WNOWAIT), 0);
+    start_failing();
+    int status;
+    ck_assert_int_eq(waitpid(other, &status, 0), other);
+    ck_assert_int_eq(WEXITSTATUS(status), 1);
 }
 END_TEST
 
 void add_cases(Suite *suite)
 {
     TCase *delivery = new_case(suite, "delivery");
+    tcase_add_checked_fixture(delivery, stage_init, stage_clear);
     tcase_add_test(delivery, retries_double_up_to_a_minute_and_start_over_after_a_success);
+    tcase_add_test(delivery, a_retry_by_hand_ends_the_pause);
     tcase_add_test(delivery, five_minutes_without_progress_warn_once);
-    tcase_add_test(delivery, an_idle_delivery_has_no_timer);
+    tcase_add_test(delivery, a_restart_leaves_it_stuck_until_an_event_arrives);
+    tcase_add_test(delivery, restarts_do_not_put_the_alarm_off);
+    tcase_add_test(delivery, sending_again_does_not_count_as_progress);
+    tcase_add_test(delivery, an_idle_receiver_has_no_timer);
+    tcase_add_test(delivery, a_hung_hook_is_killed_with_its_children);
+    tcase_add_test(delivery, a_mute_server_fails_a_delivery_and_a_test);
+    tcase_add_test(delivery, another_child_keeps_its_status);
 }

@@ -1,0 +1,133 @@
+#include "courier.h"
+
+#include "alert_text.h"
+#include "fields.h"
+#include "spv/deliver/notify.h"
+#include "spv/store/events.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* How much of the log is passed over before the loop gets a turn: a millisecond or two. */
+enum { UNWANTED_BYTES_PER_TURN = 64 << 10 };
+
+static bool is_wanted(const struct receiver_config *config, const json_t *event)
+{
+    const bool alert = config->kind == RECEIVER_ALERT;
+    if (alert && field_is_true(event, "historical"))
+        return false;
+    if (config->notify)
+        return notify_includes(config->notify, field_text(event, "event"));
+    return !alert || alert_is_usual(event);
+}
+
+static void send_next_wanted(struct delivery *delivery)
+{
+    struct courier *courier = (struct courier *)delivery;
+    struct store *store = delivery->context->store;
+    bool wanted = false;
+    for (size_t passed = 0;
+         !wanted && passed < UNWANTED_BYTES_PER_TURN && delivery_backlog(delivery) > 0;) {
+        const int64_t id = delivery->place.position + 1;
+        char *json = store_event(store, id);
+        json_t *event = json ? json_loads(json, JSON_ALLOW_NUL, NULL) : NULL;
+        if (!event) {
+            free(json);
+            delivery_fail(delivery, "it cannot be read from the database");
+            return;
+        }
+        wanted = !store_take_skip(store, delivery->key, id) && is_wanted(courier->config, event);
+        if (wanted) {
+            courier->sending = id;
+            sender_start(courier->sender, courier->config, field_text(event, "uid"), json, event);
+        } else {
+            delivery_move(delivery, id);
+        }
+        passed += strlen(json);
+        json_decref(event);
+        free(json);
+    }
+    delivery_save(delivery);
+    if (!wanted)
+        delivery_go_on(delivery);
+}
+
+static void pass(struct delivery *delivery, int64_t id)
+{
+    delivery_advance(delivery, id);
+    delivery_save(delivery);
+    delivery_go_on(delivery);
+}
+
+static void on_sent(void *argument, const char *failure)
+{
+    struct courier *courier = argument;
+    struct delivery *delivery = &courier->delivery;
+    if (courier->sending != delivery->place.position + 1) /* it was rewound meanwhile */
+        delivery_go_on(delivery);
+    else if (failure)
+        delivery_fail(delivery, failure);
+    else
+        pass(delivery, courier->sending);
+}
+
+static void destroy(struct delivery *delivery)
+{
+    struct courier *courier = (struct courier *)delivery;
+    sender_destroy(courier->sender);
+    free(courier);
+}
+
+struct courier *courier_create(const struct context *context, struct children *children,
+                               const struct receiver_config *config)
+{
+    static const struct delivery_kind kind = {send_next_wanted, delivery_save, destroy};
+    struct courier *courier = xcalloc(1, sizeof *courier);
+    delivery_init(&courier->delivery, &kind, context, config->name, config->name,
+                  store_last_event(context->store));
+    courier->config = config;
+    courier->sender = sender_create(context->loop, children, on_sent, courier);
+    return courier;
+}
+
+void courier_configure(struct courier *courier, const struct receiver_config *config)
+{
+    struct delivery *delivery = &courier->delivery;
+    if (config->kind != courier->config->kind || strcmp(config->target, courier->config->target)) {
+        sender_cancel(courier->sender);
+        delivery->busy = false;
+    }
+    courier->config = config;
+    delivery->name = delivery->key = config->name;
+    delivery_retry(delivery);
+}
+
+bool courier_skip(struct courier *courier, int64_t id)
+{
+    struct delivery *delivery = &courier->delivery;
+    struct store *store = delivery->context->store;
+    if (id <= delivery->place.position || id > store_last_event(store))
+        return false;
+    context_log(delivery->context, LEVEL_WARNING, "%s: giving up on event %" PRId64, delivery->name,
+                id);
+    if (id == delivery->place.position + 1) {
+        sender_cancel(courier->sender);
+        store_take_skip(store, delivery->key, id);
+        pass(delivery, id);
+    } else {
+        store_add_skip(store, delivery->key, id);
+    }
+    return true;
+}
+
+void courier_rewind(struct courier *courier, int64_t id)
+{
+    struct delivery *delivery = &courier->delivery;
+    if (id <= delivery->place.position) {
+        context_log(delivery->context, LEVEL_INFO, "%s: sending again from event %" PRId64,
+                    delivery->name, id);
+        delivery_move(delivery, id - 1);
+        delivery_save(delivery);
+    }
+    delivery_retry(delivery);
+}

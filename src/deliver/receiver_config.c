@@ -1,0 +1,50 @@
+#include "spv/deliver/receiver_config.h"
+
+#include "spv/deliver/apprise.h"
+#include "webhook.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+void receiver_configs_clear(struct receiver_configs *configs)
+{
+    for (size_t i = 0; i < configs->count; i++) {
+        free(configs->at[i].target);
+        secrets_clear(&configs->at[i].secrets);
+    }
+    free(configs->at);
+    *configs = (struct receiver_configs){0};
+}
+
+const char *receiver_kind_name(enum receiver_kind kind)
+{
+    static const char *const names[] = {
+        [RECEIVER_HOOK] = "hook", [RECEIVER_WEBHOOK] = "webhook", [RECEIVER_ALERT] = "alert"};
+    return names[kind];
+}
+
+bool receiver_name_check(const char *name, struct error *error)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) || (name[length] && strchr("._-", name[length])))
+        length++;
+    if (length == 0 || length > MAX_RECEIVER_NAME || name[length])
+        return FAIL(error, "a receiver's name is 1 to %d letters, digits and any of . _ -",
+                    MAX_RECEIVER_NAME);
+    return (strcasecmp(name, "stdout") != 0 && strcasecmp(name, "events_file") != 0) ||
+           FAIL(error, "the name %s is taken by spvd itself", name);
+}
+
+bool receiver_target_check(enum receiver_kind kind, const char *target, struct error *error)
+{
+    switch (kind) {
+    case RECEIVER_WEBHOOK:
+        return webhook_url_check(target, error);
+    case RECEIVER_ALERT:
+        return apprise_check(target, error);
+    case RECEIVER_HOOK:
+        break;
+    }
+    return target[strspn(target, " \t\n")] || FAIL(error, "the command is empty");
+}

@@ -1,0 +1,134 @@
+#include "sender.h"
+
+#include "alert_text.h"
+#include "spv/deliver/apprise.h"
+#include "spv/deliver/context.h"
+#include "webhook.h"
+
+#include <stdlib.h>
+
+/* The upper end of what Standard Webhooks advises, and ample for a script. */
+enum { ATTEMPT_SECONDS = 30 };
+
+struct sender {
+    struct event_base *loop;
+    struct children *children;
+    sender_done *done;
+    void *argument;
+    struct webhook *webhook; /* made by the first post */
+    pid_t child;             /* 0 if none runs */
+    struct event *deadline;
+    struct error overdue; /* the failure, if the deadline comes first */
+};
+
+static void finish(void *argument, const char *failure)
+{
+    struct sender *sender = argument;
+    sender->child = 0;
+    evtimer_del(sender->deadline);
+    sender->done(sender->argument, failure);
+}
+
+static void on_hook_ended(void *sender, int status)
+{
+    struct error reason;
+    finish(sender, command_succeeded(status, &reason) ? NULL : reason.text);
+}
+
+static void on_apprise_ended(void *sender, int status)
+{
+    struct error reason;
+    const bool sent = command_succeeded(status, &reason);
+    if (!sent)
+        error_prefix(&reason, "apprise does not accept the URL, or cannot reach the service");
+    finish(sender, sent ? NULL : reason.text);
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *argument)
+{
+    (void)fd, (void)what;
+    struct sender *sender = argument;
+    const struct error reason = sender->overdue;
+    sender_cancel(sender);
+    finish(sender, reason.text);
+}
+
+static bool start_hook(struct sender *sender, char *command, const char *json, struct error *error)
+{
+    const struct command_line line = {(char *[]){"/bin/sh", "-c", command, NULL}, .input = json};
+    sender->child = children_start(sender->children, &line, on_hook_ended, sender, error);
+    return sender->child;
+}
+
+static bool start_alert(struct sender *sender, const char *url, const json_t *event,
+                        struct error *error)
+{
+    char *text = alert_text(event);
+    sender->child = apprise_start(sender->children, url, text, on_apprise_ended, sender, error);
+    free(text);
+    return sender->child;
+}
+
+static bool start_post(struct sender *sender, const struct receiver_config *config, const char *uid,
+                       json_t *event, struct error *error)
+{
+    if (!sender->webhook)
+        sender->webhook = webhook_create(sender->loop, finish, sender);
+    json_object_del(event, "raw");
+    char *body = json_dumps(event, JSON_COMPACT);
+    const struct post post = {config->target, &config->proxy, &config->secrets, uid, body};
+    const bool started = webhook_start(sender->webhook, &post, error);
+    free(body);
+    return started;
+}
+
+void sender_start(struct sender *sender, const struct receiver_config *config, const char *uid,
+                  const char *json, json_t *event)
+{
+    struct error *overdue = &sender->overdue;
+    bool started = false;
+    error_set(overdue, "%s after %d s",
+              config->kind == RECEIVER_WEBHOOK ? "no reply" : "it was killed", ATTEMPT_SECONDS);
+    switch (config->kind) {
+    case RECEIVER_HOOK:
+        started = start_hook(sender, config->target, json, overdue);
+        break;
+    case RECEIVER_WEBHOOK:
+        started = start_post(sender, config, uid, event, overdue);
+        break;
+    case RECEIVER_ALERT:
+        started = start_alert(sender, config->target, event, overdue);
+        break;
+    }
+    timer_set(sender->deadline, started ? ATTEMPT_SECONDS * 1000L : 0);
+}
+
+void sender_cancel(struct sender *sender)
+{
+    if (sender->child)
+        children_kill(sender->children, sender->child);
+    if (sender->webhook)
+        webhook_cancel(sender->webhook);
+    sender->child = 0;
+    evtimer_del(sender->deadline);
+}
+
+struct sender *sender_create(struct event_base *loop, struct children *children, sender_done *done,
+                             void *argument)
+{
+    struct sender *sender = xmalloc(sizeof *sender);
+    *sender = (struct sender){.loop = loop,
+                              .children = children,
+                              .done = done,
+                              .argument = argument,
+                              .deadline = evtimer_new(loop, on_deadline, sender)};
+    return sender;
+}
+
+void sender_destroy(struct sender *sender)
+{
+    sender_cancel(sender);
+    webhook_destroy(sender->webhook);
+    event_free(sender->deadline);
+    free(sender);
+}

@@ -1,0 +1,49 @@
+#include "spv/store/receivers.h"
+
+#include "sql.h"
+
+#include <stdlib.h>
+
+bool store_load_receiver(struct store *store, const char *name, struct receiver_row *out)
+{
+    struct rows rows = SQL_READ(
+        store, "SELECT position, failing_since, stuck, error FROM receivers WHERE name = ?",
+        sql_text(name));
+    const bool found = rows_next(&rows);
+    if (found) {
+        out->position = take_int(&rows);
+        out->failing_since = take_int(&rows);
+        out->stuck = take_int(&rows);
+        const char *error = take_text(&rows);
+        out->error = error && *error ? xstrdup(error) : NULL;
+    }
+    rows_close(&rows);
+    return found;
+}
+
+/* Any write opens a transaction, which costs a sync, so both of these look first. */
+bool store_save_receiver(struct store *store, const char *name, const struct receiver_row *row)
+{
+    const struct sql_value values[] = {
+        sql_text(name),      sql_int(row->position), sql_int(row->failing_since),
+        sql_int(row->stuck), sql_text(row->error),   {0}};
+    if (sql_number(store,
+                   "SELECT 1 FROM receivers WHERE name = ? AND position = ? AND failing_since = ?"
+                   " AND stuck = ? AND error IS ?",
+                   values) == 1)
+        return false;
+    sql_write(store, "REPLACE INTO receivers VALUES (?, ?, ?, ?, ?)", values);
+    return true;
+}
+
+bool store_take_skip(struct store *store, const char *name, int64_t event)
+{
+    const struct sql_value values[] = {sql_text(name), sql_int(event), {0}};
+    return sql_number(store, "SELECT 1 FROM skips WHERE receiver = ? AND event = ?", values) == 1 &&
+           sql_write(store, "DELETE FROM skips WHERE receiver = ? AND event = ?", values);
+}
+
+void store_add_skip(struct store *store, const char *name, int64_t event)
+{
+    SQL_WRITE(store, "REPLACE INTO skips VALUES (?, ?)", sql_text(name), sql_int(event));
+}
