@@ -19,7 +19,7 @@ char *hex_string(struct span bytes)
     return text;
 }
 
-static int digit_value(char digit)
+int hex_digit_value(char digit)
 {
     if (digit >= '0' && digit <= '9')
         return digit - '0';
@@ -33,8 +33,8 @@ bool hex_read(const char *text, size_t length, struct buf *out)
         return false;
     uint8_t *bytes = buf_extend(out, length / 2);
     for (size_t i = 0; i < length / 2; i++) {
-        int high = digit_value(text[2 * i]);
-        int low = digit_value(text[2 * i + 1]);
+        int high = hex_digit_value(text[2 * i]);
+        int low = hex_digit_value(text[2 * i + 1]);
         if (high < 0 || low < 0) {
             out->size -= length / 2;
             return false;

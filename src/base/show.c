@@ -1,5 +1,7 @@
 #include "spv/base/show.h"
 
+#include "spv/base/text.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -23,39 +25,10 @@ void text_put(struct buf *out, const char *format, ...)
 
 int32_t text_next_character(struct span *text)
 {
-    static const int32_t least[] = {0, 0x80, 0x800, 0x10000};
-    const uint8_t first = *text->data++;
-    text->size--;
-    if (first < 0x80)
-        return first;
-
-    const size_t more = first >= 0xf0 ? 3 : first >= 0xe0 ? 2 : 1;
-    if (first < 0xc0 || first > 0xf4 || more > text->size)
-        return -1;
-    int32_t character = first & (0x3f >> more);
-    for (size_t i = 0; i < more; i++) {
-        if ((text->data[i] & 0xc0) != 0x80)
-            return -1;
-        character = character << 6 | (text->data[i] & 0x3f);
-    }
-    if (character < least[more] || character > 0x10ffff || (character & ~0x7ff) == 0xd800)
-        return -1;
-    text->data += more;
-    text->size -= more;
-    return character;
-}
-
-static bool steers_terminal(int32_t character)
-{
-    /* The joiners U+200C and U+200D stay: Persian and emoji are spelt with them. */
-    static const int32_t ranges[][2] = {
-        {0x00, 0x1f},     {0x7f, 0x9f},     {0x61c, 0x61c},   {0x200b, 0x200b},
-        {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2060, 0x206f}, {0xfeff, 0xfeff},
-    };
-    for (size_t i = 0; i < COUNT_OF(ranges); i++)
-        if (character >= ranges[i][0] && character <= ranges[i][1])
-            return true;
-    return false;
+    struct text rest = {(const char *)text->data, text->size};
+    uint32_t character = text_cut_character(&rest);
+    *text = span_of(rest.at, rest.size);
+    return character == NOT_UNICODE ? -1 : (int32_t)character;
 }
 
 void text_put_harmless(struct buf *out, struct span text)
@@ -63,7 +36,7 @@ void text_put_harmless(struct buf *out, struct span text)
     while (text.size) {
         const uint8_t *start = text.data;
         int32_t character = text_next_character(&text);
-        if (character >= 0 && !steers_terminal(character))
+        if (character >= 0 && is_harmless((uint32_t)character))
             buf_put(out, start, (size_t)(text.data - start));
         else if (character < 0x80)
             text_put(out, "\\x%02x", *start);

@@ -1,6 +1,6 @@
 /* A BIP129 descriptor record: version, template, path restrictions and first address. */
 #include "formats.h"
-#include "program.h"
+#include "spv/descriptor/descriptor.h"
 
 enum { VERSION_LINE, TEMPLATE_LINE, PATHS_LINE, ADDRESS_LINE, RECORD_LINES };
 

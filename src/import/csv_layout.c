@@ -2,6 +2,7 @@
 
 #include "formats.h"
 #include "shape.h"
+#include "spv/import/secret.h"
 
 enum { HEAD_ROWS = 200, LONGEST_HEADING = 48 };
 

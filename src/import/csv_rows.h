@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spv/base/error.h"
-#include "text.h"
+#include "spv/base/text.h"
 
 #include <csv.h>
 

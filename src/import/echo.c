@@ -1,6 +1,7 @@
 /* Shows only what is known to be harmless: a damaged secret looks like nothing in particular. */
-#include "bech32.h"
 #include "shape.h"
+#include "spv/address/bech32.h"
+#include "spv/import/secret.h"
 
 enum { LONGEST_PLAIN_RUN = 20, MOST_SCRAMBLED = 12, BECH32_TAIL = 36, LONGEST_KEY = 115 };
 
@@ -55,13 +56,6 @@ static bool is_public(struct text run, struct text whole)
     return declared && !is_scrambled(run);
 }
 
-static bool is_printable(uint32_t c)
-{
-    bool steers_text = (c >= 0x200b && c <= 0x200f) || (c >= 0x2028 && c <= 0x202e) ||
-                       (c >= 0x2060 && c <= 0x206f) || c == 0x61c || c == 0xfeff;
-    return c >= ' ' && !(c >= 0x7f && c < 0xa0) && !steers_text && c != NOT_UNICODE;
-}
-
 /* What a text has outside its public parts. */
 struct risk {
     size_t scrambled_size;
@@ -94,7 +88,7 @@ static struct text cut_shown(struct text *rest, struct text whole, struct risk r
         return risky && !is_public(run, whole) ? text_of(HIDDEN) : run;
     }
     struct text before = *rest;
-    if (!is_printable(text_cut_character(rest)))
+    if (!is_harmless(text_cut_character(rest)))
         return text_of("?");
     return text_before(before, before.size - rest->size);
 }

@@ -1,7 +1,7 @@
-#include "address_text.h"
 #include "formats.h"
-#include "program.h"
-#include "shape.h"
+#include "spv/address/address.h"
+#include "spv/descriptor/descriptor.h"
+#include "spv/import/secret.h"
 
 bool import_add(struct import *import, struct entry entry)
 {

@@ -1,10 +1,13 @@
-#include "address_text.h"
 #include "item_list.h"
-#include "program.h"
+#include "seed_words.h"
 #include "shape.h"
+#include "spv/address/address.h"
+#include "spv/address/uri.h"
 #include "spv/base/hash.h"
 #include "spv/base/hex.h"
-#include "templates.h"
+#include "spv/bitcoin/templates.h"
+#include "spv/descriptor/descriptor.h"
+#include "spv/import/secret.h"
 
 enum { MAX_PUSH_BYTES = 100000 };
 
@@ -55,39 +58,15 @@ static bool read_text(struct text text, struct buf *key, struct error *error)
     return true;
 }
 
-/* A '%' that starts no escape stands for itself, as it does in a browser. */
-static struct text percent_decode(struct text text, struct buf *out)
-{
-    out->size = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        if (text.at[i] == '%' && i + 2 < text.size && hex_read(text.at + i + 1, 2, out))
-            i += 2;
-        else
-            buf_put_u8(out, (uint8_t)text.at[i]);
-    }
-    return (struct text){(const char *)out->data, out->size};
-}
-
-/* BIP21, after "bitcoin:". */
-static bool read_uri(struct text rest, const struct network *network, struct parsed *parsed,
+static bool read_uri(struct uri uri, const struct network *network, struct parsed *parsed,
                      struct error *error)
 {
-    if (text_starts(rest, "//"))
-        rest = text_from(rest, 2);
-    struct text address = text_cut(&rest, '?');
-    if (address.size == 0)
+    if (uri.address.size == 0)
         return FAIL(error, "the URI has no address");
-    if (!address_read(address, network, &parsed->key, error))
-        return false;
-    while (rest.size) {
-        struct text value = text_cut(&rest, '&');
-        struct text name = text_cut(&value, '=');
-        if (text_starts(name, "req-"))
-            return FAIL(error, "the URI requires '%s', which is unknown", text_echo(name).text);
-        if (text_is(name, "label"))
-            percent_decode(value, &parsed->label);
-    }
-    return true;
+    percent_decode(uri.label, &parsed->label);
+    return address_read(uri.address, network, &parsed->key, error) &&
+           (uri.required.size == 0 ||
+            FAIL(error, "the URI requires '%s', which is unknown", text_echo(uri.required).text));
 }
 
 static bool read_prefixed(struct text text, const struct network *network, struct parsed *parsed,
@@ -95,7 +74,7 @@ static bool read_prefixed(struct text text, const struct network *network, struc
 {
     struct text name = text_cut(&text, ':');
     if (text_is(name, "bitcoin"))
-        return read_uri(text, network, parsed, error);
+        return read_uri(uri_split(text), network, parsed, error);
     if (text_is(name, "script"))
         return read_hex(text, MAX_SCRIPT_BYTES, &parsed->key, error);
     if (text_is(name, "txid")) {

@@ -1,8 +1,8 @@
 /* Filling an item list. */
 #pragma once
 
+#include "spv/base/text.h"
 #include "spv/import/item.h"
-#include "text.h"
 
 /* An item as its user or file gave it. */
 struct entry {

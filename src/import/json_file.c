@@ -1,6 +1,6 @@
 /* Walks JSON one record at a time: a whole document's tree would take many times its size. */
 #include "json_record.h"
-#include "shape.h"
+#include "spv/import/secret.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 #include "json_record.h"
 
 #include "shape.h"
+#include "spv/import/secret.h"
 
 #include <stdlib.h>
 

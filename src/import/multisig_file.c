@@ -1,7 +1,7 @@
 /* Coldcard's multisig setup text, which Sparrow, BlueWallet and other signers write too. */
 #include "formats.h"
-#include "key.h"
 #include "shape.h"
+#include "spv/import/secret.h"
 
 #include <stdlib.h>
 
@@ -74,15 +74,14 @@ static bool read_script_format(struct import *import, struct setup *setup, struc
 
 static bool read_signer(struct import *import, struct setup *setup, struct text value)
 {
-    struct extended_key key;
-    enum key_use use = USE_ANY;
-    if (!extended_key_read(value, import->network, &key, &use, import->error))
+    bool segwit;
+    if (!extended_key_check(value, import->network, &segwit, import->error))
         return false;
     if (setup->keys.size && memmem(setup->keys.data, setup->keys.size, value.at, value.size))
         return FAIL(import->error, "this key is listed twice");
     if (++setup->key_count > MAX_SIGNERS)
         return FAIL(import->error, "more keys than the limit of %d", MAX_SIGNERS);
-    setup->segwit_keys |= use != USE_ANY;
+    setup->segwit_keys |= segwit;
     buf_put_u8(&setup->keys, ',');
     buf_put(&setup->keys, value.at, value.size);
     buf_put(&setup->keys, "/<0;1>/*", strlen("/<0;1>/*"));

@@ -1,7 +1,7 @@
 /* Wallets export the same branches twice, such as <0;1> beside its two halves. */
 #include "formats.h"
-#include "program.h"
 #include "spv/base/map.h"
+#include "spv/descriptor/descriptor.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,8 @@
-#include "base58.h"
+#include "spv/import/secret.h"
+
+#include "seed_words.h"
 #include "shape.h"
+#include "spv/address/base58.h"
 
 enum { WIF_SIZE = 51, COMPRESSED_WIF_SIZE = 52, EXTENDED_KEY_SIZE = 111, SHORTEST_KEY = 22 };
 

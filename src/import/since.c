@@ -1,6 +1,6 @@
 #include "spv/import/since.h"
 
-#include "shape.h"
+#include "spv/import/secret.h"
 
 #include <time.h>
 

@@ -33,10 +33,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct network *network = network_named("regtest");
     struct item_list list = {0};
     struct error error;
-    if (watch_file_parse(&list, "file", span_of(data, size), network, &error))
+    if (watch_file_parse(&list, "file", span_of(data, size), network, &error)) {
+        /* Only a list of comments may be empty, and the user is told of it. */
+        require(list.count > 0 || item_list_note(&list, 0));
         check_items(&list, network);
-    else
+    } else {
         check_message(error.text);
+    }
     item_list_clear(&list);
     return 0;
 }

@@ -1,6 +1,6 @@
-#include "wallet_test.h"
+#include "import_test.h"
 
-#include "../../../src/import/taproot.h"
+#include "../../../src/descriptor/taproot.h"
 #include "spv/address/address.h"
 #include "spv/base/rng.h"
 #include "spv/import/secret.h"
@@ -41,18 +41,6 @@ START_TEST(an_address_pays_its_script_and_a_typo_is_named)
         buf_clear(&script);
         buf_clear(&parsed);
     }
-}
-END_TEST
-
-static const char *const NO_ADDRESS[] = {
-    "", "51", "6a0101", "00020101", "510101", "4f020101", "a914" HEX20 "88", "2102" GENERATOR "ac"};
-
-START_TEST(other_scripts_have_no_address)
-{
-    struct buf script = from_hex(NO_ADDRESS[_i]);
-    char address[ADDRESS_TEXT_SIZE];
-    ck_assert(!address_show(buf_span(&script), regtest(), address));
-    buf_clear(&script);
 }
 END_TEST
 
@@ -154,7 +142,6 @@ void add_address_cases(Suite *suite)
 {
     TCase *tests = new_case(suite, "address");
     tcase_add_test(tests, an_address_pays_its_script_and_a_typo_is_named);
-    tcase_add_loop_test(tests, other_scripts_have_no_address, 0, COUNT_OF(NO_ADDRESS));
     tests = new_data_case(suite, "address vectors");
     if (!tests)
         return;

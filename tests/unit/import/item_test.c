@@ -1,4 +1,4 @@
-#include "wallet_test.h"
+#include "import_test.h"
 
 static const struct {
     const char *text;

@@ -1,6 +1,8 @@
-#include "wallet_test.h"
+#include "import_test.h"
 
+#include "../../../src/import/word_list_data.h"
 #include "spv/base/rng.h"
+#include "spv/base/show.h"
 #include "spv/import/secret.h"
 
 #define WIF "cMpMxK92W1DjqDvWV3pMn4xLwAuQJhNF3MFqkEHUQRPQofUJku8R"
@@ -38,7 +40,21 @@ static const struct example SECRETS[] = {
     {SEED("\", \""), "seed"},
     {"Legal winner thank year wave sausage\nworth useful legal winner thank yellow", "seed"},
     {"LEGAL WINNER THANK YEAR WAVE SAUSAGE WORTH USEFUL LEGAL WINNER THANK YELLOW", "seed"},
-    {"more news off jeans used year wave more worth off legal yellow", "seed"},
+    {SEED(" 7: "), "seed"},
+    {SEED("_"), "seed"},
+    {SEED("\u00a0\u2022 "), "seed"},
+    {"legal winner thank, year wave sausage, worth useful legal, winner thank yellow", "seed"},
+    {"legal,winner\nthank,year\nwave,sausage\nworth,useful\nlegal,winner\nthank,yellow", "seed"},
+    {"lega winn than year wave saus wort usef lega winn than yell", "seed"},
+    {"legal winner thank year wave sasuage worth useful legal winner thank yellow", "seed"},
+    {"winner legal thank year wave sausage worth useful legal winner thank yellow", "seed"},
+    /* Electrum's own examples, old and new, and the first of SLIP39. */
+    {"powerful random nobody notice nothing important anyway look away hidden message over",
+     "seed"},
+    {"cycle rocket west magnet parrot shuffle foot correct salt library feed song", "seed"},
+    {"duckling enlarge academic academic agency result length solution fridge kidney coal piece "
+     "deal husband erode duke ajar critical decision keyboard",
+     "seed"},
 };
 
 START_TEST(a_secret_is_refused_wherever_it_stands)
@@ -67,6 +83,60 @@ START_TEST(a_secret_is_refused_wherever_it_stands)
         free(text);
         item_list_clear(&list);
     }
+}
+END_TEST
+
+/* Twelve words at random, of which the one at `typo` gains two letters. */
+static char *random_phrase(struct rng *rng, const char *list, size_t typo)
+{
+    struct buf phrase = {0};
+    for (size_t i = 0; i < 12; i++) {
+        struct text rest = text_of(list);
+        for (uint64_t skipped = rng_below(rng, 1024); skipped > 0; skipped--)
+            text_cut(&rest, ' ');
+        struct text word = text_cut(&rest, ' ');
+        text_put(&phrase, "%s%.*s ", i == typo ? "qx" : "", (int)word.size, word.at);
+    }
+    buf_put_u8(&phrase, 0);
+    return (char *)phrase.data;
+}
+
+START_TEST(phrases_of_every_list_are_refused_with_a_typo_anywhere)
+{
+    struct rng rng = {.key = {1, (uint64_t)_i}};
+    struct error error;
+    for (size_t typo = 0; typo <= 12; typo++) {
+        char *phrase = random_phrase(&rng, WORD_LISTS[_i].words, typo);
+        ck_assert_msg(!secret_free(phrase, &error), "%s", phrase);
+        ck_assert_str_eq(echo_of(phrase).text, ECHO_HIDDEN);
+        free(phrase);
+    }
+}
+END_TEST
+
+/* The lists are kept composed; wallets show them decomposed, and people leave accents out. */
+static const char *const SPELLINGS[] = {
+    "a\u0301baco ",
+    "abaco ",
+    "\u00c1BACO ",
+    "\u00e9le\u0300ve ",
+    "\u3042\u304a\u305d\u3099\u3089\u3000",
+    "\u3042\u3063\u3057\u3085\u304f\u3001",
+    "\u3044\u3063\u307b\u309a\u3046 ",
+    "\u1100\u1161\u1100\u1167\u11a8 ",
+    "\u0410\u0431\u0437\u0430\u0446 ",
+    "ABAK\u00dcS ",
+    "\u7684\uff0c",
+};
+
+START_TEST(case_accents_and_normal_forms_make_no_difference)
+{
+    struct error error;
+    char *phrase = repeated(SPELLINGS[_i], 12);
+    ck_assert_msg(!secret_free(phrase, &error), "%s", phrase);
+    phrase[11 * strlen(SPELLINGS[_i])] = '\0';
+    ck_assert(secret_free(phrase, &error));
+    free(phrase);
 }
 END_TEST
 
@@ -115,6 +185,12 @@ START_TEST(one_seed_word_is_not_echoed)
 END_TEST
 
 static const char *const ORDINARY[] = {
+    "large black cotton shirt blue denim jacket red wool scarf leather belt",
+    "large black box, wool jacket, silk dress, small gold ring, blue hat",
+    "just want to say thank you again, you really made my day, love from mom",
+    "text:order 1\ntext:order 2\ntext:order 3\ntext:order 4\ntext:order 5\ntext:order 6\n",
+    "\u8fd9\u662f\u6211\u4eec\u516c\u53f8\u4e0a\u4e2a\u6708\u7684\u8d27\u6b3e\u548c\u8fd0\u8d39",
+    "legal winner thank year wave sausage abeja abierto abogado abono aborto abrazo",
     "payment from the lady who bought that blue bike and red helmet last week",
     "apples pears plums grapes lemons melons beans leeks onions carrots olives dates",
     "date,time,type,amount,fee,label,address,status,note,txid,block,height,memo",
@@ -138,6 +214,10 @@ void add_secret_cases(Suite *suite)
     TCase *tests = new_case(suite, "secret");
     tcase_add_loop_test(tests, a_secret_is_refused_wherever_it_stands, 0, COUNT_OF(SECRETS));
     tcase_add_loop_test(tests, escapes_and_headings_give_secrets_away, 0, COUNT_OF(DISGUISED));
+    tcase_add_loop_test(tests, phrases_of_every_list_are_refused_with_a_typo_anywhere, 0,
+                        COUNT_OF(WORD_LISTS));
+    tcase_add_loop_test(tests, case_accents_and_normal_forms_make_no_difference, 0,
+                        COUNT_OF(SPELLINGS));
     tcase_add_test(tests, a_damaged_key_is_never_echoed);
     tcase_add_loop_test(tests, one_seed_word_is_not_echoed, 0, COUNT_OF(SEED_ARGUMENTS));
     tcase_add_loop_test(tests, ordinary_text_is_no_secret, 0, COUNT_OF(ORDINARY));

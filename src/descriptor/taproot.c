@@ -1,6 +1,6 @@
 #include "taproot.h"
 
-#include "templates.h"
+#include "spv/bitcoin/templates.h"
 
 #include <secp256k1_extrakeys.h>
 #include <stdlib.h>

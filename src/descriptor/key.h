@@ -2,8 +2,9 @@
 #pragma once
 
 #include "bip32.h"
+#include "spv/descriptor/descriptor.h"
 
-enum { FULL_KEY_SIZE = 65, MAX_PATH_STEPS = 255, MAX_PATHS = 256 };
+enum { FULL_KEY_SIZE = 65, MAX_PATH_STEPS = 255 };
 
 /* Where a key stands decides which encodings it may have. */
 enum key_place { KEY_LEGACY, KEY_SEGWIT, KEY_TAPROOT };

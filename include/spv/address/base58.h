@@ -1,7 +1,7 @@
 /* Base58 with a four-byte checksum. */
 #pragma once
 
-#include "text.h"
+#include "spv/base/text.h"
 
 enum { BASE58_MAX_PAYLOAD = 92, BASE58_MAX_TEXT = 128 };
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "key.h"
-#include "spv/base/hash.h"
 #include "spv/descriptor/descriptor.h"
 
 enum step_kind {
@@ -42,12 +41,5 @@ struct descriptor {
     struct buf script;
 };
 
-/* descriptor_parse() for text that holds no secret. Appends the normalised text to `normal`. */
-struct descriptor *descriptor_read(struct text text, const struct network *network,
-                                   struct buf *normal, struct error *error);
 /* Readies a descriptor whose keys, steps and forms are complete. */
 void descriptor_finish(struct descriptor *descriptor);
-/* Equal for branches that derive the same keys and build the same script from them. */
-struct hash descriptor_branch_id(const struct descriptor *descriptor, uint32_t branch);
-/* Checks the characters and any checksum, which it removes. */
-bool descriptor_cut_checksum(struct text *text, struct error *error);

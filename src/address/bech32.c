@@ -1,4 +1,4 @@
-#include "bech32.h"
+#include "spv/address/bech32.h"
 
 enum { CHECKSUM_DIGITS = 6, BECH32_SUM = 1, BECH32M_SUM = 0x2bc830a3 };
 

@@ -1,4 +1,7 @@
-#include "text.h"
+#include "spv/base/text.h"
+
+#include "spv/base/alloc.h"
+#include "spv/base/hex.h"
 
 size_t text_find(struct text text, char c)
 {
@@ -121,7 +124,7 @@ struct text text_trim(struct text text)
 bool text_is_hex(struct text text)
 {
     for (size_t i = 0; i < text.size; i++)
-        if (!is_digit(text.at[i]) && (to_lower(text.at[i]) < 'a' || to_lower(text.at[i]) > 'f'))
+        if (hex_digit_value(text.at[i]) < 0)
             return false;
     return text.size > 0;
 }
@@ -160,6 +163,19 @@ uint32_t text_cut_character(struct text *rest)
         return NOT_UNICODE;
     *rest = text_from(*rest, more);
     return c;
+}
+
+bool is_harmless(uint32_t c)
+{
+    /* The joiners U+200C and U+200D stay: Persian and emoji are spelt with them. */
+    static const uint32_t unsafe[][2] = {
+        {0x00, 0x1f},     {0x7f, 0x9f},     {0x61c, 0x61c},   {0x200b, 0x200b},
+        {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2060, 0x206f}, {0xfeff, 0xfeff},
+    };
+    for (size_t i = 0; i < COUNT_OF(unsafe); i++)
+        if (c >= unsafe[i][0] && c <= unsafe[i][1])
+            return false;
+    return c < NOT_UNICODE;
 }
 
 size_t text_valid_size(struct text text)

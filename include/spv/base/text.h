@@ -94,5 +94,7 @@ bool text_number(struct text text, uint32_t most, uint32_t *number);
 
 /* Removes and returns the first character, or one byte and NOT_UNICODE. `rest` is not empty. */
 uint32_t text_cut_character(struct text *rest);
+/* False for control characters, marks that reorder or hide text, and NOT_UNICODE. */
+bool is_harmless(uint32_t c);
 /* How many leading bytes are UTF-8 with no NUL. */
 size_t text_valid_size(struct text text);

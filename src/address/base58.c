@@ -1,4 +1,4 @@
-#include "base58.h"
+#include "spv/address/base58.h"
 
 #include "spv/base/hash.h"
 

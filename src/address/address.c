@@ -1,10 +1,36 @@
-#include "address_text.h"
-#include "base58.h"
-#include "bech32.h"
-#include "shape.h"
-#include "templates.h"
+#include "spv/address/address.h"
+
+#include "spv/address/base58.h"
+#include "spv/address/bech32.h"
+#include "spv/bitcoin/templates.h"
 
 enum { P2PKH_SIZE = 25, P2SH_SIZE = 23 };
+
+const char *segwit_prefix_of(struct text text)
+{
+    for (size_t i = 0; network_at(i); i++) {
+        const char *prefix = network_at(i)->bech32_prefix;
+        if (text_starts(text, prefix) && text_starts(text_from(text, strlen(prefix)), "1"))
+            return prefix;
+    }
+    return NULL;
+}
+
+static bool has_separator(struct text text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!is_alnum(text.at[i]) && is_one_of(text.at[i], " \t,;|"))
+            return true;
+    return false;
+}
+
+bool looks_like_address(struct text text)
+{
+    if (segwit_prefix_of(text))
+        return text.size >= 12 && !has_separator(text);
+    return text.size >= 25 && text.size <= 37 && is_one_of(text.at[0], "123mn") &&
+           text_alnum_run(text).size == text.size && !text_is_hex(text);
+}
 
 static bool wrong_network(const char *owner, const struct network *network, struct error *error)
 {

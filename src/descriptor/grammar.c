@@ -1,11 +1,9 @@
 /* The grammar of descriptors, BIP381 to BIP387, and of bare extended keys. */
-#include "address_text.h"
 #include "parser.h"
-#include "shape.h"
+#include "spv/address/address.h"
 #include "spv/base/hex.h"
-#include "spv/import/item.h"
+#include "spv/bitcoin/templates.h"
 #include "taproot.h"
-#include "templates.h"
 
 #include <stdlib.h>
 
@@ -242,8 +240,9 @@ static bool parse_top(struct parser *parser)
 struct descriptor *descriptor_read(struct text text, const struct network *network,
                                    struct buf *normal, struct error *error)
 {
-    if (text.size > MAX_ITEM_BYTES) {
-        error_set(error, "the descriptor is longer than the limit of %d bytes", MAX_ITEM_BYTES);
+    if (text.size > MAX_DESCRIPTOR_BYTES) {
+        error_set(error, "the descriptor is longer than the limit of %d bytes",
+                  MAX_DESCRIPTOR_BYTES);
         return NULL;
     }
     if (!descriptor_cut_checksum(&text, error))
@@ -267,8 +266,5 @@ struct descriptor *descriptor_parse(const char *text, const struct network *netw
     struct buf normal = {0};
     struct descriptor *descriptor = descriptor_read(text_of(text), network, &normal, error);
     buf_clear(&normal);
-    /* No valid descriptor holds a secret, and where one does, that is the error to report. */
-    if (!descriptor)
-        secret_free(text, error);
     return descriptor;
 }

@@ -1,7 +1,7 @@
 #include "key.h"
 
-#include "shape.h"
 #include "spv/base/hex.h"
+#include "spv/descriptor/descriptor.h"
 #include "taproot.h"
 
 #include <stdio.h>
@@ -15,9 +15,7 @@ static bool is_hardened(struct text step)
 static bool read_number(struct text step, uint32_t *number, struct error *error)
 {
     return text_number(step, INT32_MAX, number) ||
-           FAIL(error,
-                "the path step '%s' is not a number from 0 to 2147483647, with h or ' if hardened",
-                text_echo(step).text);
+           FAIL(error, "a path step is not a number from 0 to 2147483647, with h or ' if hardened");
 }
 
 static bool read_origin(struct key *key, struct text origin, struct error *error)
@@ -143,8 +141,7 @@ bool key_read(struct key *key, struct text text, enum key_place place,
         return has_path ? FAIL(error, "only an extended key can have a path")
                         : read_plain_key(key, root, place, error);
     if (!looks_like_extended_key(root))
-        return FAIL(error, "'%s' is not an extended public key or a public key in hex",
-                    could_be_seed_word(root) ? ECHO_HIDDEN : text_echo(root).text);
+        return FAIL(error, "it is not an extended public key or a public key in hex");
     key->extended = true;
     return extended_key_read(root, network, &key->root, &key->use, error) &&
            (!has_path || read_path(key, text, error));

@@ -3,7 +3,8 @@
 
 #include "bip32.h"
 
-#include "base58.h"
+#include "spv/address/base58.h"
+#include "spv/descriptor/descriptor.h"
 
 #include <openssl/sha.h>
 #include <stdlib.h>
@@ -55,6 +56,16 @@ bool extended_key_read(struct text text, const struct network *network, struct e
     return secp256k1_ec_pubkey_parse(secp256k1_context_static, &key->point,
                                      payload.b + POINT_OFFSET, COMPRESSED_KEY_SIZE) ||
            FAIL(error, "the extended key is not a point on the curve");
+}
+
+bool extended_key_check(struct text text, const struct network *network, bool *segwit,
+                        struct error *error)
+{
+    struct extended_key key;
+    enum key_use use = USE_ANY;
+    bool valid = extended_key_read(text, network, &key, &use, error);
+    *segwit = use != USE_ANY;
+    return valid;
 }
 
 static void compress(const secp256k1_pubkey *point, uint8_t out[COMPRESSED_KEY_SIZE])

@@ -1,8 +1,8 @@
 #include "program.h"
 
 #include "spv/bitcoin/script.h"
+#include "spv/bitcoin/templates.h"
 #include "taproot.h"
-#include "templates.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Miniscript's wrappers and combinators: BIP379. Open fragments wait on a stack in the heap. */
 #include "miniscript_leaf.h"
-#include "templates.h"
+#include "spv/bitcoin/templates.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* BIP380's character set and checksum. */
-#include "bech32.h"
 #include "program.h"
+#include "spv/address/bech32.h"
 
 enum { CHECKSUM_DIGITS = 8 };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "spv/base/error.h"
+#include "spv/base/text.h"
 #include "spv/bitcoin/network.h"
-#include "text.h"
 
 #include <secp256k1.h>
 

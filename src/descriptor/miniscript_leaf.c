@@ -1,7 +1,7 @@
 #include "miniscript_leaf.h"
 
 #include "spv/base/hex.h"
-#include "templates.h"
+#include "spv/bitcoin/templates.h"
 
 enum { AGE_IS_TIME = 1 << 22, FIRST_LOCK_TIME = 500000000 };
 

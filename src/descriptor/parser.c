@@ -1,7 +1,6 @@
 #include "parser.h"
 
-#include "shape.h"
-#include "templates.h"
+#include "spv/bitcoin/templates.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,14 +61,16 @@ bool parser_number(struct parser *parser, const char *what, uint32_t *number)
     return true;
 }
 
+enum { LONGEST_NAME = 20 };
+
 /* A stray bracket in a key would make its first part a name. */
-static struct echo name_echo(struct text name)
+static struct text shown_name(struct text name)
 {
-    for (size_t i = 0; name.size > 6 && i < name.size; i++)
-        if (!is_lower(name.at[i]) && name.at[i] != '_' &&
-            !text_is_among(name, " ripemd160 hash160 hash256 "))
-            return (struct echo){ECHO_HIDDEN};
-    return text_echo(name);
+    bool plain = name.size <= LONGEST_NAME;
+    for (size_t i = 0; plain && name.size > 6 && i < name.size; i++)
+        plain = is_lower(name.at[i]) || name.at[i] == '_' ||
+                text_is_among(name, " ripemd160 hash160 hash256 ");
+    return plain ? name : text_of("[hidden]");
 }
 
 static bool add_key(struct parser *parser, enum key_place place)
@@ -77,8 +78,8 @@ static bool add_key(struct parser *parser, enum key_place place)
     struct descriptor *descriptor = parser->descriptor;
     struct text name = parser_peek_name(parser);
     if (text_starts(text_from(parser->rest, name.size), "("))
-        return FAIL(parser->error, "%s() is not supported where a key belongs",
-                    name_echo(name).text);
+        return FAIL(parser->error, "%.*s() is not supported where a key belongs",
+                    (int)shown_name(name).size, shown_name(name).at);
     ARRAY_PUSH(&descriptor->keys, (struct key){0});
     struct key *key = &descriptor->keys.at[descriptor->keys.count - 1];
     if (!key_read(key, parser_take_argument(parser), place, parser->network, parser->error)) {
@@ -220,17 +221,19 @@ bool parser_refuse_function(struct parser *parser)
          "inside wsh() or tr()"},
     };
     struct text name = parser_peek_name(parser);
-    struct echo shown = name_echo(name);
+    struct text shown = shown_name(name);
     if (name.size == 0 || !text_starts(text_from(parser->rest, name.size), "("))
         return FAIL(parser->error, "expected a function such as pk() at character %zu",
                     parser->whole.size - parser->rest.size + 1);
     for (size_t i = 0; i < name.size; i++)
         if (is_upper(name.at[i]))
-            return FAIL(parser->error, "unknown function %s(): names are lower case", shown.text);
+            return FAIL(parser->error, "unknown function %.*s(): names are lower case",
+                        (int)shown.size, shown.at);
     for (size_t i = 0; i < COUNT_OF(places); i++)
         if (text_is_among(name, places[i].names))
-            return FAIL(parser->error, "%s() is allowed only %s", shown.text, places[i].place);
-    return FAIL(parser->error, "unknown or unsupported function %s()", shown.text);
+            return FAIL(parser->error, "%.*s() is allowed only %s", (int)shown.size, shown.at,
+                        places[i].place);
+    return FAIL(parser->error, "unknown or unsupported function %.*s()", (int)shown.size, shown.at);
 }
 
 void emit(struct parser *parser, enum step_kind kind, uint32_t value)

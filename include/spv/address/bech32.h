@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spv/base/error.h"
-#include "text.h"
+#include "spv/base/text.h"
 
 enum { BECH32_MAX_TEXT = 90, MAX_WITNESS_PROGRAM = 40 };
 
