@@ -1,0 +1,115 @@
+"""Builds the tests with one file changed, and runs them. The build folder is only read."""
+import math
+import os
+import shlex
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from .mutants import Mutant
+
+SIMULATOR = "test-sim"
+# Leaks are found as a process exits, so a few seeds get a process of their own first.
+_FIRST_SEEDS = 15
+_MEMORY_KIB = 2 << 20
+
+
+@dataclass(frozen=True)
+class Run:
+    program: str
+    arguments: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return " ".join([self.program, *self.arguments[-2:]])
+
+
+def seeds(first: int, last: int, failures: int = 1) -> Run:
+    return Run(SIMULATOR, ("--failures", str(failures), str(first), str(last)))
+
+
+@dataclass(frozen=True)
+class Result:
+    passed: bool
+    output: str
+    cpu_seconds: float
+
+
+class Build:
+    def __init__(self, root: Path, folder: Path) -> None:
+        """Brings the tests in that configured folder up to date."""
+        self._root, self._folder = root, folder
+        self._cpu_limits: dict[Run, int] = {}
+        self._tests = [name for name in self._expand("$(TESTS)").split()
+                       if name in self._expand("$(check_PROGRAMS)").split()]
+        subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "V=0", *self._tests], cwd=folder,
+                       check=True)
+        self._compile = self._expand("$(COMPILE)")
+        self._environment = self._expand("$(AM_TESTS_ENVIRONMENT)")
+        # The changed object comes before the libraries, so the linker leaves their copy alone.
+        self._links = {test: self._expand(
+            "$(CC) $(AM_CFLAGS) $(CFLAGS) $(or $(@_LDFLAGS),$(AM_LDFLAGS)) $(LDFLAGS) -s "
+            "-fsanitize=leak $(@_OBJECTS) $$objects $(@_LDADD) $(LIBS)"
+            .replace("@", test.replace("-", "_"))) for test in self._tests}
+
+    def runs_for(self, path: Path, seed_count: int) -> list[Run]:
+        """The tests of the file's own layer, the simulator, and the other tests that link it."""
+        library = f"lib{path.parent.name}.a"
+        own, others = [], []
+        for test, link in self._links.items():
+            layers = [word for word in link.split() if word.endswith(".a") and word != "libunit.a"]
+            if test != SIMULATOR and layers[:1] == [library]:
+                own.append(Run(test))
+            elif test != SIMULATOR and library in layers:
+                others.append(Run(test))
+        return [*own, seeds(1, _FIRST_SEEDS), *others, seeds(1, seed_count)]
+
+    def calibrate(self, run: Run) -> Result:
+        """Runs it on the unchanged code, which sets how long a mutant may take."""
+        with tempfile.TemporaryDirectory(prefix="mutant-") as scratch:
+            result = self.run(run, Path(scratch))
+        self._cpu_limits[run] = math.ceil(3 * result.cpu_seconds) + 2
+        return result
+
+    @contextmanager
+    def compiled(self, mutant: Mutant) -> Iterator[Path | None]:
+        """A folder to pass to run(), or None if the mutant does not compile."""
+        with tempfile.TemporaryDirectory(prefix="mutant-") as scratch:
+            source = Path(scratch, "mutant.c")
+            source.write_text(mutant.apply(), encoding="utf-8")
+            words = ["-w", "-g0", "-iquote", str(self._root / mutant.path.parent),
+                     "-c", str(source), "-o", str(source.with_suffix(".o"))]
+            done = subprocess.run(f"{self._compile} {shlex.join(words)}", shell=True,
+                                  cwd=self._folder, capture_output=True,
+                                  env={**os.environ, "CCACHE_DISABLE": "1"})
+            yield Path(scratch) if done.returncode == 0 else None
+
+    def run(self, run: Run, scratch: Path) -> Result:
+        program = scratch / run.program
+        if not program.exists():
+            objects = " ".join(str(path) for path in scratch.glob("*.o"))
+            subprocess.run(f"{self._links[run.program]} -o {shlex.quote(str(program))}", shell=True,
+                           cwd=self._folder, env={**os.environ, "objects": objects}, check=True)
+        # The limit is on CPU time, so that a busy machine kills no mutant.
+        limits = f"ulimit -c 0 -d {_MEMORY_KIB} -t {self._cpu_limits.get(run, 'unlimited')};"
+        command = f"{limits} {self._environment} exec {shlex.join([str(program), *run.arguments])}"
+        with tempfile.TemporaryFile("w+", errors="replace") as output:
+            process = subprocess.Popen(["bash", "-c", command], cwd=scratch, stdout=output,
+                                       stderr=output, start_new_session=True,
+                                       env={**os.environ, "TMPDIR": str(scratch)})
+            try:
+                _, process.returncode, usage = os.wait4(process.pid, 0)
+            except KeyboardInterrupt:
+                os.killpg(process.pid, signal.SIGKILL)
+                raise
+            output.seek(0)
+            return Result(process.returncode == 0, output.read(), usage.ru_utime + usage.ru_stime)
+
+    def _expand(self, text: str) -> str:
+        rule = f"--eval=expand: ; @: $(info {text})"
+        return subprocess.run(["make", "-s", "--no-print-directory", rule, "expand"],
+                              cwd=self._folder, check=True, stdout=subprocess.PIPE,
+                              text=True).stdout.splitlines()[-1]
