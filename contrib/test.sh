@@ -17,7 +17,7 @@ unit_tests() (
     cd "$SPVD_BUILD"
     rm -f test-*.log
     status=0
-    make -s -j "$(nproc)" check VERBOSE=1 || status=$?
+    nice make -s -j "$(nproc)" check VERBOSE=1 || status=$?
     awk -F '[:,] *' '
         /^skipped: / { print; skipped++ }
         /^[0-9]+%: Checks: / { checks += $3; failed += $5 + $7 }
@@ -32,12 +32,16 @@ install_build_packages "${packages[@]}"
 build_in "$SPVD_BUILD"
 
 failed=()
-echo "== Unit tests and the simulator"
-unit_tests || failed+=("make check")
+# These compute while the functional tests wait, so they run side by side.
+unit_tests >"$SPVD_BUILD/unit-tests.log" 2>&1 &
+unit_job=$!
 echo "== Demonstration"
 python3 "$root/contrib/demo.py" "$SPVD_BUILD" || failed+=(contrib/demo.py)
 echo "== Functional tests"
 python3 "$root/tests/functional/run.py" || failed+=(tests/functional/run.py)
+echo "== Unit tests and the simulator"
+wait "$unit_job" || failed+=("make check")
+cat "$SPVD_BUILD/unit-tests.log"
 
 if ((${#failed[@]})); then
     printf 'FAILED: %s\n' "${failed[@]}"

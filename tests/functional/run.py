@@ -1,7 +1,10 @@
 #!/usr/bin/env python3
 """Runs the functional tests: all of them, or those whose full name contains one of the words."""
 import argparse
+import json
+import math
 import multiprocessing
+import os
 import sys
 import time
 import unittest
@@ -10,6 +13,10 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path[:0] = [str(HERE), str(HERE.parents[1] / "contrib")]
 sys.dont_write_bytecode = True  # the source tree may be read-only
+
+from harness import BUILD  # noqa: E402
+
+TIMES = BUILD / "functional-times.json"
 
 
 def flatten(suite):
@@ -22,32 +29,42 @@ TESTS = list(flatten(unittest.defaultTestLoader.discover(str(HERE))))
 
 
 def run_one(position):
-    """Returns the test's outcome and what to print about it."""
+    """Returns the test's name, its seconds, its outcome and what to print about it."""
     test, result = TESTS[position], unittest.TestResult()
-    began = time.monotonic()
+    began, cpu_before = time.monotonic(), sum(os.times()[:4])
     unittest.TestSuite([test]).run(result)
-    title = f"{test.id()} ({time.monotonic() - began:.1f} s)"
+    seconds, cpu = time.monotonic() - began, sum(os.times()[:4]) - cpu_before
+    title = f"{test.id()} ({seconds:.1f} s, {cpu:.1f} s of CPU)"
     if problems := result.errors + result.failures:
-        return "failed", "\n".join([f"FAIL  {title}", *(f"{t}\n{trace}" for t, trace in problems)])
+        traces = (f"{failed}\n{trace}" for failed, trace in problems)
+        return test.id(), seconds, "failed", "\n".join([f"FAIL  {title}", *traces])
     if result.skipped:
-        return "skipped", f"skip  {test.id()}: {result.skipped[0][1]}"
-    return "passed", f"ok    {title}"
+        return test.id(), seconds, "skipped", f"skip  {test.id()}: {result.skipped[0][1]}"
+    return test.id(), seconds, "passed", f"ok    {title}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
-    parser.add_argument("-j", "--jobs", type=int, default=2, help="tests at a time (2)")
+    parser.add_argument("-j", "--jobs", type=int, default=4 * len(os.sched_getaffinity(0)),
+                        help="tests at a time (four for each core, since they mostly wait)")
     options = parser.parse_args()
     chosen = [position for position, test in enumerate(TESTS)
               if any(word in test.id() for word in options.words or [""])]
     if not chosen:
         parser.error("no test has such a name")
+    # The longest go first, so that none is left running alone at the end.
+    times = json.loads(TIMES.read_text()) if TIMES.exists() else {}
+    chosen.sort(key=lambda position: -times.get(TESTS[position].id(), math.inf))
     counts = {"passed": 0, "failed": 0, "skipped": 0}
-    with multiprocessing.get_context("fork").Pool(options.jobs) as pool:
-        for outcome, report in pool.imap_unordered(run_one, chosen):
+    with multiprocessing.get_context("fork").Pool(min(options.jobs, len(chosen))) as pool:
+        for name, seconds, outcome, report in pool.imap_unordered(run_one, chosen):
+            times[name] = seconds
             counts[outcome] += 1
             print(report, flush=True)
+    draft = TIMES.with_suffix(f".{os.getpid()}")
+    draft.write_text(json.dumps(times))
+    draft.replace(TIMES)
     print(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))
     return 1 if counts["failed"] else 0
 
