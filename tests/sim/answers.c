@@ -62,13 +62,19 @@ void answers_hear(struct answers *answers, struct answer answer)
         add(answers, answer);
 }
 
-void answers_convict(struct answers *answers, const struct node *node)
+void answers_convict(struct answers *answers, const struct node *node, uint32_t height)
 {
     answers->clock++;
-    for (size_t i = 0; i < answers->by_block.count; i++)
-        for (struct answer *answer = answers->by_block.at[i]; answer; answer = answer->next)
-            if (answer->node == node)
-                answer->convicted = MIN_OF(answer->convicted, answers->clock);
+    for (size_t i = 0; i < answers->by_block.count; i++) {
+        bool is_the_lie =
+            answers->by_block.at[i] && answers->by_block.at[i]->block->height == height;
+        for (struct answer *answer = answers->by_block.at[i]; answer; answer = answer->next) {
+            if (answer->node != node)
+                continue;
+            answer->convicted = is_the_lie ? 0 : MIN_OF(answer->convicted, answers->clock);
+            is_the_lie = false;
+        }
+    }
 }
 
 bool answer_holds_coin(const struct answer *answer, const struct outpoint *coin)

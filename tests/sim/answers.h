@@ -43,8 +43,9 @@ void answers_clear(struct answers *answers);
 struct load *answers_add_load(struct answers *answers, const struct bloom *bloom);
 /* The engine has read the whole answer. */
 void answers_hear(struct answers *answers, struct answer answer);
-/* From now on, nothing that the node has said counts towards a quorum. */
-void answers_convict(struct answers *answers, const struct node *node);
+/* From now on, nothing that the node has said counts towards a quorum. The answer that gave it
+ * away, which is its last at that height, never did. */
+void answers_convict(struct answers *answers, const struct node *node, uint32_t height);
 /* The latest answer for the block, or NULL. */
 const struct answer *answers_for(const struct answers *answers, const struct mined *block);
 

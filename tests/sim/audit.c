@@ -129,8 +129,12 @@ static uint32_t count_witnesses(struct claim *claim, const struct mined *block)
 {
     const struct setting *setting = claim->record->setting;
     const struct answer *all = answers_for(&setting->answers, block);
+    bool filter_is_known =
+        watch_has_coins(claim->watch) &&
+        block->height <= setting->network.filter_checkpoint_count * FILTER_CHECKPOINT_INTERVAL;
     for (const struct answer *answer = all; answer; answer = answer->next)
-        if (answer->kind == ANSWER_WHOLE)
+        if (answer->kind == ANSWER_WHOLE ||
+            (answer->kind == ANSWER_FILTER && !answer->is_false && filter_is_known))
             return MAX_NODES;
     ARRAY_OF(const struct answer *) covering = {0};
     for (const struct answer *answer = all; answer; answer = answer->next)

@@ -1,7 +1,8 @@
 /* The invariant, checked at every commit: each block that the engine calls scanned for an item has
  * an answer that covers the item, and each that it calls checked has a quorum of them.
  *
- * A whole block covers everything. A compact filter covers every script. A filtered block covers
+ * A whole block covers everything. A compact filter covers every script, and needs no second
+ * answer below the last built-in filter header. A filtered block covers
  * an item if the node's bloom filter then held the item, its addresses within the gap, and each
  * coin that the events give it at that height. */
 #pragma once

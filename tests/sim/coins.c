@@ -18,12 +18,12 @@ struct purse {
     ARRAY_OF(struct coin) coins;
     int64_t pending;
     bool may_be_complete;
-    size_t strays; /* rows of the engine's that are no coin, or repeat one */
+    struct error stray; /* a row of the engine's that is no coin, or repeats one */
 };
 
 static bool belongs(const struct match *match, const struct watch *watch)
 {
-    return match_coin(match) && (watch ? match->watch == watch : watch_is_on(match->watch));
+    return match_coin(match) && (!watch || match->watch == watch);
 }
 
 /* Whether an overlapping item has the same match, earlier in the record. */
@@ -38,11 +38,14 @@ static bool repeats(const struct record *record, const struct entry *entry,
     return false;
 }
 
-static bool is_spent(const struct record *record, const struct outpoint *outpoint)
+/* A spend is not reported for an item that is off, whose coin then stays. */
+static bool is_spent(const struct record *record, const struct match *receipt)
 {
     for (size_t i = 0; i < record->entries.count; i++) {
         const struct entry *entry = &record->entries.at[i];
-        if (state_is_mined(entry->state) && payment_spends(entry->match.payment, outpoint))
+        if (!state_is_mined(entry->state) || entry->match.kind != MATCH_SPEND)
+            continue;
+        if (match_coin(&entry->match) == match_coin(receipt))
             return true;
     }
     return false;
@@ -72,7 +75,7 @@ static void collect(struct purse *purse, const struct record *record, const stru
                             .sats = match_coin(match)->sats,
                             .height = entry->block->height};
         coin.immature = match->payment->coinbase && blocks - coin.height < COINBASE_MATURITY;
-        if (!is_spent(record, &coin.outpoint))
+        if (!is_spent(record, match))
             ARRAY_PUSH(&purse->coins, coin);
     }
 }
@@ -85,7 +88,7 @@ static void tick_off(void *context, json_t *row)
         number_in(row, "height") == coin->height)
         coin->listed = true;
     else
-        purse->strays++;
+        error_set(&purse->stray, "%s", text_in(row, "outpoint"));
 }
 
 static bool compare(struct purse *purse, struct engine *engine, const struct item *item,
@@ -93,8 +96,8 @@ static bool compare(struct purse *purse, struct engine *engine, const struct ite
 {
     if (!engine_coins(engine, item, (struct row_sink){tick_off, purse}, why))
         return false;
-    if (purse->strays > 0)
-        return FAIL(why, "%zu coins that the events do not give", purse->strays);
+    if (purse->stray.text[0])
+        return FAIL(why, "the events do not give the coin %s", purse->stray.text);
     int64_t confirmed = 0;
     int64_t immature = 0;
     for (size_t i = 0; i < purse->coins.count; i++) {
@@ -117,7 +120,7 @@ static bool compare(struct purse *purse, struct engine *engine, const struct ite
                 confirmed, immature, purse->pending);
 }
 
-/* A NULL watch stands for all. */
+/* A NULL watch stands for all, on or off. */
 static bool item_agrees(const struct record *record, struct engine *engine,
                         const struct watch *watch, struct error *why)
 {

@@ -114,30 +114,13 @@ static bool read_mined(const struct record *record, const json_t *json, struct e
                    "a wrong block_time or coinbase"));
 }
 
-/* Whether `rival` spends an input of the payment or of one of its ancestors. */
-static bool undoes(const struct payment *rival, const struct payment *payment)
-{
-    payment_list waiting = {0};
-    ARRAY_PUSH(&waiting, payment);
-    bool found = false;
-    while (waiting.count > 0 && !found) {
-        payment = waiting.at[--waiting.count];
-        found = payments_conflict(rival, payment);
-        for (uint32_t i = 0; i < payment->input_count; i++)
-            if (payment->inputs[i].parent)
-                ARRAY_PUSH(&waiting, payment->inputs[i].parent);
-    }
-    free(waiting.at);
-    return found;
-}
-
 static bool read_replaced(const struct record *record, const json_t *json, struct event *event)
 {
     const struct tree *tree = &record->setting->world.tree;
     struct hash by = hash_in(json, "by");
     event->by = tree_payment(tree, &by);
     event->by_is_mined = json_is_true(json_object_get(json, "mined"));
-    return EXPECT(record->run, event->by && undoes(event->by, event->payment),
+    return EXPECT(record->run, event->by && payment_undoes(event->by, event->payment),
                   "replaced by a transaction that does not conflict with it") &&
            EXPECT(record->run, !event->by_is_mined || tree_has_mined(tree, event->by, false),
                   "the replacement was never mined");
@@ -177,7 +160,9 @@ static bool describes_coin(const json_t *json, const struct match *match)
     if (!coin || match->kind == MATCH_SPEND)
         return true;
     int64_t index = match->watch->kind == ITEM_DESCRIPTOR ? (int64_t)coin->owner.index : -1;
-    return has_hex(json, "script", output_script(coin)) && number_in(json, "index") == index;
+    const char *branch = index < 0 ? "" : coin->owner.branch ? "wpkh/1" : "wpkh/0";
+    return has_hex(json, "script", output_script(coin)) && number_in(json, "index") == index &&
+           strcmp(text_in(json, "branch"), branch) == 0;
 }
 
 bool event_read_match(const struct record *record, const json_t *json, const struct event *event,

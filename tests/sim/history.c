@@ -165,6 +165,13 @@ static void rescan(struct sim *sim)
         sim_rescan(sim, chosen, since);
 }
 
+static void relabel(struct sim *sim)
+{
+    struct watch *chosen = pick_watched(sim);
+    if (chosen && sim->engine)
+        sim_relabel(sim, chosen);
+}
+
 /* An item that is off starts where the scan is about to be, with answers on their way. */
 static void join_scan(struct sim *sim)
 {
@@ -225,23 +232,15 @@ static const struct {
     uint32_t weight;
     void (*act)(struct sim *sim);
 } ACTIONS[] = {
-    {50, trade},
-    {50, mine},
-    {16, reorg},
-    {1, mine_many},
-    {10, disconnect},
-    {4, eclipse},
-    {4, end_outages},
-    {5, stop},
-    {8, restart},
-    {14, watch},
-    {6, unwatch},
-    {6, watch_again},
-    {3, join_scan},
-    {3, reconfigure},
-    {3, rescan},
-    {1, sleep_for_weeks},
-    {15, verdict_spot_check},
+    {50, trade},          {50, mine},
+    {16, reorg},          {1, mine_many},
+    {10, disconnect},     {4, eclipse},
+    {4, end_outages},     {5, stop},
+    {8, restart},         {14, watch},
+    {6, unwatch},         {6, watch_again},
+    {3, join_scan},       {6, relabel},
+    {3, reconfigure},     {3, rescan},
+    {1, sleep_for_weeks}, {15, verdict_spot_check},
 };
 
 /* One seed's odds. Each seed drops some actions and favours others, which brings about runs of

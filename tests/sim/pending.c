@@ -27,9 +27,8 @@ static bool is_owed(const struct record *record, const struct match *match)
         return false;
     if (match->kind == MATCH_RECEIVE)
         return true;
-    const struct input *input = &match->payment->inputs[match->place];
-    const struct entry *receipt = record_find(
-        record, &(struct match){match->watch, input->parent, MATCH_RECEIVE, input->vout});
+    struct match coin = match_receipt(match);
+    const struct entry *receipt = record_find(record, &coin);
     return receipt && (receipt->state == STATE_SEEN || state_is_mined(receipt->state));
 }
 

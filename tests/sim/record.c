@@ -64,17 +64,49 @@ static bool is_wanted(const struct event *event, const struct match *match)
     return watch_is_on(watch) && !too_early;
 }
 
-static void apply(struct record *record, const struct event *event, const struct match *match)
+/* What replaces a reported payment is reported for the same items, even if they are off, and may
+ * have its label. */
+static bool is_heir(const struct record *record, const struct match *match, const uint32_t *label)
+{
+    for (size_t i = 0; i < record->entries.count; i++) {
+        const struct entry *old = &record->entries.at[i];
+        if (old->match.watch == match->watch && (!label || old->label == *label) &&
+            payment_undoes(match->payment, old->match.payment))
+            return true;
+    }
+    return false;
+}
+
+static uint32_t label_due(const struct record *record, const struct match *match)
+{
+    if (match->kind != MATCH_SPEND || !match_coin(match))
+        return match->watch->label;
+    struct match receipt = match_receipt(match);
+    const struct entry *entry = record_find(record, &receipt);
+    return entry ? entry->label : match->watch->label;
+}
+
+static struct entry *add_entry(struct record *record, const struct event *event,
+                               const struct match *match, uint32_t label)
+{
+    if (!is_wanted(event, match) && !is_heir(record, match, NULL))
+        run_fail(record->run, "%s, which nobody asked for", match_show(match).text);
+    if (label != label_due(record, match) && !is_heir(record, match, &label))
+        run_fail(record->run, "%s has a wrong label", match_show(match).text);
+    ARRAY_PUSH(&record->entries, (struct entry){.match = *match, .label = label});
+    return &record->entries.at[record->entries.count - 1];
+}
+
+static void apply(struct record *record, const struct event *event, const struct match *match,
+                  uint32_t label)
 {
     struct run *run = record->run;
     TRACE(run, "    %s", match_show(match).text);
     struct entry *entry = record_find(record, match);
-    if (!entry) {
-        if (!is_wanted(event, match))
-            run_fail(run, "%s, which nobody asked for", match_show(match).text);
-        ARRAY_PUSH(&record->entries, (struct entry){.match = *match});
-        entry = &record->entries.at[record->entries.count - 1];
-    }
+    if (!entry)
+        entry = add_entry(record, event, match, label);
+    if (label != entry->label)
+        run_fail(run, "%s changed its label", match_show(match).text);
     if (!EXPECT(run, may_follow(&record->setting->world, entry, event), "%s went from %s to %s",
                 match_show(match).text, state_name(entry->state), state_name(event->state)))
         return;
@@ -97,6 +129,14 @@ static void apply(struct record *record, const struct event *event, const struct
         entry->block = event->block;
 }
 
+static bool pays_again(const struct match *match, const struct payment *rival)
+{
+    for (uint32_t vout = 0; match->kind == MATCH_RECEIVE && vout < rival->output_count; vout++)
+        if (span_equal(output_script(&rival->outputs[vout]), output_script(match_coin(match))))
+            return true;
+    return false;
+}
+
 static void replay_payment(struct record *record, const json_t *json, enum state state)
 {
     struct event event = {.state = state};
@@ -104,23 +144,39 @@ static void replay_payment(struct record *record, const json_t *json, enum state
     if (!event_read(record, json, &event) ||
         !EXPECT(record->run, json_array_size(matches) > 0, "an event with no match"))
         return;
+    /* They differ for an address past the gap, or a coin from before the start. */
+    bool may_pay = true;
+    bool must_pay = true;
+    bool has_item = false;
     for (size_t i = 0; i < json_array_size(matches); i++) {
+        const json_t *told = json_array_get(matches, i);
         struct match match;
-        if (event_read_match(record, json_array_get(matches, i), &event, &match))
-            apply(record, &event, &match);
+        if (!event_read_match(record, told, &event, &match))
+            return;
+        apply(record, &event, &match, (uint32_t)strtoul(text_in(told, "label"), NULL, 10));
+        if (event.by && match.kind != MATCH_TXID) {
+            may_pay &= watch_matches(match.watch, event.by);
+            must_pay &= pays_again(&match, event.by);
+        }
+        has_item |= match.kind != MATCH_TXID;
     }
+    bool still_pays = json_is_true(json_object_get(json, "still_pays"));
+    if (event.by && (still_pays ? !may_pay : must_pay && has_item))
+        run_fail(record->run, "a wrong still_pays for %.8s", text_in(json, "txid"));
 }
 
 static void replay_accusation(struct record *record, const char *message)
 {
     struct setting *setting = record->setting;
+    const char *block = strstr(message, "block ");
+    uint32_t height = block ? (uint32_t)strtoul(block + strlen("block "), NULL, 10) : UINT32_MAX;
     bool justly = false;
     for (size_t i = 0; i < setting->node_count; i++) {
         const struct node *node = &setting->nodes[i];
         if (!strstr(message, node->endpoint.host))
             continue;
         justly = node->conduct == OMITS || node->conduct == FORGES;
-        answers_convict(&setting->answers, node);
+        answers_convict(&setting->answers, node, height);
     }
     run_reach(record->run, RARE_OMITTER_ACCUSED);
     if (!justly)
@@ -157,6 +213,9 @@ void record_read(struct record *record, struct store *store)
         char *text = store_event(store, id);
         json_t *json = text ? json_loads(text, JSON_REJECT_DUPLICATES, NULL) : NULL;
         if (EXPECT(run, json && number_in(json, "id") == id, "event %" PRId64 " is missing", id)) {
+            int64_t named = 0;
+            if (!store_find_cursor(store, text_in(json, "uid"), &named) || named != id)
+                run_fail(run, "the uid of event %" PRId64 " does not name it", id);
             ARRAY_PUSH(&record->digests, sha256(span_of_text(text)));
             replay(record, json);
         }

@@ -18,6 +18,7 @@ enum state {
 struct entry {
     struct match match;
     enum state state;
+    uint32_t label;
     bool was_contested;        /* when it was seen, some block already held it or a rival */
     const struct mined *block; /* of the last `confirmed` */
     uint32_t highest;          /* of all the blocks that it was confirmed in */

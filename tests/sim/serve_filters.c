@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_FILTERS = 1000, MAX_FILTER_HEADERS = 2000, CHECKPOINT_INTERVAL = 1000 };
+enum { MAX_FILTERS = 1000, MAX_FILTER_HEADERS = 2000 };
 
 static void put_filter(struct buf *out, const struct node *node, const struct mined *block)
 {
@@ -137,13 +137,15 @@ void serve_getcfcheckpt(struct session *session, struct reader *request)
         return;
     buf_put_u8(&session->message, 0);
     buf_put(&session->message, stop->hash.b, HASH_SIZE);
-    buf_put_compact(&session->message, stop->height / CHECKPOINT_INTERVAL);
-    for (uint32_t at = CHECKPOINT_INTERVAL; at <= stop->height; at += CHECKPOINT_INTERVAL)
+    buf_put_compact(&session->message, stop->height / FILTER_CHECKPOINT_INTERVAL);
+    for (uint32_t at = FILTER_CHECKPOINT_INTERVAL; at <= stop->height;
+         at += FILTER_CHECKPOINT_INTERVAL)
         put_filter_header(session, ancestor_at(stop, at));
     session_send(session, "cfcheckpt");
-    if (stop->height >= CHECKPOINT_INTERVAL)
+    if (stop->height >= FILTER_CHECKPOINT_INTERVAL)
         session_answer(
-            session, (struct answer){.kind = ANSWER_FILTER_HEADER,
-                                     .block = ancestor_at(
-                                         stop, stop->height - stop->height % CHECKPOINT_INTERVAL)});
+            session,
+            (struct answer){.kind = ANSWER_FILTER_HEADER,
+                            .block = ancestor_at(
+                                stop, stop->height - stop->height % FILTER_CHECKPOINT_INTERVAL)});
 }

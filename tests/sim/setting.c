@@ -68,6 +68,18 @@ static void make_network(struct setting *setting, bool has_prefix)
     setting->trusted = chain->at[0];
 }
 
+static void add_filter_checkpoints(struct setting *setting)
+{
+    for (uint32_t i = 0; i < FILTER_CHECKPOINTS; i++) {
+        const struct mined *block = setting->world.chain.at[(i + 1) * FILTER_CHECKPOINT_INTERVAL];
+        setting->filter_headers[i] = hash_show(&block->filter_header);
+        setting->filter_checkpoints[i] =
+            (struct filter_checkpoint){block->height, setting->filter_headers[i].text};
+    }
+    setting->network.filter_checkpoints = setting->filter_checkpoints;
+    setting->network.filter_checkpoint_count = FILTER_CHECKPOINTS;
+}
+
 static void set_checkpoint(struct setting *setting, struct rng *rng, bool has_prefix)
 {
     struct world *world = &setting->world;
@@ -248,6 +260,8 @@ void setting_init(struct setting *setting, const struct stage *stage, struct run
     world->gap_limit = ONE_OF(rng, GAP_LIMITS);
     world->shunned = chance(rng, 50) ? (uint32_t)rng_next(rng) : 0;
     make_network(setting, has_prefix);
+    if (has_prefix && chance(rng, 70))
+        add_filter_checkpoints(setting);
     trade_for_blocks(world, setting->long_scan ? roll(rng, 550, 750)
                                                : roll(rng, 1, ONE_OF(rng, PAST_BLOCKS)));
     run_admit_time(run, header_time(&chain_tip(&world->chain)->header));

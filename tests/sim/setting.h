@@ -11,7 +11,7 @@ struct stage {
     struct world prefix; /* a chain past two retargets, with a few payments */
 };
 
-enum { PREFIX_CHECKPOINTS = 3, WORK_TEXT_SIZE = 17 };
+enum { PREFIX_CHECKPOINTS = 3, FILTER_CHECKPOINTS = 3, WORK_TEXT_SIZE = 17 };
 
 struct setting {
     struct world world;
@@ -31,6 +31,8 @@ struct setting {
     struct checkpoint checkpoints[PREFIX_CHECKPOINTS];
     struct hash_text checkpoint_hashes[PREFIX_CHECKPOINTS];
     char checkpoint_works[PREFIX_CHECKPOINTS][WORK_TEXT_SIZE];
+    struct filter_checkpoint filter_checkpoints[FILTER_CHECKPOINTS];
+    struct hash_text filter_headers[FILTER_CHECKPOINTS];
     char minimum_work_text[WORK_TEXT_SIZE];
     struct endpoint endpoints[MAX_NODES];
 };

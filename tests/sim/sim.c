@@ -244,8 +244,10 @@ void sim_spread_news(struct sim *sim)
 static void list_item(struct sim *sim, struct item_list *items, const struct watch *watch)
 {
     struct error error;
-    if (!item_list_add(items, watch->text, NULL, &sim->setting.network, &error))
+    char *label = xformat("%u", watch->label);
+    if (!item_list_add(items, watch->text, label, &sim->setting.network, &error))
         run_fail(&sim->run, "%s", error.text);
+    free(label);
 }
 
 static void begin_command(struct sim *sim, const char *name, const struct watch *watch,
@@ -313,4 +315,16 @@ void sim_rescan(struct sim *sim, struct watch *watch, struct since since)
     list_item(sim, &items, watch);
     watch_note_since(watch, since);
     end_command(sim, engine_rescan(sim->engine, items.at, since, &error), &items, &error);
+}
+
+void sim_relabel(struct sim *sim, struct watch *watch)
+{
+    struct item_list items = {0};
+    struct error error;
+    sim_commit(sim);
+    begin_command(sim, "RELABEL", watch, (struct since){0});
+    watch->label++;
+    list_item(sim, &items, watch);
+    end_command(sim, engine_relabel(sim->engine, items.at, items.at->label, &error), &items,
+                &error);
 }

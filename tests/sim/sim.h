@@ -50,4 +50,5 @@ void sim_commit(struct sim *sim);
 void sim_watch(struct sim *sim, struct watch *watch, struct since since);
 void sim_unwatch(struct sim *sim, struct watch *watch);
 void sim_rescan(struct sim *sim, struct watch *watch, struct since since);
+void sim_relabel(struct sim *sim, struct watch *watch);
 void sim_configure(struct sim *sim);

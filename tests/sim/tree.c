@@ -243,3 +243,19 @@ size_t payment_position(const payment_list *list, const struct payment *payment)
         position++;
     return position;
 }
+
+bool payment_undoes(const struct payment *rival, const struct payment *payment)
+{
+    payment_list waiting = {0};
+    ARRAY_PUSH(&waiting, payment);
+    bool found = false;
+    while (waiting.count > 0 && !found) {
+        payment = waiting.at[--waiting.count];
+        found = payments_conflict(rival, payment);
+        for (uint32_t i = 0; i < payment->input_count; i++)
+            if (payment->inputs[i].parent)
+                ARRAY_PUSH(&waiting, payment->inputs[i].parent);
+    }
+    free(waiting.at);
+    return found;
+}

@@ -68,6 +68,8 @@ uint32_t median_time(const struct mined *block);
 /* Makes `chain`, which is indexed by height, end at `tip`. Returns how many blocks it kept. */
 size_t chain_move(block_list *chain, const struct mined *tip);
 bool chain_has(const block_list *chain, const struct mined *block);
+/* Whether `rival` spends an input of the payment or of one of its ancestors. */
+bool payment_undoes(const struct payment *rival, const struct payment *payment);
 /* `list->count` if it is absent. */
 size_t payment_position(const payment_list *list, const struct payment *payment);
 

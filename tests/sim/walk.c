@@ -32,8 +32,7 @@ bool walk_wants(const struct record *record, const struct match *match, uint32_t
         return false;
     const struct output *coin = match_coin(match);
     if (coin && match->kind == MATCH_SPEND) {
-        const struct input *input = &match->payment->inputs[match->place];
-        struct match receipt = {match->watch, input->parent, MATCH_RECEIVE, input->vout};
+        struct match receipt = match_receipt(match);
         return is_confirmed(record, &receipt);
     }
     return !coin || match->watch->kind != ITEM_DESCRIPTOR ||

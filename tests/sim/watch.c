@@ -184,6 +184,16 @@ bool match_is_real(const struct match *match)
     return false;
 }
 
+bool watch_matches(const struct watch *watch, const struct payment *payment)
+{
+    struct match match = {.watch = watch, .payment = payment};
+    for (match.kind = MATCH_RECEIVE; match.kind < MATCH_KINDS; match.kind++)
+        for (match.place = 0; match.place < MAX_OUTPUTS; match.place++)
+            if (match_is_real(&match))
+                return true;
+    return false;
+}
+
 const struct output *match_coin(const struct match *match)
 {
     if (match->kind == MATCH_RECEIVE)

@@ -16,6 +16,7 @@ struct watch {
     const struct payment *payment; /* ITEM_TXID */
     struct outpoint outpoint;      /* ITEM_OUTPOINT */
 
+    uint32_t label;         /* in decimal */
     bool listed;            /* in the configuration */
     bool configured, added; /* why it is on */
     bool known;             /* it has been on */
@@ -62,8 +63,17 @@ uint32_t watch_start(const struct watch *watch, const block_list *chain);
 const char *match_kind_name(enum match_kind kind);
 /* Whether it is so, leaving aside the item's start and the gap limit. */
 bool match_is_real(const struct match *match);
+/* Whether the transaction matches the item in any way. */
+bool watch_matches(const struct watch *watch, const struct payment *payment);
 /* The coin that a real match receives or spends, or NULL if the item has no coins. */
 const struct output *match_coin(const struct match *match);
+
+/* For the spend of a coin: the match in which the item received it. */
+static inline struct match match_receipt(const struct match *spend)
+{
+    const struct input *input = &spend->payment->inputs[spend->place];
+    return (struct match){spend->watch, input->parent, MATCH_RECEIVE, input->vout};
+}
 
 struct match_text {
     char text[128];

@@ -7,11 +7,10 @@
 
 enum { SCRIPT_SIZE = 22, REMEMBERED = 6000 };
 
-bool derive_anew(struct descriptor *descriptor, uint32_t branch, uint32_t index,
-                 struct buf *script) __asm__("__real_descriptor_script");
-bool derive_once(struct descriptor *descriptor, uint32_t branch, uint32_t index,
-                 struct buf *script) __asm__("__wrap_descriptor_script");
-
+void derive(struct descriptor *descriptor, uint32_t branch, uint32_t first, uint32_t count,
+            script_taker *take, void *context) __asm__("__real_descriptor_scripts");
+void derive_once(struct descriptor *descriptor, uint32_t branch, uint32_t first, uint32_t count,
+                 script_taker *take, void *context) __asm__("__wrap_descriptor_scripts");
 bool commit(struct store *store) __asm__("__real_store_commit");
 bool commit_and_count(struct store *store) __asm__("__wrap_store_commit");
 
@@ -28,23 +27,31 @@ bool commit_and_count(struct store *store)
     return commit(store);
 }
 
-/* Deriving the same keys for every seed would take half of the run. The cast's descriptors agree
- * on every branch that they share, so a branch and an index name a script. */
-bool derive_once(struct descriptor *descriptor, uint32_t branch, uint32_t index, struct buf *script)
+struct memory {
+    uint32_t count;
+    uint8_t scripts[REMEMBERED][SCRIPT_SIZE];
+};
+
+static void remember(void *context, uint32_t index, struct span script)
 {
-    static struct derived {
-        bool known;
-        uint8_t script[SCRIPT_SIZE];
-    } memory[BRANCHES][REMEMBERED];
-    if (branch >= BRANCHES || index >= REMEMBERED)
-        return derive_anew(descriptor, branch, index, script);
-    struct derived *derived = &memory[branch][index];
-    if (derived->known) {
-        buf_put(script, derived->script, SCRIPT_SIZE);
-        return true;
+    memcpy(((struct memory *)context)->scripts[index], script.data, SCRIPT_SIZE);
+}
+
+/* Deriving the same keys for every seed would take much of the run. The cast's descriptors agree
+ * on every branch that they share, so a branch and an index name a script. */
+void derive_once(struct descriptor *descriptor, uint32_t branch, uint32_t first, uint32_t count,
+                 script_taker *take, void *context)
+{
+    static struct memory memories[BRANCHES];
+    uint32_t end = first + count;
+    if (end > REMEMBERED) {
+        derive(descriptor, branch, first, count, take, context);
+        return;
     }
-    derived->known = derive_anew(descriptor, branch, index, script);
-    if (derived->known)
-        memcpy(derived->script, script->data + script->size - SCRIPT_SIZE, SCRIPT_SIZE);
-    return derived->known;
+    struct memory *memory = &memories[branch];
+    if (memory->count < end)
+        derive(descriptor, branch, memory->count, end - memory->count, remember, memory);
+    memory->count = MAX_OF(memory->count, end);
+    for (uint32_t index = first; index < end; index++)
+        take(context, index, span_of(memory->scripts[index], SCRIPT_SIZE));
 }
