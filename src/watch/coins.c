@@ -54,7 +54,9 @@ static void set_coin(struct ledger *ledger, const struct outpoint *outpoint,
         map_remove(&ledger->coins, outpoint);
         return;
     }
-    if (ledger->coins.count > before)
+    /* Filters may have left it out while its only item was off. */
+    if (ledger->coins.count > before ||
+        (output.holder != coin->holder && !ledger_wants_coin(ledger, coin)))
         coin->serial = ledger->list->coverage.outpoints++;
     bool mined = tx_state_is_mined(tx->state);
     coin->height = mined ? tx->height : NO_HEIGHT;
