@@ -83,6 +83,40 @@ static bool commit(struct engine *engine, struct error *error)
     return save(engine, error);
 }
 
+/* What can be watched, and how, depends on the source too. */
+static struct hash inputs_with_source(const struct engine *engine, struct hash digest)
+{
+    digest.b[0] ^= (uint8_t)engine->config.source;
+    return digest;
+}
+
+bool engine_note_inputs(struct engine *engine, const struct hash *digest, struct error *error)
+{
+    struct hash inputs = inputs_with_source(engine, *digest);
+    store_put_bytes(engine->env.store, "inputs", span_of(inputs.b, HASH_SIZE));
+    return save(engine, error);
+}
+
+bool engine_has_inputs(const struct engine *engine, const struct hash *digest)
+{
+    struct hash inputs = inputs_with_source(engine, *digest);
+    struct buf stored = {0};
+    store_get_bytes(engine->env.store, "inputs", &stored);
+    bool same = span_equal(buf_span(&stored), span_of(inputs.b, HASH_SIZE));
+    buf_clear(&stored);
+    return same;
+}
+
+static bool is_configured(const struct engine *engine, uint32_t id)
+{
+    return id != NO_ITEM && engine->list.items.at[id].state.flags & ITEM_CONFIGURED;
+}
+
+static void forget_inputs(struct engine *engine)
+{
+    store_forget(engine->env.store, "inputs");
+}
+
 static bool starts_late(const struct engine *engine, const struct item *item, struct since since)
 {
     if (item->kind != ITEM_SCRIPT && item->kind != ITEM_DESCRIPTOR)
@@ -179,11 +213,13 @@ static void draft_some(struct watch_job *job, int64_t work)
     struct engine *engine = job->engine;
     struct watchlist *list = &engine->list;
     uint32_t first = (uint32_t)list->items.count;
+    bool changes_configured = job->order.origin == ITEM_CONFIGURED;
     while (work > 0 && job->drafted < job->items->count) {
         const struct item *item = &job->items->at[job->drafted];
         uint32_t *id = &job->ids[job->drafted];
         if (!job->in_hand) {
             *id = watchlist_draft(list, item, job->order.origin);
+            changes_configured |= is_configured(engine, *id);
             work -= work_for(item);
         }
         struct wallet *wallet = *id == NO_ITEM ? NULL : watchlist_wallet(list, *id);
@@ -194,6 +230,8 @@ static void draft_some(struct watch_job *job, int64_t work)
         job->in_hand = derived > 0;
         job->drafted += !job->in_hand;
     }
+    if (changes_configured)
+        forget_inputs(engine);
     bool has_tip = scanner_status(engine->scanner).headers_known;
     if (list->items.count > first)
         store_note_addition(list->store, first, engine->env.now.time,
@@ -299,15 +337,22 @@ bool engine_relabel(struct engine *engine, const struct item *item, const char *
     if (!find_watched(engine, item, &id, error) || !label_check(label, error))
         return false;
     store_rename_item(engine->env.store, id, NULL, label, true);
+    if (is_configured(engine, id))
+        forget_inputs(engine);
     return commit(engine, error);
 }
 
 bool engine_unwatch(struct engine *engine, const struct item_list *items, struct error *error)
 {
     uint32_t id = NO_ITEM;
-    for (size_t i = 0; i < items->count; i++)
+    bool changes_configured = false;
+    for (size_t i = 0; i < items->count; i++) {
         if (!find_watched(engine, &items->at[i], &id, error))
             return false;
+        changes_configured |= is_configured(engine, id);
+    }
+    if (changes_configured)
+        forget_inputs(engine);
     for (size_t i = 0; i < items->count; i++)
         watchlist_withdraw(&engine->list, watchlist_find(&engine->list, &items->at[i]),
                            ITEM_CONFIGURED | ITEM_REQUESTED);

@@ -2,6 +2,7 @@
  * changes nothing if it returns false, unless the store failed. */
 #pragma once
 
+#include "spv/base/hash.h"
 #include "spv/engine/engine.h"
 #include "spv/import/item.h"
 #include "spv/import/since.h"
@@ -9,6 +10,10 @@
 /* Makes `items` the configured part of the watch set: at start, and when the files are reread. */
 bool engine_configure(struct engine *engine, const struct item_list *items, struct since since,
                       struct error *error);
+/* After that, remembers a digest of all that the items were read from, until a command changes one
+ * of them. While it holds, engine_configure() would change nothing, so they need not be read. */
+bool engine_note_inputs(struct engine *engine, const struct hash *digest, struct error *error);
+bool engine_has_inputs(const struct engine *engine, const struct hash *digest);
 /* Adds items that stay across restarts, until the Unix time `until` if that is not 0. */
 bool engine_watch(struct engine *engine, const struct item_list *items, struct since since,
                   int64_t until, struct error *error);
