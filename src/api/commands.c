@@ -1,170 +1,182 @@
-/* The methods that change something. Each checks all its parameters first. */
-#include "methods.h"
-#include "spv/api/item_args.h"
-#include "spv/engine/control.h"
-#include "spv/import/watch_file.h"
+#include "spv/api/commands.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-#include <time.h>
+#include "spv/bitcoin/bloom.h"
 
-enum { WATCH_ITEMS, WATCH_LABEL, WATCH_SINCE, WATCH_UNTIL };
+// clang-format off
+#define PARAMS(...) ((const struct param[]){__VA_ARGS__, {0}})
+#define NO_PARAMS ((const struct param[]){{0}})
+#define NUMBER(traits, least, most, usual) PARAM_NUMBER, traits, least, most, usual
+#define OF(kind, its_traits) .type = PARAM_##kind, .traits = (its_traits)
 
-struct terms {
-    const char *label;
-    struct since since;
-    int64_t until;
+#define WHEN "a height, YYYY-MM-DD, now or unused"
+#define ITEMS {"items", "ITEM...", "addresses, descriptors or other items", OF(ITEMS, AS_WORD | REQUIRED)}
+#define ITEM_FILE {"file", "FILE", "a list or a wallet's export; - is stdin", OF(PATH, CLIENT_ONLY)}
+#define FILE_NAME {"name", "TEXT", "what messages call the file", OF(TEXT, 0)}
+#define WATCH_TERMS \
+    {"label", "TEXT", "for the items that have none", OF(LABEL, 0)}, \
+    {"since", "WHEN", "the start: " WHEN, OF(SINCE, 0)}, \
+    {"until", "DATE", "the end: a day, an RFC 3339 time or a Unix time", OF(UNTIL, 0)}
+#define PREVIEW_COUNT {"count", "N", "scripts of each branch", NUMBER(0, 1, 100, 5)}
+#define WALLET {"wallet", "WALLET", "a watched descriptor or its label, if there are several", OF(TEXT, 0)}
+#define ORDER {"order", "ID", "the shop's own name for it; the same order gets the same answer", OF(ORDER, 0)}
+#define ORDER_LABEL {"label", "TEXT", "for its payments, in place of the wallet's", OF(LABEL, 0)}
+#define INVOICE_ID(name, help, traits) {name, "ID", help, OF(HEX, traits), .most = 16}
+#define ACCOUNT \
+    {"item", "ITEM", "a watched item, or an address derived from one", OF(ITEM, AS_WORD)}, \
+    {"label", "TEXT", "only what has this label", OF(LABEL, 0)}
+#define PERIOD \
+    {"from", "DATE", "from the start of this day (UTC), or from this time", OF(DATE, 0)}, \
+    {"to", "DATE", "to the end of this day (UTC), or to this time", OF(DATE, 0)}
+#define LIMIT(help) {"limit", "N", help, NUMBER(0, 1, INT32_MAX, 0)}
+#define TXID(name, help, traits) {name, "TXID", help, OF(HEX, traits), .most = HASH_SIZE}
+#define RECEIVER {"receiver", "NAME", "only this one, not every hook, webhook and alert", OF(TEXT, 0)}
+#define TOKEN {"name", "NAME", "the token's name", OF(NAME, AS_WORD | REQUIRED)}
+#define SCOPE(traits) {"scope", "invoice|read|admin", "what it may do", OF(CHOICE, traits)}
+
+#define WATCHED "watched:integer until:integer? notes:array?"
+#define PREVIEWED "items:integer notes:array? scripts:array"
+#define EVENTS "[] id:integer uid:string event:string"
+#define INVOICE "invoice:string order:string? label:string? state:string flags:array " \
+    "address:string index:integer uri:string path:string sats:integer paid:integer " \
+    "settled:integer due:integer created:string expires:string return_url:string? payments:array"
+
+const struct command COMMANDS[COMMAND_COUNT] = {
+    [CMD_STATUS] = {"status", "how far the scan and the deliveries are",
+        "version:string network:string height:integer block:string block_time:integer "
+        "scanned:integer checked:integer synced:boolean stale_tip:boolean healthy:boolean "
+        "trouble:string? progress:object? source:string filter:object peers:integer "
+        "quorum:integer watches:integer unconfirmed:integer last_event:integer deliveries:array",
+        NO_PARAMS, FOR_READ, EVERYWHERE},
+    [CMD_WATCH] = {"watch", "add items, which stay across restarts", WATCHED,
+        PARAMS(ITEMS, ITEM_FILE, WATCH_TERMS), FOR_ADMIN, EVERYWHERE},
+    [CMD_UNWATCH] = {"unwatch", "take items off, keeping their history", "unwatched:integer",
+        PARAMS(ITEMS), FOR_ADMIN, EVERYWHERE},
+    [CMD_RELABEL] = {"relabel", "give an item another label for its payments to come", "label:string",
+        PARAMS({"item", "ITEM", "a watched item", OF(ITEM, AS_WORD | REQUIRED)},
+               {"label", "TEXT", "the new label; an empty one removes it", OF(LABEL, REQUIRED)}),
+        FOR_ADMIN, EVERYWHERE},
+    [CMD_LIST] = {"list", "the items, and how far each is scanned",
+        "[] watch:string label:string? until:string? scanned:integer? gap_limit:integer? branches:array?",
+        PARAMS(LIMIT("at most so many"), {"after", "ITEM", "only those after this one", OF(ITEM, 0)},
+               {"search", "TEXT", "part of the item or its label", OF(LABEL, 0)},
+               {"wallets", NULL, "only descriptors and extended keys", OF(FLAG, 0)}),
+        FOR_READ, EVERYWHERE},
+    [CMD_RESCAN] = {"rescan", "scan blocks again", "rescanning:boolean",
+        PARAMS({"since", "WHEN", "a height, or a date as YYYY-MM-DD", OF(SINCE, REQUIRED)},
+               {"item", "ITEM", "only this one", OF(ITEM, AS_WORD)}),
+        FOR_ADMIN, EVERYWHERE},
+    [CMD_COST] = {"cost", "estimate what a scan for a new item would take",
+        "blocks:integer bytes:integer seconds:integer",
+        PARAMS({"since", "WHEN", WHEN, OF(SINCE, 0)}), FOR_READ, EVERYWHERE},
+    [CMD_PREVIEW] = {"preview", "the first scripts of items, without watching them", PREVIEWED,
+        PARAMS(ITEMS, PREVIEW_COUNT), FOR_READ, IN_API},
+
+    [CMD_ADDRESS] = {"address", "hand out a fresh receive address",
+        "address:string index:integer order:string? label:string?",
+        PARAMS(WALLET, ORDER, ORDER_LABEL), FOR_INVOICE, EVERYWHERE},
+    [CMD_INVOICE] = {"invoice", "ask for an amount at a fresh address", INVOICE,
+        PARAMS({"sats", "N", "the amount in satoshis", NUMBER(REQUIRED, 1, 2100000000000000, 0)},
+               WALLET, ORDER, ORDER_LABEL,
+               {"expires_in", "SECONDS", "how long it lasts", NUMBER(0, 1, 366 * 86400L, 900)},
+               {"return_url", "URL", "where the checkout sends the customer: http or https", OF(TEXT, 0)}),
+        FOR_INVOICE, EVERYWHERE},
+    [CMD_INVOICES] = {"invoices", "invoices, newest first", "[] " INVOICE,
+        PARAMS(INVOICE_ID("invoice", "only this one", 0),
+               {"order", "ID", "only this order's", OF(ORDER, 0)},
+               {"state", "open|processing|settled|expired|cancelled", "only these", OF(CHOICE, 0)},
+               LIMIT("at most so many"),
+               INVOICE_ID("before", "those that are older than this one", 0)),
+        FOR_INVOICE | FOR_READ, EVERYWHERE},
+    [CMD_CANCEL] = {"cancel", "withdraw an invoice that is not paid", INVOICE,
+        PARAMS(INVOICE_ID("id", "the invoice", AS_WORD | REQUIRED)), FOR_INVOICE, EVERYWHERE},
+
+    [CMD_HISTORY] = {"history", "transactions and their net amounts",
+        "[] txid:string state:string height:integer? time:integer sats:integer "
+        "confirmations:integer fee:integer? labels:array? outpoint:string? address:string? "
+        "label:string? order:string?",
+        PARAMS(ACCOUNT, PERIOD,
+               {"by", "transaction|outpoint", "a row for each transaction, or each coin moved", OF(CHOICE, 0)},
+               LIMIT("only the newest so many transactions"),
+               TXID("before", "only those before this transaction", 0),
+               {"search", "TEXT", "an address, the start of a txid, or part of a label or order", OF(TEXT, 0)},
+               {"newest_first", NULL, "in the reverse of the chain's order", OF(FLAG, 0)},
+               {"csv", NULL, "for a spreadsheet", OF(FLAG, CLIENT_ONLY)}),
+        FOR_READ, EVERYWHERE},
+    [CMD_BALANCE] = {"balance", "confirmed and pending amounts",
+        "confirmed:integer immature:integer pending:integer complete:boolean",
+        PARAMS(ACCOUNT), FOR_READ, EVERYWHERE},
+    [CMD_COINS] = {"coins", "unspent outputs",
+        "[] outpoint:string sats:integer address:string? height:integer immature:boolean",
+        PARAMS(ACCOUNT), FOR_READ, EVERYWHERE},
+    [CMD_CHART] = {"chart", "the confirmed balance over time", "[] time:integer sats:integer",
+        PARAMS(ACCOUNT, PERIOD, {"limit", "N", "at most so many points", NUMBER(0, 2, 10000, 200)}),
+        FOR_READ, EVERYWHERE},
+    [CMD_LABELS] = {"labels", "export labels and orders as BIP329",
+        "[] type:string ref:string label:string", NO_PARAMS, FOR_READ, EVERYWHERE},
+    [CMD_TRANSACTION] = {"transaction", "one transaction's matches and replacements",
+        "txid:string state:string time:integer height:integer? block:string? confirmations:integer "
+        "coinbase:boolean matches:array replaced_by:string? replaces:array",
+        PARAMS(TXID("txid", "the transaction", AS_WORD | REQUIRED)), FOR_READ, EVERYWHERE},
+    [CMD_PROOF] = {"proof", "a confirmed transaction's merkle proof",
+        "txid:string height:integer block:string proof:string",
+        PARAMS(TXID("txid", "the transaction", AS_WORD | REQUIRED)), FOR_READ, EVERYWHERE},
+    [CMD_VERIFY] = {"verify", "check a merkle proof against the best chain",
+        "txids:array height:integer block:string confirmations:integer",
+        PARAMS({"proof", "PROOF", "in hex", OF(TEXT, AS_WORD | REQUIRED)}), FOR_READ, EVERYWHERE},
+
+    [CMD_EVENTS] = {"events", "the event log", EVENTS,
+        PARAMS({"after", "ID", "an event's id or uid", OF(EVENT, 0)},
+               {"limit", "N", "at most so many", NUMBER(API_ONLY, 1, 10000, 1000)},
+               {"follow", NULL, "go on until the daemon stops", OF(FLAG, CLIENT_ONLY)}),
+        FOR_READ, EVERYWHERE},
+    [CMD_WARNINGS] = {"warnings", "the latest warnings, newest first", EVENTS " code:string message:string",
+        PARAMS({"limit", "N", "at most so many", NUMBER(0, 1, 10000, 20)}), FOR_READ, EVERYWHERE},
+    [CMD_SKIP] = {"skip", "give up sending one event", "skipped:integer",
+        PARAMS({"id", "ID", "its id or uid", OF(EVENT, AS_WORD | REQUIRED), .least = 1}, RECEIVER),
+        FOR_ADMIN, EVERYWHERE},
+    [CMD_REDELIVER] = {"redeliver", "send the log again, with the same uids", "from:integer",
+        PARAMS({"from", "ID", "the first event's id or uid", OF(EVENT, REQUIRED), .least = 1}, RECEIVER),
+        FOR_ADMIN, EVERYWHERE},
+    [CMD_RETRY] = {"retry", "try a failing delivery again now", "retrying:boolean",
+        PARAMS(RECEIVER), FOR_ADMIN, EVERYWHERE},
+    [CMD_TEST_DELIVERY] = {"test-delivery", "send a test event, outside the log", "delivered:array",
+        PARAMS(RECEIVER), FOR_ADMIN, EVERYWHERE},
+
+    [CMD_GRANT] = {"grant", "make a token, which is shown only once", "name:string scope:string token:string",
+        PARAMS(TOKEN, SCOPE(REQUIRED)), FOR_ADMIN, EVERYWHERE},
+    [CMD_TOKENS] = {"tokens", "the granted tokens", "[] name:string scope:string created:string",
+        NO_PARAMS, FOR_ADMIN, EVERYWHERE},
+    [CMD_REVOKE] = {"revoke", "end a token, with its streams and pages", "revoked:string",
+        PARAMS(TOKEN), FOR_ADMIN, EVERYWHERE},
+    [CMD_OPEN] = {"open", "a link that logs a browser in once, within a minute", "url:string",
+        PARAMS(SCOPE(0)), FOR_ADMIN, EVERYWHERE},
+
+    [CMD_BACKUP] = {"backup", "copy the database, for spvd --restore", NULL,
+        PARAMS({"file", "FILE", "gets mode 0600; - is stdout", OF(PATH, AS_WORD | REQUIRED | CLIENT_ONLY)}),
+        FOR_ADMIN, IN_CLIENT},
+    [CMD_PEERS] = {"peers", "the connected peers",
+        "[] address:string agent:string services:array height:integer ping_ms:number? "
+        "has_filter:boolean in_flight:integer transport:string session_id:string?",
+        NO_PARAMS, FOR_READ, EVERYWHERE},
+    [CMD_STOP] = {"stop", "stop the daemon", "stopping:boolean", NO_PARAMS, FOR_ADMIN, EVERYWHERE},
+    [CMD_DERIVE] = {"derive", "scripts and addresses (needs no daemon)", NULL,
+        PARAMS(ITEMS, ITEM_FILE, {"count", "N", "scripts of each branch", NUMBER(0, 1, 1000000, 20)}),
+        FOR_ADMIN, IN_CLIENT},
+    [CMD_FILTER] = {"filter", "build and test a bloom filter (needs no daemon)", NULL,
+        PARAMS(ITEMS,
+               {"bytes", "N", "its size", NUMBER(0, 1, BLOOM_MAX_BYTES, 0)},
+               {"hashes", "K", "its hash functions", NUMBER(0, 1, BLOOM_MAX_FUNCTIONS, 0)},
+               {"tweak", "T", "varies the hash functions", NUMBER(0, 0, UINT32_MAX, 0)},
+               {"fp_rate", "P", "decides what is not given of the shape (0.0001)", OF(FRACTION, 0)},
+               {"count", "N", "scripts of each branch", NUMBER(0, 1, 100000, 20)},
+               {"test", "ITEM", "an item to look for", OF(TEXT, 0)}),
+        FOR_ADMIN, IN_CLIENT},
+
+    [CMD_DISCOVER] = {"rpc.discover", "this OpenRPC document", "openrpc:string info:object methods:array",
+        NO_PARAMS, FOR_READ, IN_API},
+    [CMD_WATCH_FILE] = {"watch-file", "watch, for a file", WATCHED,
+        PARAMS(FILE_NAME, WATCH_TERMS), FOR_ADMIN, ON_PATH},
+    [CMD_PREVIEW_FILE] = {"preview-file", "preview, for a file", PREVIEWED,
+        PARAMS(FILE_NAME, PREVIEW_COUNT), FOR_READ, ON_PATH},
 };
-
-static bool param_since(struct rpc_call *call, size_t index, const char *usual, struct since *since)
-{
-    const json_t *param = call->params[index];
-    if (param && !json_is_string(param)) {
-        since->kind = SINCE_HEIGHT;
-        return param_number(call, index, "since", 0, MAX_SINCE_HEIGHT, &since->value);
-    }
-    const char *text = param ? json_string_value(param) : usual;
-    if (!text || since_parse(text, time(NULL), since, &call->error))
-        return true;
-    error_prefix(&call->error, "since");
-    return false;
-}
-
-static bool param_until(struct rpc_call *call, size_t index, int64_t *until)
-{
-    const json_t *param = call->params[index];
-    if (!param)
-        return true;
-    char *number = json_dumps(param, JSON_ENCODE_ANY);
-    bool valid =
-        until_parse(json_is_string(param) ? json_string_value(param) : number, until, &call->error);
-    free(number);
-    if (!valid)
-        error_prefix(&call->error, "until");
-    return valid;
-}
-
-static bool read_terms(struct rpc_call *call, struct terms *terms)
-{
-    const struct method_context *method = call->context;
-    return param_text(call, WATCH_LABEL, "label", &terms->label) &&
-           label_check(terms->label, &call->error) &&
-           param_since(call, WATCH_SINCE, method->since, &terms->since) &&
-           param_until(call, WATCH_UNTIL, &terms->until);
-}
-
-static json_t *watch_result(const struct item_list *items, int64_t until)
-{
-    json_t *result = json_pack("{sI}", "watched", (json_int_t)items->count), *notes = json_array();
-    for (size_t i = 0; item_list_note(items, i); i++)
-        json_array_append_new(notes, json_string(item_list_note(items, i)));
-    if (until && until <= time(NULL))
-        json_array_append_new(notes, json_sprintf("%s has passed, so the watch ends as soon as its "
-                                                  "scan reaches the tip",
-                                                  date_show(until).text));
-    if (until)
-        json_object_set_new(result, "until", json_integer(until));
-    if (json_array_size(notes))
-        json_object_set(result, "notes", notes);
-    json_decref(notes);
-    return result;
-}
-
-static bool start_watching(struct rpc_call *call, const struct item_list *items,
-                           const struct terms *terms)
-{
-    struct engine *engine = call_engine(call);
-    if (!engine)
-        return false;
-    if (engine_watch(engine, items, terms->since, terms->until, &call->error))
-        return rpc_return(call, watch_result(items, terms->until));
-    if (!store_failure(call_context(call)->store))
-        call->code = RPC_INVALID_PARAMS;
-    return false;
-}
-
-/* In ["ADDRESS", "ADDRESS"] the second would become a label, and its payments would be missed. */
-static bool label_is_meant(struct rpc_call *call, const char *label)
-{
-    if (!call->positional || !label || json_is_array(call->params[WATCH_ITEMS]))
-        return true;
-    struct item_list scratch = {0};
-    bool is_item = item_list_add(&scratch, label, NULL, call_context(call)->network, &call->error);
-    item_list_clear(&scratch);
-    return !is_item || FAIL(&call->error, "the second parameter is the label: give several items "
-                                          "as an array in the first");
-}
-
-bool method_watch(struct rpc_call *call)
-{
-    struct terms terms = {0};
-    struct item_list items = {0};
-    bool done = read_terms(call, &terms) && label_is_meant(call, terms.label) &&
-                items_from_json(&items, call->params[WATCH_ITEMS], terms.label,
-                                call_context(call)->network, &call->error) &&
-                start_watching(call, &items, &terms);
-    item_list_clear(&items);
-    return done;
-}
-
-bool method_watch_file(struct rpc_call *call)
-{
-    const struct method_context *method = call->context;
-    const char *name = "the file";
-    struct terms terms = {0};
-    struct item_list items = {0};
-    bool valid = param_text(call, 0, "name", &name) && read_terms(call, &terms) &&
-                 watch_file_parse(&items, name, buf_span(method->upload), method->context->network,
-                                  &call->error) &&
-                 (items.count || FAIL(&call->error, "%s holds no items", name));
-    buf_clear(method->upload); /* before the engine makes its own copy of the items */
-    for (size_t i = 0; i < items.count && terms.label && terms.label[0]; i++)
-        if (!items.at[i].label)
-            items.at[i].label = terms.label;
-    bool done = valid && start_watching(call, &items, &terms);
-    item_list_clear(&items);
-    return done;
-}
-
-bool method_unwatch(struct rpc_call *call)
-{
-    struct item_list items = {0};
-    bool valid =
-        items_from_json(&items, call->params[0], NULL, call_context(call)->network, &call->error);
-    struct engine *engine = valid ? call_engine(call) : NULL;
-    bool done = engine && engine_unwatch(engine, &items, &call->error) &&
-                rpc_return(call, json_pack("{sI}", "unwatched", (json_int_t)items.count));
-    item_list_clear(&items);
-    return done;
-}
-
-bool method_rescan(struct rpc_call *call)
-{
-    struct since since = {0};
-    struct item_list item = {0};
-    bool valid = param_since(call, 0, NULL, &since) && param_item(call, 1, &item);
-    struct engine *engine = valid ? call_engine(call) : NULL;
-    bool done = engine && engine_rescan(engine, item.at, since, &call->error) &&
-                rpc_return(call, json_pack("{sb}", "rescanning", true));
-    item_list_clear(&item);
-    return done;
-}
-
-bool method_skip(struct rpc_call *call)
-{
-    struct receivers *receivers = ((const struct method_context *)call->context)->receivers;
-    int64_t id = 0;
-    if (!param_number(call, 0, "id", 1, INT64_MAX, &id))
-        return false;
-    if (!call_engine(call) || !receivers_skip(receivers, NULL, id, &call->error) ||
-        !call_engine(call))
-        return false;
-    return rpc_return(call, json_pack("{sI}", "skipped", (json_int_t)id));
-}
-
-bool method_stop(struct rpc_call *call)
-{
-    const struct service_host *host = &call_context(call)->host;
-    host->stop(host->context);
-    return rpc_return(call, json_pack("{sb}", "stopping", true));
-}
+// clang-format on

@@ -4,16 +4,23 @@
 
 #include <ctype.h>
 #include <event2/buffer.h>
+#include <event2/http.h>
 #include <stdlib.h>
 #include <strings.h>
+
+static const char *const HEADER_NAMES[HEADER_COUNT] = {
+    [HEADER_AUTHORIZATION] = "Authorization", [HEADER_COOKIE] = "Cookie",
+    [HEADER_FETCH_SITE] = "Sec-Fetch-Site",   [HEADER_HOST] = "Host",
+    [HEADER_LAST_EVENT_ID] = "Last-Event-ID", [HEADER_ORIGIN] = "Origin",
+};
 
 void http_request_clear(struct http_request *request)
 {
     free(request->method);
     free(request->path);
     free(request->query);
-    free(request->authorization);
-    free(request->last_event_id);
+    for (size_t i = 0; i < HEADER_COUNT; i++)
+        free(request->headers[i]);
     buf_clear(&request->body);
     *request = (struct http_request){0};
 }
@@ -48,7 +55,7 @@ static bool use_request_line(struct http_request *request, char *line)
     char *target = strsep(&line, " ");
     if (!line || (strcmp(line, "HTTP/1.1") != 0 && strcmp(line, "HTTP/1.0") != 0))
         return false;
-    request->closes = strcmp(line, "HTTP/1.0") == 0;
+    request->closes = request->is_http_1_0 = strcmp(line, "HTTP/1.0") == 0;
     request->method = xstrdup(method);
     const char *path = strsep(&target, "?");
     if (strncasecmp(path, "http://", strlen("http://")) == 0)
@@ -93,10 +100,11 @@ static bool use_header(struct http_request *request, char *line)
         return use_length(request, value, false);
     if (strcasecmp(name, "Transfer-Encoding") == 0)
         return use_length(request, value, true);
-    if (strcasecmp(name, "Authorization") == 0)
-        return keep_once(&request->authorization, value);
-    if (strcasecmp(name, "Last-Event-ID") == 0)
-        return keep_once(&request->last_event_id, value);
+    for (size_t i = 0; i < HEADER_COUNT; i++)
+        if (strcasecmp(name, HEADER_NAMES[i]) == 0)
+            return keep_once(&request->headers[i], value);
+    if (strcasecmp(name, "X-Forwarded-Proto") == 0)
+        request->came_by_https = strcasecmp(value, "https") == 0;
     if (strcasecmp(name, "Connection") == 0 && strcasestr(value, "close"))
         request->closes = true;
     if (strcasecmp(name, "Expect") == 0)
@@ -157,4 +165,25 @@ enum http_status http_read_body(struct http_request *request, struct evbuffer *i
         status = read_lines(request, input, use_chunk_line);
     }
     return status;
+}
+
+json_t *http_query(const struct http_request *request)
+{
+    json_t *params = json_object();
+    char *query = xstrdup(request->query ? request->query : ""), *rest = NULL;
+    bool valid = true;
+    for (char *pair = strtok_r(query, "&", &rest); pair && valid;
+         pair = strtok_r(NULL, "&", &rest)) {
+        const char *name = strsep(&pair, "=");
+        size_t size = 0;
+        char *value = evhttp_uridecode(pair ? pair : "", 1, &size);
+        valid = value && strlen(value) == size && !json_object_get(params, name) &&
+                json_object_set_new(params, name, json_string(value)) == 0;
+        free(value);
+    }
+    free(query);
+    if (valid)
+        return params;
+    json_decref(params);
+    return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "spv/base/show.h"
 #include "spv/import/secret.h"
+#include "spv/import/watch_file.h"
 
 static bool add_text(struct item_list *list, const json_t *text, const char *label,
                      const struct network *network, struct error *error)
@@ -37,4 +38,11 @@ bool items_from_json(struct item_list *list, const json_t *texts, const char *la
         }
     }
     return list->count > 0 || FAIL(error, "no item was given");
+}
+
+bool items_from_file(struct item_list *list, const char *name, struct span content,
+                     const struct network *network, struct error *error)
+{
+    return watch_file_parse(list, name, content, network, error) &&
+           (list->count > 0 || FAIL(error, "%s holds no items", name));
 }

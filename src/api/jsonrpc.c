@@ -1,9 +1,19 @@
 #include "spv/api/jsonrpc.h"
 
 #include "spv/base/show.h"
-#include "spv/import/secret.h"
 
 #include <stdlib.h>
+
+struct rpc_exchange {
+    enum flow (*start)(struct rpc_call *);
+    void *context;
+    json_t *requests; /* an array; NULL if `call` holds why there is none */
+    bool is_batch;
+    size_t next;
+    size_t responses; /* that have been begun */
+    struct rpc_call call;
+    bool has_begun; /* its response */
+};
 
 static int append_dumped(const char *text, size_t size, void *out)
 {
@@ -17,80 +27,21 @@ void json_put(struct buf *out, const json_t *value)
                        JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
 }
 
-bool rpc_return(struct rpc_call *call, json_t *value)
+enum flow rpc_return(struct rpc_call *call, json_t *value)
 {
-    call->code = RPC_FAILED;
+    if (!value)
+        return FLOW_FAILED;
     json_put(call->result, value);
     json_decref(value);
-    return value != NULL;
+    return FLOW_DONE;
 }
 
-static void put_error(struct buf *reply, const json_t *id, enum rpc_code code, const char *message)
+void rpc_call_clear(struct rpc_call *call)
 {
-    char *harmless = text_harmless(message);
-    json_t *answer = json_pack("{ss sO s{si ss}}", "jsonrpc", "2.0", "id", id ? id : json_null(),
-                               "error", "code", (int)code, "message", harmless);
-    json_put(reply, answer);
-    json_decref(answer);
-    free(harmless);
-}
-
-static size_t param_count(const struct rpc_method *method)
-{
-    size_t count = 0;
-    while (count < MAX_PARAMS && method->params[count])
-        count++;
-    return count;
-}
-
-static bool bind_named(struct rpc_call *call, const struct rpc_method *method, json_t *params)
-{
-    for (void *at = json_object_iter(params); at; at = json_object_iter_next(params, at)) {
-        const char *name = json_object_iter_key(at);
-        size_t i = 0;
-        while (i < param_count(method) && strcmp(name, method->params[i]) != 0)
-            i++;
-        if (i == param_count(method))
-            return FAIL(&call->error, "%s has no parameter \"%s\"", method->name,
-                        echo_of(name).text);
-        call->params[i] = json_object_iter_value(at);
-    }
-    return true;
-}
-
-static bool bind_params(struct rpc_call *call, const struct rpc_method *method, json_t *params)
-{
-    call->positional = json_is_array(params);
-    if (json_array_size(params) > param_count(method))
-        return FAIL(&call->error, "%s takes at most %zu parameters", method->name,
-                    param_count(method));
-    if (!bind_named(call, method, params))
-        return false;
-    for (size_t i = 0; i < param_count(method); i++) {
-        json_t *param = call->positional ? json_array_get(params, i) : call->params[i];
-        call->params[i] = json_is_null(param) ? NULL : param;
-        if (!call->params[i] && i < method->required)
-            return FAIL(&call->error, "%s needs the parameter \"%s\"", method->name,
-                        method->params[i]);
-    }
-    return true;
-}
-
-void rpc_answer(const struct rpc_method *method, void *context, json_t *params, const json_t *id,
-                struct buf *reply)
-{
-    const size_t start = reply->size;
-    text_put(reply, "{\"jsonrpc\":\"2.0\",\"id\":");
-    json_put(reply, id);
-    text_put(reply, ",\"result\":");
-
-    struct rpc_call call = {.context = context, .result = reply, .code = RPC_INVALID_PARAMS};
-    if (bind_params(&call, method, params) && method->run(&call)) {
-        buf_put_u8(reply, '}');
-    } else {
-        reply->size = start;
-        put_error(reply, id, call.code, call.error.text);
-    }
+    if (call->end)
+        call->end(call->state);
+    json_decref(call->params);
+    *call = (struct rpc_call){0};
 }
 
 static bool is_id(const json_t *id)
@@ -119,52 +70,97 @@ static const char *flaw_of(const json_t *request)
     return NULL;
 }
 
-static void serve_one(const struct rpc_method *method, void *context, const json_t *request,
-                      struct buf *reply)
+static void begin_call(struct rpc_exchange *exchange, const json_t *request)
 {
+    exchange->call = (struct rpc_call){
+        .context = exchange->context,
+        .method = json_string_value(json_object_get(request, "method")),
+        .given = json_object_get(request, "params"),
+        .code = RPC_INVALID_PARAMS,
+        .step = exchange->start,
+    };
+    exchange->has_begun = false;
+}
+
+static void put_opening(const struct rpc_exchange *exchange, const json_t *id, struct buf *reply)
+{
+    if (exchange->is_batch)
+        buf_put_u8(reply, exchange->responses ? ',' : '[');
+    text_put(reply, "{\"jsonrpc\":\"2.0\",\"id\":");
+    json_put(reply, id);
+}
+
+static void put_error(struct rpc_exchange *exchange, const json_t *id, struct buf *reply)
+{
+    char *message = text_harmless(exchange->call.error.text);
+    json_t *error = json_pack("{si ss}", "code", (int)exchange->call.code, "message", message);
+    put_opening(exchange, id, reply);
+    text_put(reply, ",\"error\":");
+    json_put(reply, error);
+    buf_put_u8(reply, '}');
+    exchange->responses++;
+    json_decref(error);
+    free(message);
+}
+
+/* A response's opening stays only once some result follows it, so that an error can still take its
+ * place. `id` is NULL for a notification. */
+static enum flow step_call(struct rpc_exchange *exchange, const json_t *id, struct buf *reply)
+{
+    const size_t start = reply->size;
+    if (!exchange->has_begun) {
+        put_opening(exchange, id, reply);
+        text_put(reply, ",\"result\":");
+    }
+    const size_t opened = reply->size;
+    exchange->call.result = reply;
+    const enum flow flow = exchange->call.step(&exchange->call);
+    if (flow == FLOW_DONE)
+        buf_put_u8(reply, '}');
+    if (!id || flow == FLOW_FAILED || reply->size == opened) {
+        reply->size = start;
+    } else if (!exchange->has_begun) {
+        exchange->has_begun = true;
+        exchange->responses++;
+    }
+    if (flow != FLOW_FAILED || exchange->has_begun)
+        return flow;
+    if (id)
+        put_error(exchange, id, reply);
+    return FLOW_DONE;
+}
+
+static enum flow step_request(struct rpc_exchange *exchange, struct buf *reply)
+{
+    const json_t *request = json_array_get(exchange->requests, exchange->next);
     const json_t *id = json_object_get(request, "id");
     const char *flaw = flaw_of(request);
     if (flaw) {
-        put_error(reply, is_id(id) ? id : NULL, RPC_INVALID_REQUEST, flaw);
-        return;
+        exchange->call.code = RPC_INVALID_REQUEST;
+        error_set(&exchange->call.error, "%s", flaw);
+        put_error(exchange, is_id(id) ? id : NULL, reply);
+        return FLOW_DONE;
     }
-    const char *name = json_string_value(json_object_get(request, "method"));
-    while (method->name && strcmp(method->name, name) != 0)
-        method++;
-
-    const size_t start = reply->size;
-    if (!method->name) {
-        struct error error;
-        error_set(&error, "there is no method \"%s\"", echo_of(name).text);
-        put_error(reply, id, RPC_METHOD_NOT_FOUND, error.text);
-    } else if (id && start > MAX_BATCH_REPLY_BYTES) {
-        put_error(reply, id, RPC_FAILED, "not run: the batch's reply is over its limit");
-    } else {
-        rpc_answer(method, context, json_object_get(request, "params"), id, reply);
-    }
-    if (!id)
-        reply->size = start;
+    if (!exchange->call.step)
+        begin_call(exchange, request);
+    return step_call(exchange, id, reply);
 }
 
-static void serve_batch(const struct rpc_method *methods, void *context, const json_t *batch,
-                        struct buf *reply)
+enum flow rpc_step(struct rpc_exchange *exchange, struct buf *reply)
 {
-    if (json_array_size(batch) == 0 || json_array_size(batch) > MAX_BATCH_CALLS) {
-        struct error error;
-        error_set(&error, "a batch holds from 1 to %d calls", MAX_BATCH_CALLS);
-        put_error(reply, NULL, RPC_INVALID_REQUEST, error.text);
-        return;
+    if (!exchange->requests) {
+        put_error(exchange, NULL, reply);
+        return FLOW_DONE;
     }
-    const size_t start = reply->size;
-    for (size_t i = 0; i < json_array_size(batch); i++) {
-        const size_t before = reply->size;
-        buf_put_u8(reply, before == start ? '[' : ',');
-        serve_one(methods, context, json_array_get(batch, i), reply);
-        if (reply->size == before + 1)
-            reply->size = before;
-    }
-    if (reply->size > start)
+    const enum flow flow = step_request(exchange, reply);
+    if (flow != FLOW_DONE)
+        return flow;
+    rpc_call_clear(&exchange->call);
+    if (++exchange->next < json_array_size(exchange->requests))
+        return FLOW_MORE;
+    if (exchange->is_batch && exchange->responses)
         buf_put_u8(reply, ']');
+    return FLOW_DONE;
 }
 
 /* Parsed, each takes some eighty times the room of its text. */
@@ -180,12 +176,13 @@ static size_t count_containers(struct span json)
     return count;
 }
 
-void rpc_serve(const struct rpc_method *methods, void *context, struct span request,
-               struct buf *reply)
+/* NULL, with the reason in `refusal`, if no call of it may run. */
+static json_t *parse_request(struct span request, struct rpc_call *refusal)
 {
+    refusal->code = RPC_INVALID_REQUEST;
     if (count_containers(request) > MAX_CONTAINERS) {
-        put_error(reply, NULL, RPC_INVALID_REQUEST, "too many arrays and objects for one request");
-        return;
+        error_set(&refusal->error, "too many arrays and objects for one request");
+        return NULL;
     }
     json_error_t fault;
     json_t *parsed = json_loadb(request.size ? (const char *)request.data : "", request.size,
@@ -193,14 +190,44 @@ void rpc_serve(const struct rpc_method *methods, void *context, struct span requ
     if (!parsed) {
         /* jansson ends its message with a quote from the input, which may be a secret. */
         char *quote = strstr(fault.text, " near ");
-        struct error error;
-        error_set(&error, "bad JSON at line %d, column %d: %.*s", fault.line, fault.column,
+        refusal->code = RPC_PARSE_ERROR;
+        error_set(&refusal->error, "bad JSON at line %d, column %d: %.*s", fault.line, fault.column,
                   quote ? (int)(quote - fault.text) : JSON_ERROR_TEXT_LENGTH, fault.text);
-        put_error(reply, NULL, RPC_PARSE_ERROR, error.text);
-    } else if (json_is_array(parsed)) {
-        serve_batch(methods, context, parsed, reply);
-    } else {
-        serve_one(methods, context, parsed, reply);
+    } else if (json_is_array(parsed) &&
+               (json_array_size(parsed) == 0 || json_array_size(parsed) > MAX_BATCH_CALLS)) {
+        error_set(&refusal->error, "a batch holds from 1 to %d calls", MAX_BATCH_CALLS);
+        json_decref(parsed);
+        return NULL;
     }
-    json_decref(parsed);
+    return parsed;
+}
+
+struct rpc_exchange *rpc_open(struct span request, enum flow (*start)(struct rpc_call *),
+                              void *context)
+{
+    struct rpc_exchange *exchange = xcalloc(1, sizeof *exchange);
+    json_t *parsed = parse_request(request, &exchange->call);
+    exchange->start = start;
+    exchange->context = context;
+    exchange->is_batch = json_is_array(parsed);
+    exchange->requests = !parsed || exchange->is_batch ? parsed : json_pack("[o]", parsed);
+    return exchange;
+}
+
+struct rpc_exchange *rpc_open_call(const char *method, json_t *params,
+                                   enum flow (*start)(struct rpc_call *), void *context)
+{
+    json_t *requests =
+        json_pack("[{ss sn ss so}]", "jsonrpc", "2.0", "id", "method", method, "params", params);
+    const struct rpc_exchange exchange = {.start = start, .context = context, .requests = requests};
+    return xmemdup(&exchange, sizeof exchange);
+}
+
+void rpc_close(struct rpc_exchange *exchange)
+{
+    if (!exchange)
+        return;
+    rpc_call_clear(&exchange->call);
+    json_decref(exchange->requests);
+    free(exchange);
 }

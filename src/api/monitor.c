@@ -1,10 +1,10 @@
 #include "monitor.h"
 
 #include "spv/base/show.h"
-#include "spv/engine/report.h"
+#include "spv/engine/status.h"
 #include "spv/store/events.h"
 
-static json_t *delivery_rows(struct receivers *receivers)
+static json_t *delivery_rows(const struct receivers *receivers)
 {
     json_t *rows = json_array();
     for (size_t i = 0; i < receivers_count(receivers); i++) {
@@ -15,6 +15,18 @@ static json_t *delivery_rows(struct receivers *receivers)
                                               row.stuck, "error", row.error));
     }
     return rows;
+}
+
+static const char *trouble_of(const struct engine_status *status, const struct receivers *receivers)
+{
+    for (size_t i = 0; i < receivers_count(receivers); i++)
+        if (receivers_status(receivers, i).stuck)
+            return "a delivery is stuck";
+    if (status->peers == 0)
+        return "no peer is connected";
+    if (status->stale_tip)
+        return "the newest block is too old";
+    return status->tip_scanned ? NULL : "the tip is not scanned";
 }
 
 static void set_count(json_t *object, const char *key, uint64_t count)
@@ -33,7 +45,17 @@ static json_t *filter_of(const struct engine_status *status)
     return filter;
 }
 
-json_t *monitor_status(const struct context *context, struct receivers *receivers)
+static json_t *progress_of(const struct scan_cost *cost)
+{
+    json_t *progress = json_object();
+    set_count(progress, "blocks_left", cost->blocks_left);
+    set_count(progress, "bytes_left", cost->bytes_left);
+    set_count(progress, "bytes_per_second", cost->bytes_per_second);
+    set_count(progress, "seconds_left", cost->seconds_left);
+    return progress;
+}
+
+json_t *monitor_status(const struct context *context, const struct receivers *receivers)
 {
     struct engine_status status;
     engine_status(context->engine, &status);
@@ -46,6 +68,12 @@ json_t *monitor_status(const struct context *context, struct receivers *receiver
     set_count(out, "checked", status.checked);
     json_object_set_new(out, "synced", json_boolean(status.synced));
     json_object_set_new(out, "stale_tip", json_boolean(status.stale_tip));
+    const char *trouble = trouble_of(&status, receivers);
+    json_object_set_new(out, "healthy", json_boolean(!trouble));
+    if (trouble)
+        json_object_set_new(out, "trouble", json_string(trouble));
+    if (status.progress.blocks_left)
+        json_object_set_new(out, "progress", progress_of(&status.progress));
     json_object_set_new(out, "source", json_string(source_name(status.source)));
     json_object_set_new(out, "filter", filter_of(&status));
     set_count(out, "peers", status.peers);
@@ -57,16 +85,11 @@ json_t *monitor_status(const struct context *context, struct receivers *receiver
     return out;
 }
 
-const char *monitor_trouble(const struct context *context, struct receivers *receivers)
+const char *monitor_trouble(const struct context *context, const struct receivers *receivers)
 {
-    for (size_t i = 0; i < receivers_count(receivers); i++)
-        if (receivers_status(receivers, i).stuck)
-            return "a delivery is stuck";
     struct engine_status status;
     engine_status(context->engine, &status);
-    if (status.peers == 0)
-        return "no peer is connected";
-    return status.tip_scanned ? NULL : "the tip is not scanned";
+    return trouble_of(&status, receivers);
 }
 
 static void put_heading(struct buf *out, const char *name, const char *help)
@@ -75,7 +98,7 @@ static void put_heading(struct buf *out, const char *name, const char *help)
              strstr(name, "_total") ? "counter" : "gauge");
 }
 
-static void put_delivery_metrics(struct buf *out, struct receivers *receivers, bool stuck)
+static void put_delivery_metrics(struct buf *out, const struct receivers *receivers, bool stuck)
 {
     const char *name = stuck ? "delivery_stuck" : "delivery_backlog";
     put_heading(out, name,
@@ -88,7 +111,7 @@ static void put_delivery_metrics(struct buf *out, struct receivers *receivers, b
     }
 }
 
-void monitor_put_metrics(const struct context *context, struct receivers *receivers,
+void monitor_put_metrics(const struct context *context, const struct receivers *receivers,
                          struct buf *out)
 {
     struct engine_status status;
@@ -97,7 +120,7 @@ void monitor_put_metrics(const struct context *context, struct receivers *receiv
         const char *name, *help;
         double value;
     } metrics[] = {
-        {"healthy", "Whether /healthz answers 200.", !monitor_trouble(context, receivers)},
+        {"healthy", "Whether /healthz answers 200.", !trouble_of(&status, receivers)},
         {"height", "Height of the best header.", status.height},
         {"scanned_height", "Every item is scanned up to here.", status.scanned},
         {"checked_height", "Every item is scanned up to here by a full quorum.", status.checked},

@@ -5,9 +5,9 @@
 
 #include <jansson.h>
 
-json_t *monitor_status(const struct context *context, struct receivers *receivers);
+json_t *monitor_status(const struct context *context, const struct receivers *receivers);
 /* Prometheus's text format. */
-void monitor_put_metrics(const struct context *context, struct receivers *receivers,
+void monitor_put_metrics(const struct context *context, const struct receivers *receivers,
                          struct buf *out);
 /* Why a payment made now might not be reported, or NULL. */
-const char *monitor_trouble(const struct context *context, struct receivers *receivers);
+const char *monitor_trouble(const struct context *context, const struct receivers *receivers);

@@ -1,185 +1,98 @@
 #include "routes.h"
 
-#include "methods.h"
+#include "handlers.h"
 #include "monitor.h"
+#include "page_paths.h"
 #include "spv/base/show.h"
 #include "spv/import/watch_file.h"
-#include "spv/store/events.h"
 
-#include <event2/http.h>
-#include <inttypes.h>
-#include <openssl/crypto.h>
-#include <stdlib.h>
-#include <strings.h>
-
-/* The query as an object of strings. NULL if a name is repeated or something is not text. */
-static json_t *query_params(const struct http_request *request)
-{
-    json_t *params = json_object();
-    char *query = xstrdup(request->query ? request->query : ""), *rest = NULL;
-    bool valid = true;
-    for (char *pair = strtok_r(query, "&", &rest); pair && valid;
-         pair = strtok_r(NULL, "&", &rest)) {
-        const char *name = strsep(&pair, "=");
-        size_t size = 0;
-        char *value = evhttp_uridecode(pair ? pair : "", 1, &size);
-        valid = value && strlen(value) == size && !json_object_get(params, name) &&
-                json_object_set_new(params, name, json_string(value)) == 0;
-        free(value);
-    }
-    free(query);
-    if (valid)
-        return params;
-    json_decref(params);
-    return NULL;
-}
-
-static void finish_json(struct http_reply *reply)
-{
-    reply->status = reply->body.size ? STATUS_OK : STATUS_NO_CONTENT;
-    reply->type = "application/json";
-    if (reply->body.size)
-        buf_put_u8(&reply->body, '\n');
-}
-
-static void serve_rpc(const struct routes *routes, struct http_request *request,
-                      struct http_reply *reply)
-{
-    struct method_context context = {
-        .context = routes->context, .receivers = routes->receivers, .since = routes->config->since};
-    rpc_serve(RPC_METHODS, &context, buf_span(&request->body), &reply->body);
-    finish_json(reply);
-}
-
-static void serve_watch_file(const struct routes *routes, struct http_request *request,
-                             struct http_reply *reply)
-{
-    json_t *params = query_params(request);
-    if (!params) {
-        http_reply_text(reply, STATUS_BAD_REQUEST, "the query repeats a name or is not UTF-8 text");
-        return;
-    }
-    struct method_context context = {routes->context, routes->receivers, &request->body,
-                                     routes->config->since};
-    rpc_answer(&WATCH_FILE_METHOD, &context, params, NULL, &reply->body);
-    finish_json(reply);
-    json_decref(params);
-}
-
-/* The header wins, since a client that reconnects keeps its first URL. */
-static bool read_cursor(const struct http_request *request, int64_t *cursor)
-{
-    json_t *params = query_params(request);
-    const char *after = json_string_value(json_object_get(params, "after"));
-    bool valid = params && json_object_size(params) == (after ? 1 : 0);
-    if (request->last_event_id && request->last_event_id[0])
-        after = request->last_event_id;
-    valid = valid && (!after || text_to_number(after, INT64_MAX, cursor));
-    json_decref(params);
-    return valid;
-}
-
-static void serve_events(const struct routes *routes, struct http_request *request,
-                         struct http_reply *reply)
-{
-    (void)routes;
-    if (!read_cursor(request, &reply->cursor)) {
-        http_reply_text(reply, STATUS_BAD_REQUEST,
-                        "give an event's id as Last-Event-ID or ?after=");
-        return;
-    }
-    reply->status = STATUS_OK;
-    reply->type = "text/event-stream";
-    reply->header = "X-Accel-Buffering: no";
-    reply->streams = true;
-}
-
-static void feed_events(void *argument, int64_t *cursor, struct buf *out)
-{
-    struct store *store = ((const struct routes *)argument)->context->store;
-    while (*cursor < store_last_event(store) && out->size < FEED_BYTES) {
-        char *json = store_event(store, *cursor + 1);
-        if (!json)
-            return;
-        text_put(out, "id: %" PRId64 "\ndata: %s\n\n", ++*cursor, json);
-        free(json);
-    }
-}
-
-static void serve_metrics(const struct routes *routes, struct http_request *request,
+static void serve_metrics(const struct caller *caller, struct http_request *request,
                           struct http_reply *reply)
 {
     (void)request;
     reply->status = STATUS_OK;
     reply->type = "text/plain; version=0.0.4; charset=utf-8";
-    monitor_put_metrics(routes->context, routes->receivers, &reply->body);
+    monitor_put_metrics(caller->api->context, caller->api->receivers, &reply->body);
 }
 
-static void serve_health(const struct routes *routes, struct http_request *request,
+static void serve_health(const struct caller *caller, struct http_request *request,
                          struct http_reply *reply)
 {
     (void)request;
-    const char *trouble = monitor_trouble(routes->context, routes->receivers);
+    const char *trouble = monitor_trouble(caller->api->context, caller->api->receivers);
     http_reply_text(reply, trouble ? STATUS_UNAVAILABLE : STATUS_OK, "%s",
                     trouble ? trouble : "ok");
 }
 
+/* Beside the scopes. */
+enum { FOR_ANYONE = 1, FOR_ANY_TOKEN = FOR_INVOICE | FOR_READ };
+
 struct route {
-    const char *path;
-    void (*serve)(const struct routes *, struct http_request *, struct http_reply *);
-    size_t body_limit; /* above zero for POST */
-    bool open;         /* needs no token */
+    const char *method, *path;
+    path_handler *serve;
+    unsigned scopes;
+    size_t body_limit;
 };
 
+static const struct route ROUTES[] = {
+    {"POST", "/rpc", serve_rpc, FOR_ANY_TOKEN, MAX_RPC_BYTES},
+    {"POST", "/watch-file", serve_upload, FOR_ADMIN, MAX_WATCH_FILE_BYTES},
+    {"POST", "/preview-file", serve_upload, FOR_READ, MAX_RPC_BYTES},
+    {"GET", "/events", serve_events, FOR_READ, 0},
+    {"GET", "/history.csv", serve_history_csv, FOR_READ, 0},
+    {"GET", "/backup", serve_backup, FOR_ADMIN, 0},
+    {"GET", "/metrics", serve_metrics, FOR_ANYONE, 0},
+    {"GET", "/healthz", serve_health, FOR_ANYONE, 0},
+    {"GET", "/login", serve_link, FOR_ANYONE, 0},
+    {"POST", "/login", serve_login, FOR_ANY_TOKEN, 0},
+    {"POST", "/logout", serve_logout, FOR_ANY_TOKEN, 0},
+    {"GET", "/session", serve_session, FOR_ANY_TOKEN, 0},
+};
+
+static bool takes_method(const struct route *route, const struct http_request *request)
+{
+    return strcmp(route->method, strcmp(request->method, "HEAD") ? request->method : "GET") == 0;
+}
+
+/* The path's route that takes the method, or else any of the path's, or else NULL. */
 static const struct route *route_of(const struct http_request *request)
 {
-    static const struct route all[] = {
-        {"/rpc", serve_rpc, MAX_RPC_BYTES, false},
-        {"/watch-file", serve_watch_file, MAX_WATCH_FILE_BYTES, false},
-        {"/events", serve_events, 0, false},
-        {"/metrics", serve_metrics, 0, true},
-        {"/healthz", serve_health, 0, true},
-    };
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        if (strcmp(request->path, all[i].path) == 0)
-            return &all[i];
-    return NULL;
+    static const struct route page = {"GET", NULL, serve_page, FOR_ANYONE, 0};
+    const struct route *found = is_page_path(request->path) ? &page : NULL;
+    for (const struct route *route = ROUTES; route < ROUTES + COUNT_OF(ROUTES); route++)
+        if (strcmp(request->path, route->path) == 0 && (!found || takes_method(route, request)))
+            found = route;
+    return found;
 }
 
-static bool bears_token(const struct http_request *request, const char *token)
+static enum http_status identify(const struct routes *routes, const struct route *route,
+                                 const struct http_request *request, struct pass *pass)
 {
-    const char *given = request->authorization;
-    if (!given || strncasecmp(given, "Bearer ", strlen("Bearer ")) != 0)
-        return false;
-    given += strlen("Bearer ");
-    given += strspn(given, " ");
-    /* Digests have one length, so the time taken tells nothing of the token. */
-    const struct hash found = sha256(span_of_text(given)), wanted = sha256(span_of_text(token));
-    return CRYPTO_memcmp(&found, &wanted, sizeof found) == 0;
+    if (route->scopes == FOR_ANYONE)
+        return STATUS_OK;
+    return access_identify(&routes->api->access, request, routes->is_local, api_now(), pass);
 }
 
-static bool method_fits(const struct route *route, const char *method)
+static bool admits(void *routes, const struct http_request *request, size_t *body_limit,
+                   struct http_reply *refusal)
 {
-    if (route->body_limit)
-        return strcmp(method, "POST") == 0;
-    return strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
-}
-
-static bool admit(void *argument, const struct http_request *request, size_t *body_limit,
-                  struct http_reply *reply)
-{
-    const struct routes *routes = argument;
     const struct route *route = route_of(request);
+    struct pass pass = {0};
+    const enum http_status status = route ? identify(routes, route, request, &pass) : STATUS_OK;
     if (!route) {
-        http_reply_text(reply, STATUS_NOT_FOUND,
-                        "the paths are /rpc, /watch-file, /events, /metrics and /healthz");
-    } else if (!route->open && routes->token && !bears_token(request, routes->token)) {
-        http_reply_text(reply, STATUS_UNAUTHORIZED,
-                        "send Authorization: Bearer and the content of the token file");
-        reply->header = "WWW-Authenticate: Bearer";
-    } else if (!method_fits(route, request->method)) {
-        http_reply_text(reply, STATUS_BAD_METHOD, "use %s", route->body_limit ? "POST" : "GET");
-        reply->header = route->body_limit ? "Allow: POST" : "Allow: GET, HEAD";
+        http_reply_text(refusal, STATUS_NOT_FOUND, "there is no such path; JSON-RPC is at /rpc");
+    } else if (status == STATUS_UNAUTHORIZED) {
+        http_reply_text(refusal, status, "send Authorization: Bearer and a token that is in force");
+        text_put(&refusal->headers, "WWW-Authenticate: Bearer\r\n");
+    } else if (status != STATUS_OK) {
+        http_reply_text(refusal, status, "the cookie is good only on the dashboard's own pages");
+    } else if (!scope_is_among(pass.scope, route->scopes) && route->scopes != FOR_ANYONE) {
+        http_reply_text(refusal, STATUS_FORBIDDEN, "this is outside the token's scope, which is %s",
+                        scope_name(pass.scope));
+    } else if (!takes_method(route, request)) {
+        http_reply_text(refusal, STATUS_BAD_METHOD, "use %s", route->method);
+        text_put(&refusal->headers, "Allow: %s\r\n",
+                 strcmp(route->method, "GET") ? route->method : "GET, HEAD");
     } else {
         *body_limit = route->body_limit;
         return true;
@@ -187,12 +100,18 @@ static bool admit(void *argument, const struct http_request *request, size_t *bo
     return false;
 }
 
-static void serve(void *routes, struct http_request *request, struct http_reply *reply)
+static void serve(void *argument, struct http_request *request, struct http_reply *reply)
 {
-    route_of(request)->serve(routes, request, reply);
+    const struct routes *routes = argument;
+    const struct route *route = route_of(request);
+    struct caller caller = {.api = routes->api};
+    if (identify(routes, route, request, &caller.pass) == STATUS_OK)
+        route->serve(&caller, request, reply);
+    else
+        http_reply_text(reply, STATUS_UNAUTHORIZED, "the session has just ended");
 }
 
 struct http_handler routes_handler(struct routes *routes)
 {
-    return (struct http_handler){routes, admit, serve, feed_events};
+    return (struct http_handler){routes, admits, serve};
 }

@@ -9,106 +9,96 @@
 #include <curl/curl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
+
+enum { RECEIVE_BYTES = 256 << 10 };
+
+/* The daemon's wrapping of a result, which is therefore found without parsing it. */
+static const char LEAD[] = "{\"jsonrpc\":\"2.0\",\"id\":null,\"result\":", TAIL[] = "}\n";
 
 struct exchange {
     struct invocation *call;
-    const char *target;
-    const struct span *body; /* NULL for a GET */
-    bool (*on_event)(struct invocation *, const char *json);
-    int64_t events_left;
-
+    struct request *request;
+    const struct span *body; /* NULL for a GET; a POST is answered in JSON-RPC */
     CURL *easy;
-    pid_t daemon;
-    struct buf received;
+    long status;
+    struct buf held; /* a refusal, or what may turn out to be the end of the wrapping */
+    bool has_result;
+    struct timespec heard;
 };
 
-/* Uses up the stream's whole lines, and says whether more are wanted. Only the last `fresh` bytes
- * can hold a line end. */
-static bool take_events(struct exchange *exchange, size_t fresh)
+static bool unwrap(struct exchange *exchange)
 {
-    char *line = (char *)exchange->received.data, *limit = line + exchange->received.size;
-    for (char *end = limit - fresh; (end = memchr(end, '\n', (size_t)(limit - end)));
-         line = ++end) {
-        *end = '\0';
-        if (strncmp(line, "data: ", strlen("data: ")) == 0 &&
-            (!exchange->on_event(exchange->call, line + strlen("data: ")) ||
-             --exchange->events_left == 0))
-            return false;
+    struct buf *held = &exchange->held;
+    size_t start = 0;
+    if (!exchange->has_result) {
+        start = strlen(LEAD);
+        exchange->has_result =
+            held->size > start + strlen(TAIL) && memcmp(held->data, LEAD, start) == 0;
+        if (!exchange->has_result)
+            return true;
     }
-    exchange->received.size = (size_t)(limit - line);
-    memmove(exchange->received.data, line, exchange->received.size);
-    return true;
+    const size_t end = held->size - strlen(TAIL);
+    const bool taken = exchange->request->take(exchange->request->argument,
+                                               span_of(held->data + start, end - start));
+    memmove(held->data, held->data + end, held->size = strlen(TAIL));
+    return taken;
 }
 
 static size_t on_received(const char *bytes, size_t size, size_t count, void *argument)
 {
     struct exchange *exchange = argument;
-    long status = 0;
-    curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &status);
-    buf_put(&exchange->received, bytes, size * count);
-    if (exchange->on_event && status == STATUS_OK && !take_events(exchange, size * count))
-        return 0;
-    return size * count;
+    curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &exchange->status);
+    bool taken;
+    if (exchange->status == STATUS_OK && !exchange->body) {
+        taken = exchange->request->take(exchange->request->argument, span_of(bytes, size * count));
+    } else {
+        buf_put(&exchange->held, bytes, size * count);
+        taken = unwrap(exchange);
+    }
+    clock_gettime(CLOCK_MONOTONIC, &exchange->heard);
+    return taken ? size * count : 0;
 }
 
-static CURLcode perform(struct exchange *exchange, const char *socket_path, long *status)
+/* Only the daemon's silence counts: a pager may hold the output up for any time. */
+static int is_overdue(void *argument, curl_off_t a, curl_off_t b, curl_off_t c, curl_off_t d)
+{
+    (void)a, (void)b, (void)c, (void)d;
+    const struct exchange *exchange = argument;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec - exchange->heard.tv_sec - (now.tv_nsec < exchange->heard.tv_nsec) >=
+           exchange->call->timeout_seconds;
+}
+
+static CURLcode perform(struct exchange *exchange, const char *socket_path, const char *target)
 {
     CURL *easy = exchange->easy = curl_easy_init();
-    char *url = xformat("http://localhost%s", exchange->target);
+    char *url = xformat("http://localhost%s", target);
     curl_easy_setopt(easy, CURLOPT_URL, url);
     curl_easy_setopt(easy, CURLOPT_PROXY, "");
     curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, socket_path);
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_received);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
+    curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, is_overdue);
+    curl_easy_setopt(easy, CURLOPT_XFERINFODATA, exchange);
+    curl_easy_setopt(easy, CURLOPT_NOPROGRESS, (long)exchange->request->is_endless);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     if (exchange->body) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, exchange->body->data);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)exchange->body->size);
-        curl_easy_setopt(easy, CURLOPT_TIMEOUT, (long)exchange->call->timeout_seconds);
     }
+    clock_gettime(CLOCK_MONOTONIC, &exchange->heard);
     CURLcode result = curl_easy_perform(easy);
-    curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, status);
     curl_easy_cleanup(easy);
     free(url);
     return result;
 }
 
-static bool exchange_run(struct exchange *exchange)
+static enum outcome read_rpc_error(struct span reply, struct error *error)
 {
-    struct error *error = &exchange->call->error;
-    char *folder = locate_daemon(exchange->call, &exchange->daemon);
-    if (!folder)
-        return false;
-    struct sockaddr_un address;
-    int folder_fd = control_socket_address(folder, &address);
-    free(folder);
-
-    long status = 0;
-    CURLcode result = perform(exchange, address.sun_path, &status);
-    if (folder_fd >= 0)
-        close(folder_fd);
-    const struct buf *text = &exchange->received;
-    if (status > STATUS_OK && text->size)
-        return FAIL(error, "spvd refused the request: %.*s", (int)text->size - 1, text->data);
-    if (result == CURLE_OPERATION_TIMEDOUT)
-        return FAIL(error, "spvd did not answer within %" PRId64 " s, and may still do as asked",
-                    exchange->call->timeout_seconds);
-    if (result != CURLE_OK || exchange->on_event)
-        return FAIL(error, "spvd closed the connection: it has stopped, or has too many clients");
-    return true;
-}
-
-/* Finds the result without parsing it, since a long one is mostly printed as it is. */
-static enum outcome read_answer(struct answer *answer, struct error *error)
-{
-    static const char lead[] = "{\"jsonrpc\":\"2.0\",\"id\":null,\"result\":", tail[] = "}\n";
-    const struct span reply = buf_span(&answer->reply);
-    if (reply.size > strlen(lead) + strlen(tail) && memcmp(reply.data, lead, strlen(lead)) == 0) {
-        answer->result =
-            span_of(reply.data + strlen(lead), reply.size - strlen(lead) - strlen(tail));
-        return EXIT_DONE;
-    }
     json_t *parsed = json_loadb((const char *)reply.data, reply.size, 0, NULL);
     const char *message = "spvd's answer makes no sense";
     int code = RPC_FAILED;
@@ -118,63 +108,94 @@ static enum outcome read_answer(struct answer *answer, struct error *error)
     return code == RPC_INVALID_PARAMS ? EXIT_BAD_INPUT : EXIT_FAILED;
 }
 
-static enum outcome post(struct invocation *call, const char *target, struct span body,
-                         struct answer *answer)
+static enum outcome outcome_of(const struct exchange *exchange, CURLcode result)
 {
-    struct exchange exchange = {.call = call, .target = target, .body = &body};
-    bool answered = exchange_run(&exchange);
-    *answer = (struct answer){.reply = exchange.received, .daemon = exchange.daemon};
-    return answered ? read_answer(answer, &call->error) : EXIT_FAILED;
+    struct error *error = &exchange->call->error;
+    const struct span text = buf_span(&exchange->held);
+    if (exchange->status > STATUS_OK && text.size) {
+        error_set(error, "%.*s", (int)text.size - 1, text.data);
+        return exchange->status == STATUS_BAD_REQUEST || exchange->status == STATUS_CONFLICT
+                   ? EXIT_BAD_INPUT
+                   : EXIT_FAILED;
+    }
+    if (result == CURLE_OK && !exchange->request->is_endless)
+        return exchange->body && !exchange->has_result ? read_rpc_error(text, error) : EXIT_DONE;
+    if (result == CURLE_ABORTED_BY_CALLBACK)
+        error_set(error, "spvd did not answer within %" PRId64 " s, and may still do as asked",
+                  exchange->call->timeout_seconds);
+    else if (result != CURLE_WRITE_ERROR)
+        error_set(error, "spvd closed the connection: it has stopped, or has too many clients");
+    return EXIT_FAILED;
 }
 
-enum outcome client_call(struct invocation *call, const char *method, json_t *params,
-                         struct answer *answer)
+static enum outcome send_request(struct invocation *call, const char *target,
+                                 const struct span *body, struct request *request)
 {
-    json_t *request =
-        json_pack("{ss sn ss so}", "jsonrpc", "2.0", "id", "method", method, "params", params);
-    struct buf body = {0};
-    json_put(&body, request);
-    enum outcome outcome = post(call, "/rpc", buf_span(&body), answer);
-    buf_clear(&body);
-    json_decref(request);
+    char *folder = locate_daemon(call, &request->daemon);
+    if (!folder)
+        return EXIT_FAILED;
+    struct sockaddr_un address;
+    int folder_fd = control_socket_address(folder, &address);
+    free(folder);
+
+    struct exchange exchange = {.call = call, .request = request, .body = body};
+    const enum outcome outcome =
+        outcome_of(&exchange, perform(&exchange, address.sun_path, target));
+    if (folder_fd >= 0)
+        close(folder_fd);
+    buf_clear(&exchange.held);
     return outcome;
 }
 
-enum outcome client_send_watch_file(struct invocation *call, json_t *params, struct span content,
-                                    struct answer *answer)
+static json_t *params_to_send(const struct invocation *call)
 {
+    json_t *params = json_copy(call->params);
+    for (const struct param *param = call->command->params; param->name; param++)
+        if (param->traits & CLIENT_ONLY)
+            json_object_del(params, param->name);
+    return params;
+}
+
+enum outcome client_call(struct invocation *call, struct request *request)
+{
+    json_t *envelope = json_pack("{ss sn ss so}", "jsonrpc", "2.0", "id", "method",
+                                 call->command->name, "params", params_to_send(call));
+    struct buf text = {0};
+    json_put(&text, envelope);
+    const struct span body = buf_span(&text);
+    const enum outcome outcome = send_request(call, "/rpc", &body, request);
+    buf_clear(&text);
+    json_decref(envelope);
+    return outcome;
+}
+
+static enum outcome send_with_query(struct invocation *call, const char *path,
+                                    const struct span *body, struct request *request)
+{
+    json_t *params = params_to_send(call);
     struct buf target = {0};
-    text_put(&target, "/watch-file?");
+    text_put(&target, "%s%c", path, strchr(path, '?') ? '&' : '?');
     for (void *at = json_object_iter(params); at; at = json_object_iter_next(params, at)) {
-        char *value = curl_easy_escape(NULL, json_string_value(json_object_iter_value(at)), 0);
-        text_put(&target, "%s=%s&", json_object_iter_key(at), value);
-        curl_free(value);
+        char *text = param_as_text(json_object_iter_value(at));
+        char *escaped = curl_easy_escape(NULL, text, 0);
+        text_put(&target, "%s=%s&", json_object_iter_key(at), escaped);
+        curl_free(escaped);
+        free(text);
     }
     target.data[target.size - 1] = '\0';
-    enum outcome outcome = post(call, (const char *)target.data, content, answer);
+    const enum outcome outcome = send_request(call, (const char *)target.data, body, request);
     buf_clear(&target);
     json_decref(params);
     return outcome;
 }
 
-enum outcome client_stream(struct invocation *call, int64_t after, int64_t last,
-                           bool (*on_event)(struct invocation *call, const char *json))
+enum outcome client_send_watch_file(struct invocation *call, struct span content,
+                                    struct request *request)
 {
-    char *target = xformat("/events?after=%" PRId64, after);
-    struct exchange exchange = {
-        .call = call, .target = target, .on_event = on_event, .events_left = last - after};
-    exchange_run(&exchange);
-    buf_clear(&exchange.received);
-    free(target);
-    return exchange.events_left ? EXIT_FAILED : EXIT_DONE;
+    return send_with_query(call, "/watch-file", &content, request);
 }
 
-void answer_clear(struct answer *answer)
+enum outcome client_get(struct invocation *call, const char *path, struct request *request)
 {
-    buf_clear(&answer->reply);
-}
-
-json_t *answer_value(const struct answer *answer)
-{
-    return json_loadb((const char *)answer->result.data, answer->result.size, 0, NULL);
+    return send_with_query(call, path, NULL, request);
 }

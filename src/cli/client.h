@@ -1,28 +1,24 @@
-/* Requests to the daemon. */
+/* Requests to the daemon. A refusal of the parameters is EXIT_BAD_INPUT. */
 #pragma once
 
 #include "cli.h"
 
 #include <sys/types.h>
 
-/* Zeroed is empty. */
-struct answer {
-    struct buf reply;
-    struct span result; /* its JSON text, within `reply` */
-    pid_t daemon;
+struct request {
+    /* Gets the answer as it arrives. If it says false, the request ends as a failure. */
+    bool (*take)(void *argument, struct span bytes);
+    void *argument;
+    bool is_endless; /* so --timeout does not apply */
+    pid_t daemon;    /* is filled in */
 };
 
-void answer_clear(struct answer *answer);
-/* The result as a value, which the caller releases. */
-json_t *answer_value(const struct answer *answer);
+/* Each sends the command's parameters, less the client's own. */
 
-/* These release `params`, an object. A refusal of the parameters is EXIT_BAD_INPUT. */
-enum outcome client_call(struct invocation *call, const char *method, json_t *params,
-                         struct answer *answer);
-enum outcome client_send_watch_file(struct invocation *call, json_t *params, struct span content,
-                                    struct answer *answer);
-
-/* Hands over the events after `after`, up to `last`. Fails if the daemon goes first, or if
- * `on_event` says false. */
-enum outcome client_stream(struct invocation *call, int64_t after, int64_t last,
-                           bool (*on_event)(struct invocation *call, const char *json));
+/* Calls the command's method. `take` gets the text of the result. */
+enum outcome client_call(struct invocation *call, struct request *request);
+/* The same through /watch-file. */
+enum outcome client_send_watch_file(struct invocation *call, struct span content,
+                                    struct request *request);
+/* `path` may have a query of its own. */
+enum outcome client_get(struct invocation *call, const char *path, struct request *request);

@@ -1,8 +1,7 @@
 #include "print.h"
-#include "scripts.h"
-#include "spv/address/address.h"
+#include "runs.h"
+#include "spv/api/item_scripts.h"
 #include "spv/base/hash.h"
-#include "spv/base/hex.h"
 #include "spv/base/map.h"
 
 #include <stdio.h>
@@ -26,20 +25,6 @@ static struct known_script *known_script(struct derivation *derivation, struct s
     return map_put(&derivation->known, &name);
 }
 
-static json_t *row_of(const struct item_script *found, const char *label,
-                      const struct network *network)
-{
-    char address[ADDRESS_TEXT_SIZE];
-    char *hex = hex_string(found->script);
-    json_t *row =
-        json_pack("{ss ss* ss* so* ss*}", "script", hex, "address",
-                  address_show(found->script, network, address) ? address : NULL, "branch",
-                  found->branch, "index", found->branch ? json_integer(found->index) : NULL,
-                  "label", label ? label : found->item->label);
-    free(hex);
-    return row;
-}
-
 static bool add_row(void *argument, const struct item_script *found)
 {
     struct derivation *derivation = argument;
@@ -48,7 +33,7 @@ static bool add_row(void *argument, const struct item_script *found)
         return true;
     known->printed = true;
 
-    json_t *row = row_of(found, known->label, derivation->call->network);
+    json_t *row = script_row(found, known->label, derivation->call->network);
     if (derivation->call->style == STYLE_TEXT) {
         table_add(&derivation->table, row);
     } else {
@@ -75,7 +60,8 @@ static bool print_scripts(struct invocation *call, const struct item_list *items
 
     bool going = true;
     for (const struct item *item = items->at; going && item < items->at + items->count; item++)
-        going = !item_has_scripts(item) || each_script(call, item, count, add_row, &derivation);
+        going = !item_has_scripts(item) ||
+                each_script(item, count, call->network, add_row, &derivation, &call->error);
     if (call->style == STYLE_TEXT)
         table_print(&derivation.table);
     else
@@ -90,7 +76,7 @@ static bool account_for_others(struct invocation *call, const struct item_list *
     size_t others = 0;
     for (const struct item *item = items->at; item < items->at + items->count; item++) {
         others += !item_has_scripts(item);
-        if (others && !call->options[OPT_FILE])
+        if (others && !param_text(call->params, "file"))
             return FAIL(&call->error, "%.100s has no script to derive", item->text);
     }
     for (size_t i = 0; item_list_note(items, i); i++)
@@ -102,13 +88,11 @@ static bool account_for_others(struct invocation *call, const struct item_list *
 
 enum outcome run_derive(struct invocation *call)
 {
-    int64_t count = USUAL_SCRIPT_COUNT;
     struct item_list items = {0};
     struct buf content = {0};
-    bool valid = option_number(call, OPT_COUNT, 1, MAX_SCRIPT_COUNT, &count) &&
-                 invocation_items(call, &items, &content) && account_for_others(call, &items);
+    bool valid = invocation_items(call, &items, &content) && account_for_others(call, &items);
     buf_clear(&content);
-    bool done = valid && print_scripts(call, &items, (uint32_t)count);
+    bool done = valid && print_scripts(call, &items, (uint32_t)invocation_number(call, "count"));
     item_list_clear(&items);
     return done ? EXIT_DONE : EXIT_BAD_INPUT;
 }

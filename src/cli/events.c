@@ -1,38 +1,42 @@
+/* The stream gives each event as it is stored, so a long log is printed without being parsed. */
 #include "client.h"
+#include "print.h"
+#include "runs.h"
 
 #include <stdio.h>
 
-static bool print_event(struct invocation *call, const char *json)
-{
-    struct buf lines = {0};
-    event_put(&lines, json, call->style);
-    fwrite(lines.data, 1, lines.size, stdout);
-    buf_clear(&lines);
-    if (call->options[OPT_FOLLOW])
-        fflush(stdout);
-    return !ferror(stdout);
-}
+struct event_printer {
+    enum event_style style;
+    struct buf received, lines;
+};
 
-static bool ask_last_event(struct invocation *call, int64_t *last)
+static bool take_events(void *argument, struct span bytes)
 {
-    struct answer answer = {0};
-    bool answered = client_call(call, "status", json_object(), &answer) == EXIT_DONE;
-    if (answered) {
-        json_t *status = answer_value(&answer);
-        *last = json_integer_value(json_object_get(status, "last_event"));
-        json_decref(status);
+    struct event_printer *printer = argument;
+    buf_put(&printer->received, bytes.data, bytes.size);
+    char *line = (char *)printer->received.data, *limit = line + printer->received.size;
+    for (char *end = limit - bytes.size; (end = memchr(end, '\n', (size_t)(limit - end)));
+         line = ++end) {
+        *end = '\0';
+        if (strncmp(line, "data: ", strlen("data: ")) == 0)
+            event_put(&printer->lines, line + strlen("data: "), printer->style);
     }
-    answer_clear(&answer);
-    return answered;
+    printer->received.size = (size_t)(limit - line);
+    memmove(printer->received.data, line, printer->received.size);
+
+    const bool printed = !printer->lines.size || print_bytes(NULL, buf_span(&printer->lines));
+    printer->lines.size = 0;
+    return printed && fflush(stdout) == 0;
 }
 
-/* The stream gives each event as it is stored, so a long log is printed without being parsed. */
 enum outcome run_events(struct invocation *call)
 {
-    int64_t after = 0, last = INT64_MAX;
-    if (!option_number(call, OPT_AFTER, 0, INT64_MAX, &after))
-        return EXIT_BAD_INPUT;
-    if (!call->options[OPT_FOLLOW] && !ask_last_event(call, &last))
-        return EXIT_FAILED;
-    return after < last ? client_stream(call, after, last, print_event) : EXIT_DONE;
+    struct event_printer printer = {.style = call->style};
+    const bool follows = param_flag(call->params, "follow");
+    const enum outcome outcome = client_get(
+        call, follows ? "/events" : "/events?follow=false",
+        &(struct request){.take = take_events, .argument = &printer, .is_endless = follows});
+    buf_clear(&printer.received);
+    buf_clear(&printer.lines);
+    return outcome;
 }

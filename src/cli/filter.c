@@ -1,7 +1,7 @@
-#include "filter.h"
-
+#include "filter_draw.h"
 #include "print.h"
-#include "scripts.h"
+#include "runs.h"
+#include "spv/api/item_scripts.h"
 #include "spv/base/hex.h"
 #include "spv/bitcoin/script.h"
 
@@ -48,7 +48,8 @@ static bool add_items(struct elements *elements, const struct item_list *items, 
     for (size_t i = 0; valid && i < items->count; i++) {
         const struct item *item = &items->at[i];
         if (item_has_scripts(item))
-            valid = each_script(elements->call, item, (uint32_t)count, add_script, elements);
+            valid = each_script(item, (uint32_t)count, elements->call->network, add_script,
+                                elements, &elements->call->error);
         else
             valid = add_element(elements, item,
                                 span_of(item->key, item->kind == ITEM_PREFIX ? 0 : item->key_size));
@@ -63,31 +64,18 @@ static void elements_clear(struct elements *elements)
     free(elements->all.at);
 }
 
-static bool read_fp_rate(struct invocation *call, double *rate)
-{
-    char *rest = "";
-    *rate = call->options[OPT_FP_RATE] ? strtod(call->options[OPT_FP_RATE], &rest) : USUAL_FP_RATE;
-    return (!*rest && *rate > 0 && *rate < 1) ||
-           FAIL(&call->error, "--fp-rate must be above 0 and below 1");
-}
-
 /* What the options leave open follows from BIP37's formulas. */
-static bool shape_filter(struct invocation *call, size_t element_count, struct bloom *bloom)
+static void shape_filter(const struct invocation *call, double count, struct bloom *bloom)
 {
-    double rate;
-    if (!read_fp_rate(call, &rate))
-        return false;
-    const double count = (double)element_count;
-    int64_t bytes = (int64_t)fmin(ceil(-count * log(rate) / (M_LN2 * M_LN2) / 8), BLOOM_MAX_BYTES);
-    if (!option_number(call, OPT_BYTES, 1, BLOOM_MAX_BYTES, &bytes))
-        return false;
-    int64_t hashes = (int64_t)fmax(1, fmin((double)bytes * 8 / count * M_LN2, BLOOM_MAX_FUNCTIONS));
-    int64_t tweak = 0;
-    if (!option_number(call, OPT_HASHES, 1, BLOOM_MAX_FUNCTIONS, &hashes) ||
-        !option_number(call, OPT_TWEAK, 0, UINT32_MAX, &tweak))
-        return false;
-    bloom_init(bloom, (uint32_t)bytes, (uint32_t)hashes, (uint32_t)tweak);
-    return true;
+    const json_t *given_rate = json_object_get(call->params, "fp_rate");
+    const double rate = given_rate ? json_real_value(given_rate) : USUAL_FP_RATE;
+    int64_t bytes = invocation_number(call, "bytes"), hashes = invocation_number(call, "hashes");
+    if (!bytes)
+        bytes = (int64_t)fmin(ceil(-count * log(rate) / (M_LN2 * M_LN2) / 8), BLOOM_MAX_BYTES);
+    if (!hashes)
+        hashes = (int64_t)fmax(1, fmin((double)bytes * 8 / count * M_LN2, BLOOM_MAX_FUNCTIONS));
+    bloom_init(bloom, (uint32_t)bytes, (uint32_t)hashes,
+               (uint32_t)invocation_number(call, "tweak"));
 }
 
 static json_t *hex_value(struct span bytes)
@@ -140,12 +128,11 @@ static json_t *story_of(const struct bloom *bloom, const struct elements *added,
     return story;
 }
 
-static bool build_and_show(struct invocation *call, const struct elements *added,
+static void build_and_show(struct invocation *call, const struct elements *added,
                            const struct elements *tested)
 {
     struct bloom bloom;
-    if (!shape_filter(call, added->all.count, &bloom))
-        return false;
+    shape_filter(call, (double)added->all.count, &bloom);
     for (size_t i = 0; i < added->all.count; i++)
         bloom_add(&bloom, buf_span(&added->all.at[i].bytes));
     json_t *story = story_of(&bloom, added, tested);
@@ -157,20 +144,19 @@ static bool build_and_show(struct invocation *call, const struct elements *added
     }
     json_decref(story);
     bloom_clear(&bloom);
-    return true;
 }
 
 enum outcome run_filter(struct invocation *call)
 {
-    const char *test = call->options[OPT_TEST];
-    int64_t count = USUAL_SCRIPT_COUNT;
+    const char *test = param_text(call->params, "test");
+    const int64_t count = invocation_number(call, "count");
     struct item_list items = {0}, test_item = {0};
     struct elements added = {.call = call}, tested = {.call = call};
-    bool done = option_number(call, OPT_COUNT, 1, MAX_ELEMENTS, &count) &&
-                invocation_items(call, &items, NULL) &&
+    bool done = invocation_items(call, &items, NULL) &&
                 (!test || item_list_add(&test_item, test, NULL, call->network, &call->error)) &&
-                add_items(&added, &items, count) && add_items(&tested, &test_item, count) &&
-                build_and_show(call, &added, &tested);
+                add_items(&added, &items, count) && add_items(&tested, &test_item, count);
+    if (done)
+        build_and_show(call, &added, &tested);
     elements_clear(&added);
     elements_clear(&tested);
     item_list_clear(&items);

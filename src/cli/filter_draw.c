@@ -1,4 +1,5 @@
-#include "filter.h"
+#include "filter_draw.h"
+
 #include "print.h"
 
 #include <stdio.h>

@@ -1,145 +1,200 @@
 #include "cli.h"
 #include "spv/api/item_args.h"
-#include "spv/base/show.h"
+#include "spv/args/args.h"
 #include "spv/import/secret.h"
 #include "spv/import/watch_file.h"
+#include "usage.h"
 
 #include <errno.h>
-#include <getopt.h>
-#include <inttypes.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-enum { USUAL_TIMEOUT_SECONDS = 300, MAX_TIMEOUT_SECONDS = 86400, READ_BYTES = 1 << 20 };
-/* getopt_long() gives 1 for a plain word, and a letter for a short option. */
-enum { PLAIN_WORD = 1, FIRST_CODE = 256 };
+enum { READ_BYTES = 1 << 20 };
 
-#define OPTION(id, name, takes) [OPT_##id] = {name, takes##_argument, NULL, FIRST_CODE + OPT_##id}
-
-static const struct option OPTIONS[OPTION_COUNT + 1] = {
-    OPTION(NETWORK, "network", required),
-    OPTION(DATADIR, "datadir", required),
-    OPTION(FORMAT, "format", required),
-    OPTION(TIMEOUT, "timeout", required),
-    OPTION(HELP, "help", no),
-    OPTION(VERSION, "version", no),
-    OPTION(LABEL, "label", required),
-    OPTION(SINCE, "since", required),
-    OPTION(UNTIL, "until", required),
-    OPTION(FILE, "file", required),
-    OPTION(AFTER, "after", required),
-    OPTION(FOLLOW, "follow", no),
-    OPTION(CSV, "csv", no),
-    OPTION(COUNT, "count", required),
-    OPTION(BYTES, "bytes", required),
-    OPTION(HASHES, "hashes", required),
-    OPTION(TWEAK, "tweak", required),
-    OPTION(FP_RATE, "fp-rate", required),
-    OPTION(TEST, "test", required),
+static const struct param COMMON_PARAMS[] = {
+    {"network", "main|testnet3|testnet4|signet|regtest", "the daemon's chain (main)",
+     .type = PARAM_CHOICE},
+    {"datadir", "DIR", "the daemon's data folder", .type = PARAM_PATH},
+    {"format", "text|json", "the default is text on a terminal, and JSON elsewhere",
+     .type = PARAM_CHOICE},
+    {"timeout", "SECONDS", "how long the daemon may be silent", PARAM_NUMBER, 0, 1, 86400, 300},
+    {"help", NULL, "show this help", .type = PARAM_FLAG},
+    {"version", NULL, "show the version", .type = PARAM_FLAG},
+    {0},
 };
 
-static bool add_word(struct invocation *call, const char *word)
+const struct command COMMON = {.name = "spv-cli", .params = COMMON_PARAMS};
+
+/* The command line, split by the options of all commands, since they may come before its name. */
+struct line {
+    ARRAY_OF(struct option_spec) options;
+    struct arguments arguments;
+    json_t *common;
+};
+
+static void add_options(struct line *line, const struct command *command)
 {
-    return json_array_append_new(call->words, json_string(word)) == 0 ||
-           FAIL(&call->error, "%s: not UTF-8 text", echo_of(word).text);
+    for (const struct param *param = command->params; param->name; param++)
+        if (param_is_option(param))
+            ARRAY_PUSH(&line->options,
+                       (struct option_spec){.name = xstrdup(param_shown(param).text + strlen("--")),
+                                            .argument = param->placeholder,
+                                            .letter = strcmp(param->name, "help") ? '\0' : 'h'});
 }
 
-static bool use_option(struct invocation *call, int code, const char *given)
+static bool split_line(struct line *line, int argc, char **argv, struct error *error)
 {
-    if (code == PLAIN_WORD)
-        return add_word(call, optarg);
-    if (code == ':')
-        return FAIL(&call->error, "%s needs a value", echo_of(given).text);
-    if (code == '?')
-        return FAIL(&call->error, "%s is not an option: see spv-cli --help", echo_of(given).text);
-    const int id = code == 'h' ? OPT_HELP : code - FIRST_CODE;
-    /* The last --network may override an alias's, but a second --file would drop the first. */
-    if (call->options[id] && id >= OPT_LABEL)
-        return FAIL(&call->error, "--%s is given twice", OPTIONS[id].name);
-    call->options[id] = optarg ? optarg : "";
-    return true;
+    add_options(line, &COMMON);
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        if (command_is_offered(&COMMANDS[i]))
+            add_options(line, &COMMANDS[i]);
+    const struct option_table table = {COMMON.name, line->options.at, line->options.count};
+    return arguments_parse(&table, (size_t)argc - 1, argv + 1, &line->arguments, error);
 }
 
-static bool read_arguments(struct invocation *call, int argc, char **argv)
+static const struct param *option_of(const struct command *command, const char *name)
 {
-    for (;;) {
-        const char *given = argv[optind];
-        int code = getopt_long(argc, argv, "-:h", OPTIONS, NULL);
-        if (code == -1)
-            break;
-        if (!use_option(call, code, given))
-            return false;
+    for (const struct param *param = command->params; param->name; param++)
+        if (param_is_option(param) && strcmp(param_shown(param).text + strlen("--"), name) == 0)
+            return param;
+    return NULL;
+}
+
+static bool set_param(json_t *params, const struct param *param, const char *text,
+                      struct error *error)
+{
+    json_t *value = param_from_text(param, text ? text : "");
+    if (!value)
+        return FAIL(error, "%s: not UTF-8 text", param_shown(param).text);
+    if (param->type == PARAM_ITEMS) {
+        if (!json_object_get(params, param->name))
+            json_object_set_new(params, param->name, json_array());
+        return json_array_append_new(json_object_get(params, param->name), value) == 0;
     }
-    for (int i = optind; i < argc; i++)
-        if (!add_word(call, argv[i]))
+    json_object_set_new(params, param->name, value);
+    return param_check(param, value, param_shown(param).text, error);
+}
+
+/* The last --network may override an alias's. */
+static bool read_common(struct invocation *call, struct line *line)
+{
+    for (const struct argument *at = line->arguments.at;
+         at < line->arguments.at + line->arguments.count; at++) {
+        const struct param *param =
+            at->option == PLAIN_WORD ? NULL : option_of(&COMMON, line->options.at[at->option].name);
+        if (param && !set_param(line->common, param, at->value, &call->error))
             return false;
-    return true;
-}
-
-static bool find_command(struct invocation *call)
-{
-    const char *name = json_string_value(json_array_get(call->words, 0));
-    if (!name)
-        return FAIL(&call->error, "give a command, such as status: see spv-cli --help");
-    const struct command *command = COMMANDS;
-    while (command->name && strcmp(command->name, name) != 0)
-        command++;
-    if (!command->name)
-        return FAIL(&call->error, "%s is not a command: see spv-cli --help", echo_of(name).text);
-    call->command = command;
-    json_array_remove(call->words, 0);
-
-    for (int id = OPT_LABEL; id < OPTION_COUNT; id++)
-        if (call->options[id] && !(command->options & 1U << id))
-            return FAIL(&call->error, "%s has no option --%s", command->name, OPTIONS[id].name);
-    const size_t count = json_array_size(call->words);
-    if (count < command->least_words || count > command->most_words ||
-        (command->options & 1U << OPT_FILE && (count > 0) == (call->options[OPT_FILE] != NULL)))
-        return FAIL(&call->error, "usage: spv-cli %s %s", command->name, command->usage);
-    return true;
-}
-
-static bool read_common_options(struct invocation *call)
-{
-    const char *network = call->options[OPT_NETWORK], *format = call->options[OPT_FORMAT];
-    call->network = network_named(network ? network : "main");
-    if (!call->network)
-        return FAIL(&call->error, "--network must be main, testnet3, testnet4, signet or regtest");
-    if (format && strcmp(format, "text") != 0 && strcmp(format, "json") != 0)
-        return FAIL(&call->error, "--format must be text or json");
-    if (call->options[OPT_DATADIR] && !call->options[OPT_DATADIR][0])
-        return FAIL(&call->error, "--datadir is empty");
+        if (param && param->type == PARAM_PATH)
+            call->datadir = at->value;
+    }
+    const char *network = param_text(line->common, "network");
+    const char *format = param_text(line->common, "format");
     const enum output_format named = format && format[0] == 't' ? FORMAT_TEXT : FORMAT_JSON;
+    call->network = network_named(network ? network : "main");
     call->style = event_style_for(format ? named : FORMAT_AUTO, isatty(STDOUT_FILENO));
-    call->timeout_seconds = USUAL_TIMEOUT_SECONDS;
-    return option_number(call, OPT_TIMEOUT, 1, MAX_TIMEOUT_SECONDS, &call->timeout_seconds);
+    call->timeout_seconds = param_number(&COMMON, line->common, "timeout");
+    call->wants_help = param_flag(line->common, "help");
+    call->wants_version = param_flag(line->common, "version");
+    return true;
+}
+
+/* Takes it off the line. NULL if there is none. */
+static const char *take_word(struct arguments *arguments)
+{
+    for (size_t i = 0; i < arguments->count; i++) {
+        const struct argument found = arguments->at[i];
+        if (found.option == PLAIN_WORD) {
+            memmove(&arguments->at[i], &arguments->at[i + 1],
+                    (--arguments->count - i) * sizeof found);
+            return found.value;
+        }
+    }
+    return NULL;
+}
+
+static bool find_command(struct invocation *call, struct arguments *arguments)
+{
+    const char *name = take_word(arguments);
+    if (name && strcmp(name, "help") == 0) {
+        call->wants_help = true;
+        name = take_word(arguments);
+    }
+    if (!name)
+        return call->wants_help || call->wants_version ||
+               FAIL(&call->error, "give a command, such as status: see spv-cli --help");
+    call->command = command_named(name);
+    return (call->command && command_is_offered(call->command)) ||
+           FAIL(&call->error, "%s is not a command: see spv-cli --help", echo_of(name).text);
+}
+
+static bool fail_usage(struct invocation *call)
+{
+    return FAIL(&call->error, "usage: spv-cli %s%s", call->command->name,
+                usage_of(call->command).text);
+}
+
+static bool use_word(struct invocation *call, const char *word)
+{
+    for (const struct param *param = call->command->params; param->name; param++)
+        if (param->traits & AS_WORD &&
+            (param->type == PARAM_ITEMS || !json_object_get(call->params, param->name)))
+            return set_param(call->params, param, word, &call->error);
+    return fail_usage(call);
+}
+
+static bool use_option(struct invocation *call, const char *name, const char *value)
+{
+    const struct param *param = option_of(call->command, name);
+    if (!param)
+        return option_of(&COMMON, name) ||
+               FAIL(&call->error, "%s has no option --%s", call->command->name, name);
+    if (json_object_get(call->params, param->name))
+        return FAIL(&call->error, "--%s is given twice", name);
+    return set_param(call->params, param, value, &call->error);
+}
+
+static bool read_params(struct invocation *call, const struct line *line)
+{
+    for (const struct argument *at = line->arguments.at;
+         at < line->arguments.at + line->arguments.count; at++)
+        if (at->option == PLAIN_WORD
+                ? !use_word(call, at->value)
+                : !use_option(call, line->options.at[at->option].name, at->value))
+            return false;
+    for (const struct param *param = call->command->params; param->name; param++) {
+        const bool given = json_object_get(call->params, param->name) != NULL;
+        if (param->type == PARAM_ITEMS && json_object_get(call->params, "file")) {
+            if (given)
+                return fail_usage(call);
+        } else if (!given && param->traits & REQUIRED) {
+            return param->traits & AS_WORD
+                       ? fail_usage(call)
+                       : FAIL(&call->error, "%s needs %s %s: %s", call->command->name,
+                              param_shown(param).text, param->placeholder, param->help);
+        }
+    }
+    return true;
 }
 
 bool invocation_parse(struct invocation *call, int argc, char **argv)
 {
-    call->words = json_array();
-    if (!read_arguments(call, argc, argv))
-        return false;
-    const char *first = json_string_value(json_array_get(call->words, 0));
-    if (first && strcmp(first, "help") == 0)
-        call->options[OPT_HELP] = "";
-    return call->options[OPT_HELP] || call->options[OPT_VERSION] ||
-           (find_command(call) && read_common_options(call));
-}
-
-bool option_number(struct invocation *call, enum option_id option, int64_t least, int64_t most,
-                   int64_t *out)
-{
-    const char *text = call->options[option];
-    if (!text || (text_to_number(text, most, out) && *out >= least))
-        return true;
-    return FAIL(&call->error, "--%s must be a whole number from %" PRId64 " to %" PRId64,
-                OPTIONS[option].name, least, most);
+    struct line line = {.common = json_object()};
+    call->params = json_object();
+    const bool valid = split_line(&line, argc, argv, &call->error) && read_common(call, &line) &&
+                       find_command(call, &line.arguments) &&
+                       (call->wants_help || call->wants_version || read_params(call, &line));
+    for (size_t i = 0; i < line.options.count; i++)
+        free((char *)line.options.at[i].name);
+    free(line.options.at);
+    free(line.arguments.at);
+    json_decref(line.common);
+    return valid;
 }
 
 const char *invocation_file_name(const struct invocation *call)
 {
-    return strcmp(call->options[OPT_FILE], "-") == 0 ? "stdin" : call->options[OPT_FILE];
+    const char *path = param_text(call->params, "file");
+    return strcmp(path, "-") == 0 ? "stdin" : path;
 }
 
 /* Stops a little past the limit, which the parser then names. */
@@ -159,11 +214,12 @@ static bool read_file(const char *path, struct buf *content, struct error *error
 
 bool invocation_items(struct invocation *call, struct item_list *items, struct buf *content)
 {
-    if (!call->options[OPT_FILE])
-        return items_from_json(items, call->words, NULL, call->network, &call->error);
-    if (!read_file(call->options[OPT_FILE], content, &call->error) ||
-        !watch_file_parse(items, invocation_file_name(call), buf_span(content), call->network,
-                          &call->error))
-        return false;
-    return items->count || FAIL(&call->error, "%s holds no items", invocation_file_name(call));
+    const char *path = param_text(call->params, "file");
+    const json_t *words = json_object_get(call->params, "items");
+    if (path)
+        return read_file(path, content, &call->error) &&
+               items_from_file(items, invocation_file_name(call), buf_span(content), call->network,
+                               &call->error);
+    words = words ? words : json_object_get(call->params, "item");
+    return !words || items_from_json(items, words, NULL, call->network, &call->error);
 }

@@ -37,7 +37,7 @@ static const struct network *network_running_in(const char *datadir)
 
 static void explain_absence(struct invocation *call, const char *datadir)
 {
-    const char *given = call->options[OPT_DATADIR], *network = call->network->name;
+    const char *given = call->datadir, *network = call->network->name;
     const struct network *other = network_running_in(datadir);
     if (!other && !given)
         other = network_running_in(SYSTEM_DATADIR);
@@ -64,7 +64,7 @@ static pid_t process_at(int fd)
 
 char *locate_daemon(struct invocation *call, pid_t *process)
 {
-    const char *given = call->options[OPT_DATADIR];
+    const char *given = call->datadir;
     char *own = given ? xstrdup(given) : default_datadir(&call->error);
     const char *tried = own ? own : SYSTEM_DATADIR;
     int fd = connect_in(tried, call->network);
@@ -75,11 +75,11 @@ char *locate_daemon(struct invocation *call, pid_t *process)
     if (fd < 0 && means_no_daemon(errno))
         explain_absence(call, own ? own : SYSTEM_DATADIR);
     else if (fd < 0)
-        error_set(
-            &call->error,
-            "cannot reach spvd in %s/%s: %s; run spv-cli as that folder's owner or with sudo, "
-            "or start a daemon of your own with `spvd`",
-            tried, call->network->name, strerror(errno));
+        error_set(&call->error,
+                  "cannot reach spvd in %s/%s: %s; run spv-cli as that folder's owner, in its "
+                  "--api-group "
+                  "or with sudo, or start a daemon of your own with `spvd`",
+                  tried, call->network->name, strerror(errno));
     char *folder = NULL;
     if (fd >= 0) {
         folder = xformat("%s/%s", tried, call->network->name);

@@ -1,14 +1,12 @@
 #include "print.h"
 
-#include "spv/api/jsonrpc.h"
 #include "spv/base/show.h"
 
-#include <csv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <wchar.h>
 
-enum { MAX_COLUMNS = 12, GUTTER = 2, RECORD_HEADING_WIDTH = 17 };
+enum { HELD_ROWS = 1000, GUTTER = 2, RECORD_HEADING_WIDTH = 17 };
 
 static int width_of(const char *cell)
 {
@@ -26,12 +24,6 @@ static size_t column_count(const struct column *columns)
     while (count < MAX_COLUMNS && columns[count].key)
         count++;
     return count;
-}
-
-void table_add(struct table *table, const json_t *row)
-{
-    for (const struct column *column = table->columns; column->key; column++)
-        ARRAY_PUSH(&table->cells, cell_text(json_object_get(row, column->key), column->kind));
 }
 
 /* `cells` is NULL for the headings. Spaces are owed until text follows, so no line ends in them. */
@@ -54,26 +46,40 @@ static void print_row(const struct column *columns, const int *widths, char *con
     putchar('\n');
 }
 
-void table_print(struct table *table)
+/* The headings come again if these rows need wider columns than those before. */
+static void print_held_rows(struct table *table)
 {
     const size_t count = column_count(table->columns);
-    int widths[MAX_COLUMNS] = {0};
+    bool widened = false;
     for (size_t row = 0; row < table->cells.count; row += count) {
         for (size_t i = 0; i < count; i++) {
             const int width = width_of(table->cells.at[row + i]);
-            if (width > widths[i])
-                widths[i] = MAX_OF(width, width_of(table->columns[i].heading));
+            widened |= width > table->widths[i];
+            if (width > table->widths[i])
+                table->widths[i] = MAX_OF(width, width_of(table->columns[i].heading));
         }
     }
-    if (table->cells.count)
-        print_row(table->columns, widths, NULL);
-    else
-        printf("(none)\n");
+    if (widened)
+        print_row(table->columns, table->widths, NULL);
     for (size_t row = 0; row < table->cells.count; row += count)
-        print_row(table->columns, widths, table->cells.at + row);
+        print_row(table->columns, table->widths, table->cells.at + row);
+    while (table->cells.count)
+        free(table->cells.at[--table->cells.count]);
+}
 
-    for (size_t i = 0; i < table->cells.count; i++)
-        free(table->cells.at[i]);
+void table_add(struct table *table, const json_t *row)
+{
+    for (const struct column *column = table->columns; column->key; column++)
+        ARRAY_PUSH(&table->cells, cell_text(json_object_get(row, column->key), column->kind));
+    if (++table->rows % HELD_ROWS == 0)
+        print_held_rows(table);
+}
+
+void table_print(struct table *table)
+{
+    print_held_rows(table);
+    if (!table->rows)
+        printf("(none)\n");
     free(table->cells.at);
     *table = (struct table){.columns = table->columns};
 }
@@ -97,56 +103,14 @@ void print_record(const struct column *columns, const json_t *record)
     }
 }
 
-/* A spreadsheet runs a cell that starts with one of =+-@, unless an apostrophe comes first. One
- * that splits at semicolons, as in much of Europe, also starts a cell after each of those. */
-static void print_csv_text(const char *text)
-{
-    struct buf safe = {0};
-    bool at_start = true;
-    for (; *text; text++) {
-        if (at_start && strchr("=+-@", *text))
-            buf_put_u8(&safe, '\'');
-        at_start = *text == ';' || (at_start && (*text == ' ' || *text == '"'));
-        buf_put(&safe, text, 1);
-    }
-    if (safe.size)
-        csv_fwrite(stdout, safe.data, safe.size);
-    buf_clear(&safe);
-}
-
-void print_csv(const struct column *columns, const json_t *rows)
-{
-    for (const struct column *column = columns; column->key; column++)
-        printf("%s%s", column->heading, column[1].key ? "," : "\n");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        for (const struct column *column = columns; column->key; column++) {
-            char *text =
-                cell_text(json_object_get(json_array_get(rows, i), column->key), column->kind);
-            if (column->kind == CELL_TEXT)
-                print_csv_text(text);
-            else
-                fputs(text, stdout);
-            putchar(column[1].key ? ',' : '\n');
-            free(text);
-        }
-    }
-}
-
-void print_json(const struct invocation *call, struct span json)
-{
-    if (call->style == STYLE_JSON) {
-        fwrite(json.data, 1, json.size, stdout);
-    } else {
-        json_t *value = json_loadb((const char *)json.data, json.size, 0, NULL);
-        json_dumpf(value, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-        json_decref(value);
-    }
-}
-
 void print_value(const struct invocation *call, const json_t *value)
 {
-    struct buf json = {0};
-    json_put(&json, value);
-    print_json(call, buf_span(&json));
-    buf_clear(&json);
+    const size_t ascii = call->style == STYLE_JSON ? 0 : JSON_ENSURE_ASCII;
+    json_dumpf(value, stdout, JSON_COMPACT | JSON_REAL_PRECISION(15) | ascii);
+}
+
+bool print_bytes(void *unused, struct span bytes)
+{
+    (void)unused;
+    return fwrite(bytes.data, 1, bytes.size, stdout) == bytes.size;
 }

@@ -60,7 +60,7 @@ class Calls(Served):
             {**shop, "since": 1.5}, {**shop, "since": "soon"}, {**shop, "until": 900_000},
             {**shop, "since": 1_798_740_000}, {**shop, "until": True},
             {**shop, "until": 0}, {"file": "wallet.json"}, [SHOP.address, MARK.address])]
-        calls += [("unwatch", [[MARK.address, "typo"]]), ("rescan", {}), ("skip", ["1"]),
+        calls += [("unwatch", [[MARK.address, "typo"]]), ("rescan", {}), ("skip", ["one"]),
                   ("events", {"after": -1}), ("events", {"limit": 0}), ("proof", ["ab"]),
                   ("verify", ["abc"]), ("balance", [5]), ("stop", ["now"])]
         for method, params in calls:
@@ -82,7 +82,14 @@ class Calls(Served):
         self.mark(self.blocks, self.daemon)
         self.assertEqual(self.local.call("events", {"limit": 1})["result"], self.daemon.events[:1])
         self.assertEqual(self.local.call("events", [1, 1])["result"], self.daemon.events[1:2])
-        self.assertEqual(self.local.call("events", [2 ** 63 - 1])["result"], [])
+        self.assertEqual(self.local.call("events", [self.daemon.events[0]["uid"], 1])["result"],
+                         self.daemon.events[1:2])
+        for unknown in (2 ** 63 - 1, "0123456789abcdef-1"):
+            self.assertEqual(self.local.call("events", [unknown])["error"]["code"], -32602)
+            self.assertEqual(self.run_cli("events", "--after", unknown).returncode, 2)
+            self.assertEqual([self.local.status(f"/events?after={unknown}"),
+                              self.local.status("/events", None, {"Last-Event-ID": str(unknown)})],
+                             [409, 409])
 
     def test_watch_takes_the_daemons_start(self):
         self.daemon.stop()
@@ -152,7 +159,7 @@ class Stream(Served):
         whole, resumed = self.local.ask("/events"), self.remote.ask(
             "/events?after=0", None, {"Last-Event-ID": "1"})
         self.assertEqual(whole.headers["Content-Type"], "text/event-stream")
-        self.assertEqual(resumed.readline(), b"id: 2\n")
+        self.assertEqual(resumed.readline(), f"id: {self.daemon.events[1]['uid']}\n".encode())
         self.mark(self.blocks, self.daemon)
         events = list(self.daemon.events)
         self.assertEqual(streamed(whole, len(events)), events)

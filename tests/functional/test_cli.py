@@ -43,7 +43,7 @@ class Offline(Client):
         typo = self.file("typo.txt", [SHOP.address, "", SHOP.address[:-1]])
         for cause, *args in (
                 ("give a command",), ("statsu is not a command", "statsu"),
-                ("--lable is not an option", "watch", SHOP.address, "--lable", "x"),
+                ("did you mean 'label'", "watch", SHOP.address, "--lable", "x"),
                 ("status has no option --csv", "status", "--csv"),
                 ("usage: spv-cli watch", "watch"),
                 ("usage: spv-cli watch", "watch", SHOP.address, "--file", typo),
@@ -190,7 +190,7 @@ class Online(Client):
         self.assertIn("has passed", done.stderr)
         self.cli("watch", MARK.address, "--since", "unused", "--until", int(time.time()) + 2)
         daemon.wait("confirmed", paid)
-        self.wait_status(daemon, watches=0)
+        daemon.wait_until(lambda: not self.cli("list"), "the items to end")
 
     def test_records_that_are_passed_over_are_told_of_once(self):
         labels = self.file("labels.jsonl", [

@@ -1,26 +1,32 @@
 /* Any bytes, as an HTTP request and as a JSON-RPC body: the reply is nothing, or valid JSON. */
 #include "fuzz/fuzz.h"
+#include "spv/api/commands.h"
 #include "spv/api/http_request.h"
 #include "spv/api/jsonrpc.h"
 
 #include <event2/buffer.h>
-#include <stdlib.h>
 
 enum { BODY_LIMIT = 1000 };
 
-static bool count_params(struct rpc_call *call)
+static enum flow echo_params(struct rpc_call *call)
 {
-    return rpc_return(call, json_integer((call->params[0] != NULL) + (call->params[1] != NULL)));
+    const struct command *command = command_named(call->method);
+    if (!command)
+        return RPC_FAIL(call, RPC_METHOD_NOT_FOUND, "%s", call->method);
+    return rpc_return(call, params_bind(command, call->given, &call->error));
 }
 
 static void check_rpc(struct span body)
 {
-    static const struct rpc_method methods[] = {{"count", count_params, {"a", "b"}, 1}, {0}};
     struct buf reply = {0};
-    rpc_serve(methods, NULL, body, &reply);
+    struct rpc_exchange *exchange = rpc_open(body, echo_params, NULL);
+    enum flow flow = FLOW_MORE;
+    while (flow == FLOW_MORE)
+        flow = rpc_step(exchange, &reply);
+    require(flow == FLOW_DONE);
+    rpc_close(exchange);
     json_t *parsed = reply.size ? json_loadb((char *)reply.data, reply.size, 0, NULL) : NULL;
-    if (reply.size && !parsed)
-        abort();
+    require(parsed || !reply.size);
     json_decref(parsed);
     buf_clear(&reply);
 }
@@ -33,8 +39,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (http_read_head(&request, input) == STATUS_OK &&
         http_read_body(&request, input, BODY_LIMIT) == STATUS_OK)
         check_rpc(buf_span(&request.body));
-    if (request.body.size > BODY_LIMIT)
-        abort();
+    require(request.body.size <= BODY_LIMIT);
+    json_decref(http_query(&request));
     http_request_clear(&request);
     evbuffer_free(input);
     check_rpc(span_of(data, size));

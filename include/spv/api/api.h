@@ -1,5 +1,4 @@
-/* The API's two listeners. Each has its own limit on clients, so TCP cannot crowd out the socket.
- */
+/* The API's listeners. Each has its own limits, so that none can crowd out another. */
 #pragma once
 
 #include "spv/deliver/receivers.h"
@@ -19,7 +18,7 @@ struct api;
 /* Borrows all three. */
 struct api *api_create(const struct context *context, const struct api_config *config,
                        struct receivers *receivers, struct error *error);
-/* Takes NULL. */
+/* Takes NULL. Call it before the engine and the receivers go. */
 void api_destroy(struct api *api);
 /* Says that there are new events. */
 void api_feed(struct api *api);

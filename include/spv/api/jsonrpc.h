@@ -1,15 +1,14 @@
-/* JSON-RPC 2.0: envelopes, batches and parameters. */
+/* JSON-RPC 2.0: envelopes and batches, answered a step at a time. */
 #pragma once
 
+#include "spv/api/flow.h"
 #include "spv/base/bytes.h"
 #include "spv/base/error.h"
 
 #include <jansson.h>
 
 enum {
-    MAX_PARAMS = 4,
     MAX_BATCH_CALLS = 1000,
-    MAX_BATCH_REPLY_BYTES = 64 << 20,
     MAX_CONTAINERS = 100000, /* arrays and objects in a request */
 };
 
@@ -19,33 +18,45 @@ enum rpc_code {
     RPC_METHOD_NOT_FOUND = -32601,
     RPC_INVALID_PARAMS = -32602,
     RPC_FAILED = -32000,
+    RPC_OUT_OF_SCOPE = -32001,
 };
 
 struct rpc_call {
     void *context;
-    json_t *params[MAX_PARAMS]; /* in the method's order; NULL if absent or null */
-    bool positional;
-    struct buf *result; /* the method appends one JSON value */
+    const char *method;
+    json_t *given;      /* the parameters as they came: an array, an object or NULL */
+    json_t *params;     /* the method's own reading of them; released with the call */
+    struct buf *result; /* the steps append one JSON value between them */
     enum rpc_code code; /* of a failure; RPC_INVALID_PARAMS until it is changed */
     struct error error;
+
+    /* A step may name another to follow it, and leave a state for `end` to free. */
+    enum flow (*step)(struct rpc_call *call);
+    void (*end)(void *state);
+    void *state;
 };
 
-struct rpc_method {
-    const char *name;
-    bool (*run)(struct rpc_call *call);
-    const char *params[MAX_PARAMS];
-    size_t required; /* the first so many */
-};
+/* A request or a batch, and how far it is answered. */
+struct rpc_exchange;
 
-/* Appends the reply to a request or a batch, or nothing if it held only notifications.
- * `methods` ends with one that has no name. */
-void rpc_serve(const struct rpc_method *methods, void *context, struct span request,
-               struct buf *reply);
-/* Appends the reply to one call. `params` and `id` may be NULL. */
-void rpc_answer(const struct rpc_method *method, void *context, json_t *params, const json_t *id,
-                struct buf *reply);
+/* Only parses, so any thread may do it. Each call begins with the step `start`. */
+struct rpc_exchange *rpc_open(struct span request, enum flow (*start)(struct rpc_call *),
+                              void *context);
+/* The same for one call with a null id. Takes `params`. */
+struct rpc_exchange *rpc_open_call(const char *method, json_t *params,
+                                   enum flow (*start)(struct rpc_call *), void *context);
+/* Appends more of the reply, which is empty if there were only notifications. A failed call gets an
+ * error response, unless an earlier step gave part of its result: that is FLOW_FAILED. */
+enum flow rpc_step(struct rpc_exchange *exchange, struct buf *reply);
+/* Takes NULL. */
+void rpc_close(struct rpc_exchange *exchange);
 
+/* Ends a call that was not made by an exchange. */
+void rpc_call_clear(struct rpc_call *call);
 /* Appends a value on one line. */
 void json_put(struct buf *out, const json_t *value);
-/* Makes `value` the result and releases it. False, as RPC_FAILED, if it is NULL. */
-bool rpc_return(struct rpc_call *call, json_t *value);
+/* Makes `value` the result and releases it. FLOW_FAILED if it is NULL. */
+enum flow rpc_return(struct rpc_call *call, json_t *value);
+/* Sets the code and the message, and is FLOW_FAILED. */
+#define RPC_FAIL(call, failure, ...) \
+    ((call)->code = (failure), error_set(&(call)->error, __VA_ARGS__), FLOW_FAILED)

@@ -82,8 +82,8 @@ START_TEST(the_head_gives_its_fields)
     ck_assert_str_eq(request.method, "GET");
     ck_assert_str_eq(request.path, "/events");
     ck_assert_str_eq(request.query, "after=3");
-    ck_assert_str_eq(request.authorization, "Bearer t");
-    ck_assert_str_eq(request.last_event_id, "7");
+    ck_assert_str_eq(request.headers[HEADER_AUTHORIZATION], "Bearer t");
+    ck_assert_str_eq(request.headers[HEADER_LAST_EVENT_ID], "7");
     ck_assert(request.closes && request.expects_continue);
     http_request_clear(&request);
 }

@@ -1,31 +1,61 @@
+#include "spv/api/commands.h"
 #include "spv/api/jsonrpc.h"
 #include "spv/base/show.h"
 #include "unit/unit.h"
 
 #include <stdlib.h>
 
-static bool pair(struct rpc_call *call)
+static const struct param PAIR_PARAMS[] = {
+    {"a", .type = PARAM_ORDER, .traits = REQUIRED}, {"b", .type = PARAM_ORDER}, {0}};
+static const struct command PAIR = {.name = "pair", .params = PAIR_PARAMS};
+
+static enum flow finish(struct rpc_call *call)
 {
-    ++*(int *)call->context;
-    return rpc_return(call, json_pack("[O O?]", call->params[0], call->params[1]));
+    text_put(call->result, "2]");
+    return FLOW_DONE;
 }
 
-static bool fail_midway(struct rpc_call *call)
+static enum flow fail_midway(struct rpc_call *call)
 {
     text_put(call->result, "[1,");
-    call->code = RPC_FAILED;
-    return FAIL(&call->error, "cut \xe5");
+    return RPC_FAIL(call, RPC_FAILED, "cut \xe5");
 }
 
-static bool huge(struct rpc_call *call)
+static enum flow start(struct rpc_call *call)
 {
+    if (strcmp(call->method, "slow") == 0 || strcmp(call->method, "broken") == 0) {
+        text_put(call->result, "[1,");
+        call->step = call->method[0] == 's' ? finish : fail_midway;
+        return FLOW_MORE;
+    }
+    if (strcmp(call->method, "fail") == 0) {
+        call->step = fail_midway;
+        return FLOW_WAIT;
+    }
+    if (strcmp(call->method, "pair") != 0)
+        return RPC_FAIL(call, RPC_METHOD_NOT_FOUND, "no such method");
+    call->params = params_bind(&PAIR, call->given, &call->error);
+    if (!call->params)
+        return FLOW_FAILED;
     ++*(int *)call->context;
-    memset(buf_extend(call->result, MAX_BATCH_REPLY_BYTES), ' ', MAX_BATCH_REPLY_BYTES);
-    return rpc_return(call, json_true());
+    return rpc_return(call, json_pack("[O O?]", json_object_get(call->params, "a"),
+                                      json_object_get(call->params, "b")));
 }
 
-static const struct rpc_method METHODS[] = {
-    {"pair", pair, {"a", "b"}, 1}, {"fail", fail_midway, {0}, 0}, {"huge", huge, {0}, 0}, {0}};
+/* Each step gets an empty buffer, as if the last one's text had been sent. */
+static enum flow serve(const char *request, int *runs, struct buf *reply)
+{
+    struct rpc_exchange *exchange = rpc_open(span_of_text(request), start, runs);
+    enum flow flow = FLOW_MORE;
+    while (flow == FLOW_MORE || flow == FLOW_WAIT) {
+        struct buf part = {0};
+        flow = rpc_step(exchange, &part);
+        buf_put(reply, part.data, part.size);
+        buf_clear(&part);
+    }
+    rpc_close(exchange);
+    return flow;
+}
 
 /* A response as [id, result] or [id, code]. */
 static json_t *gist_of(json_t *response)
@@ -49,7 +79,7 @@ static void check(const char *request, const char *wanted, int wanted_runs)
         *quote = '"';
     int runs = 0;
     struct buf reply = {0}, gists = {0};
-    rpc_serve(METHODS, &runs, span_of_text(text), &reply);
+    ck_assert_int_eq(serve(text, &runs, &reply), FLOW_DONE);
     json_t *parsed = reply.size ? json_loadb((char *)reply.data, reply.size, 0, NULL) : NULL;
     ck_assert(parsed || !reply.size);
     json_t *gist = json_is_object(parsed) ? gist_of(parsed) : json_array();
@@ -102,8 +132,10 @@ static const struct {
     {"[" NOTIFICATION "," NOTIFICATION "]", "", 2},
     {"[" NOTIFICATION ",1," NOTIFICATION "," CALL("'id':2,'method':'pair','params':[4]") "]",
      "[[null,-32600],[2,[4,null]]]", 3},
-    {"[" CALL("'id':1,'method':'huge'") "," CALL("'id':2,'method':'huge'") "]",
-     "[[1,true],[2,-32000]]", 1},
+    {"[" CALL("'method':'slow'") "," CALL("'id':1,'method':'slow'") "," CALL(
+         "'id':2,'method':'fail'") "]",
+     "[[1,[1,2]],[2,-32000]]", 0},
+    {CALL("'method':'broken'"), "", 0},
 };
 
 START_TEST(requests_get_what_the_specification_says)
@@ -135,10 +167,21 @@ START_TEST(only_brackets_outside_strings_count_towards_the_limit)
 }
 END_TEST
 
+START_TEST(a_result_that_breaks_off_is_not_closed)
+{
+    struct buf reply = {0};
+    ck_assert_int_eq(serve("{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"broken\"}", NULL, &reply),
+                     FLOW_FAILED);
+    buf_put_u8(&reply, 0);
+    ck_assert_str_eq((char *)reply.data, "{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":[1,");
+    buf_clear(&reply);
+}
+END_TEST
+
 START_TEST(bad_json_is_not_quoted)
 {
     struct buf reply = {0};
-    rpc_serve(METHODS, NULL, span_of_text("[abandon ability]"), &reply);
+    serve("[abandon ability]", NULL, &reply);
     buf_put_u8(&reply, 0);
     ck_assert(strstr((char *)reply.data, "line 1") && !strstr((char *)reply.data, "abandon"));
     buf_clear(&reply);
@@ -151,5 +194,6 @@ void add_cases(Suite *suite)
     tcase_add_loop_test(rpc, requests_get_what_the_specification_says, 0, COUNT_OF(CASES));
     tcase_add_loop_test(rpc, a_batch_over_the_limit_runs_nothing, 0, 2);
     tcase_add_loop_test(rpc, only_brackets_outside_strings_count_towards_the_limit, 0, 2);
+    tcase_add_test(rpc, a_result_that_breaks_off_is_not_closed);
     tcase_add_test(rpc, bad_json_is_not_quoted);
 }

@@ -9,4 +9,4 @@ test_http_request_LDADD = $(UNIT) $(API)
 
 # The one fuzzer that needs a layer beyond the engine.
 fuzz-request: ONE_FILE_LIBS = $(API)
-fuzz-request: libapi.a libdeliver.a
+fuzz-request: $(filter %.a,$(API))

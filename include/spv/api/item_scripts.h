@@ -1,9 +1,9 @@
 /* The scripts that an item stands for. */
 #pragma once
 
-#include "cli.h"
+#include "spv/import/item.h"
 
-enum { USUAL_SCRIPT_COUNT = 20, MAX_SCRIPT_COUNT = 1000000 };
+#include <jansson.h>
 
 struct item_script {
     const struct item *item;
@@ -19,5 +19,9 @@ static inline bool item_has_scripts(const struct item *item)
 
 /* Visits an address's script, or the first `count` of each branch of a descriptor. False if the
  * descriptor is bad or `visit` says so. */
-bool each_script(struct invocation *call, const struct item *item, uint32_t count,
-                 bool (*visit)(void *argument, const struct item_script *found), void *argument);
+bool each_script(const struct item *item, uint32_t count, const struct network *network,
+                 bool (*visit)(void *argument, const struct item_script *found), void *argument,
+                 struct error *error);
+/* script, address?, branch?, index?, label? */
+json_t *script_row(const struct item_script *found, const char *label,
+                   const struct network *network);

@@ -1,18 +1,21 @@
-#include "scripts.h"
+#include "spv/api/item_scripts.h"
 
+#include "spv/address/address.h"
+#include "spv/base/hex.h"
 #include "spv/descriptor/descriptor.h"
 
 #include <stdlib.h>
 
-bool each_script(struct invocation *call, const struct item *item, uint32_t count,
-                 bool (*visit)(void *argument, const struct item_script *found), void *argument)
+bool each_script(const struct item *item, uint32_t count, const struct network *network,
+                 bool (*visit)(void *argument, const struct item_script *found), void *argument,
+                 struct error *error)
 {
     struct item_script found = {.item = item, .script = span_of(item->key, item->key_size)};
     if (item->kind == ITEM_SCRIPT)
         return visit(argument, &found);
 
     char *text = xformat("%.*s", (int)item->key_size, item->key);
-    struct descriptor *descriptor = descriptor_parse(text, call->network, &call->error);
+    struct descriptor *descriptor = descriptor_parse(text, network, error);
     free(text);
     if (!descriptor)
         return false;
@@ -33,4 +36,18 @@ bool each_script(struct invocation *call, const struct item *item, uint32_t coun
     buf_clear(&script);
     descriptor_destroy(descriptor);
     return going;
+}
+
+json_t *script_row(const struct item_script *found, const char *label,
+                   const struct network *network)
+{
+    char address[ADDRESS_TEXT_SIZE];
+    char *hex = hex_string(found->script);
+    json_t *row =
+        json_pack("{ss ss* ss* so* ss*}", "script", hex, "address",
+                  address_show(found->script, network, address) ? address : NULL, "branch",
+                  found->branch, "index", found->branch ? json_integer(found->index) : NULL,
+                  "label", label ? label : found->item->label);
+    free(hex);
+    return row;
 }

@@ -1,0 +1,102 @@
+/* The methods of the daemon itself: its state, and who may use it. */
+#include "methods.h"
+#include "monitor.h"
+#include "spv/engine/report.h"
+
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+enum { MAX_TOKENS = 1000 };
+
+enum flow method_status(struct rpc_call *call)
+{
+    if (!call_engine(call))
+        return FLOW_FAILED;
+    return rpc_return(call, monitor_status(call_context(call), call_api(call)->receivers));
+}
+
+static void add_row(void *rows, json_t *row)
+{
+    json_array_append(rows, row);
+}
+
+enum flow method_peers(struct rpc_call *call)
+{
+    json_t *rows = json_array();
+    engine_peers(context_engine(call_context(call)), (struct row_sink){add_row, rows});
+    return rpc_return(call, rows);
+}
+
+enum flow method_stop(struct rpc_call *call)
+{
+    const struct service_host *host = &call_context(call)->host;
+    host->stop(host->context);
+    return rpc_return(call, json_pack("{sb}", "stopping", true));
+}
+
+enum flow method_discover(struct rpc_call *call)
+{
+    return rpc_return(call, commands_describe());
+}
+
+static json_t *token_rows(struct store *store)
+{
+    json_t *rows = json_array();
+    for (struct token_row token = {0}; store_next_token(store, &token);)
+        json_array_append_new(rows, json_pack("{ss ss ss}", "name", token.name, "scope",
+                                              scope_name(token.scope), "created",
+                                              date_show(token.created).text));
+    return rows;
+}
+
+enum flow method_tokens(struct rpc_call *call)
+{
+    return call_return(call, token_rows(call_context(call)->store));
+}
+
+enum flow method_grant(struct rpc_call *call)
+{
+    const char *name = call_text(call, "name"), *scope = call_text(call, "scope");
+    if (store_count_tokens(call_context(call)->store) >= MAX_TOKENS)
+        return RPC_FAIL(call, RPC_FAILED, "there are %d tokens already: revoke one", MAX_TOKENS);
+    char *token = access_grant(&call_api(call)->access, name, scope_named(scope), api_now());
+    if (!token) {
+        error_set(&call->error, "a token of that name exists: revoke it, or choose another name");
+        return call_refuse(call);
+    }
+    json_t *result = json_pack("{ss ss ss}", "name", name, "scope", scope, "token", token);
+    free(token);
+    return call_return(call, result);
+}
+
+enum flow method_revoke(struct rpc_call *call)
+{
+    const char *name = call_text(call, "name");
+    if (!store_remove_token(call_context(call)->store, name)) {
+        error_set(&call->error, "there is no token of that name");
+        return call_return(call, NULL);
+    }
+    eventfd_write(call_api(call)->bell, 1);
+    return call_return(call, json_pack("{ss}", "revoked", name));
+}
+
+enum flow method_open(struct rpc_call *call)
+{
+    struct api_context *api = call_api(call);
+    if (!api->config->http.port)
+        return RPC_FAIL(
+            call, RPC_FAILED,
+            "there is no dashboard: start spvd with --http, as in --http 127.0.0.1:8335");
+    struct pass pass = ((const struct caller *)call->context)->pass;
+    if (call_text(call, "scope"))
+        pass.scope = scope_named(call_text(call, "scope"));
+    struct endpoint site = api->config->http;
+    if (strcmp(site.host, "0.0.0.0") == 0)
+        strcpy(site.host, "127.0.0.1");
+    else if (strcmp(site.host, "::") == 0)
+        strcpy(site.host, "::1");
+    char *code = access_make_link(&api->access, &pass, api_now());
+    json_t *url = json_sprintf("http://%s/login?code=%s", endpoint_show(&site).text, code);
+    free(code);
+    return rpc_return(call, json_pack("{so}", "url", url));
+}

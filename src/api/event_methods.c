@@ -1,0 +1,150 @@
+/* The methods of the event log and its receivers. */
+#include "methods.h"
+#include "spv/base/show.h"
+#include "spv/store/events.h"
+
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+struct event_page {
+    struct store *store;
+    int64_t (*next)(struct store *store, int64_t id); /* 0 at the end */
+    int64_t id, left;
+};
+
+static enum flow next_of_page(void *state, struct buf *rows, struct error *error)
+{
+    (void)error;
+    struct event_page *page = state;
+    for (; page->left > 0 && rows->size < SLICE_BYTES; page->left--) {
+        page->id = page->next(page->store, page->id);
+        char *json = page->id ? store_event(page->store, page->id) : NULL;
+        if (!json)
+            return FLOW_DONE;
+        buf_put(rows, ",", rows->size > 0);
+        buf_put(rows, json, strlen(json));
+        free(json);
+    }
+    return page->left > 0 ? FLOW_MORE : FLOW_DONE;
+}
+
+static enum flow return_events(struct rpc_call *call, int64_t (*next)(struct store *, int64_t),
+                               int64_t start)
+{
+    const struct event_page page = {call_context(call)->store, next, start,
+                                    call_number(call, "limit")};
+    return call_return_rows(call,
+                            (struct row_source){next_of_page, free, xmemdup(&page, sizeof page)});
+}
+
+static int64_t event_after(struct store *store, int64_t id)
+{
+    return id < store_last_event(store) ? id + 1 : 0;
+}
+
+enum flow method_events(struct rpc_call *call)
+{
+    int64_t after;
+    return call_event(call, "after", &after) ? return_events(call, event_after, after)
+                                             : call_refuse(call);
+}
+
+enum flow method_warnings(struct rpc_call *call)
+{
+    return return_events(call, store_warning_before, INT64_MAX);
+}
+
+/* NULL if the parameter "receiver" names none. From here on a failure is not its fault. */
+static struct receivers *named_receivers(struct rpc_call *call)
+{
+    struct receivers *receivers = call_api(call)->receivers;
+    const char *name = call_text(call, "receiver");
+    if (name && !receivers_check_name(receivers, name, &call->error))
+        return NULL;
+    call->code = RPC_FAILED;
+    return receivers;
+}
+
+enum flow method_skip(struct rpc_call *call)
+{
+    struct receivers *receivers = named_receivers(call);
+    int64_t id;
+    if (!receivers || !call_event(call, "id", &id) ||
+        !receivers_skip(receivers, call_text(call, "receiver"), id, &call->error))
+        return FLOW_FAILED;
+    return call_return(call, json_pack("{sI}", "skipped", (json_int_t)id));
+}
+
+enum flow method_redeliver(struct rpc_call *call)
+{
+    int64_t from;
+    struct receivers *receivers = call_event(call, "from", &from) ? named_receivers(call) : NULL;
+    if (!receivers ||
+        !receivers_redeliver(receivers, call_text(call, "receiver"), from, &call->error))
+        return FLOW_FAILED;
+    return call_return(call, json_pack("{sI}", "from", (json_int_t)from));
+}
+
+enum flow method_retry(struct rpc_call *call)
+{
+    struct receivers *receivers = named_receivers(call);
+    if (!receivers || !receivers_retry(receivers, call_text(call, "receiver"), &call->error))
+        return FLOW_FAILED;
+    return rpc_return(call, json_pack("{sb}", "retrying", true));
+}
+
+struct test_delivery {
+    struct trial *trial; /* NULL once it has ended */
+    json_t *reached;
+    struct buf failures;
+};
+
+static void on_trial_done(void *argument, const struct trial_result *results, size_t count)
+{
+    const struct rpc_call *call = argument;
+    struct test_delivery *test = call->state;
+    test->trial = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (results[i].error)
+            text_put(&test->failures, "%s%s: %s", test->failures.size ? "; " : "", results[i].name,
+                     results[i].error);
+        else
+            json_array_append_new(test->reached, json_string(results[i].name));
+    }
+    eventfd_write(call_api(call)->bell, 1);
+}
+
+static enum flow await_trial(struct rpc_call *call)
+{
+    const struct test_delivery *test = call->state;
+    if (test->trial)
+        return FLOW_WAIT;
+    if (test->failures.size)
+        return RPC_FAIL(call, RPC_FAILED, "%.*s", (int)test->failures.size, test->failures.data);
+    return rpc_return(call, json_pack("{sO}", "delivered", test->reached));
+}
+
+static void end_test(void *state)
+{
+    struct test_delivery *test = state;
+    if (test->trial)
+        trial_cancel(test->trial);
+    json_decref(test->reached);
+    buf_clear(&test->failures);
+    free(test);
+}
+
+enum flow method_test_delivery(struct rpc_call *call)
+{
+    struct receivers *receivers = named_receivers(call);
+    struct trial *trial = receivers ? receivers_test(receivers, call_text(call, "receiver"),
+                                                     on_trial_done, call, &call->error)
+                                    : NULL;
+    if (!trial)
+        return FLOW_FAILED;
+    const struct test_delivery test = {.trial = trial, .reached = json_array()};
+    call->state = xmemdup(&test, sizeof test);
+    call->end = end_test;
+    call->step = await_trial;
+    return FLOW_WAIT;
+}

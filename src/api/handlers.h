@@ -1,0 +1,21 @@
+/* What serves each path, once the request has been admitted. */
+#pragma once
+
+#include "call.h"
+#include "http_reply.h"
+
+#define BAD_QUERY "the query repeats a name or is not UTF-8 text"
+
+typedef void path_handler(const struct caller *caller, struct http_request *request,
+                          struct http_reply *reply);
+
+/* rpc_paths.c */
+path_handler serve_rpc, serve_upload;
+/* csv_path.c */
+path_handler serve_history_csv;
+/* events_path.c */
+path_handler serve_events;
+/* backup_path.c */
+path_handler serve_backup;
+/* login_paths.c */
+path_handler serve_link, serve_login, serve_logout, serve_session;

@@ -1,0 +1,89 @@
+#include "page_paths.h"
+
+#include "spv/pages/pages.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#define HTML "text/html; charset=utf-8"
+
+/* What follows CHECKOUT_PATH, or NULL. */
+static const char *checkout_name(const char *path)
+{
+    const size_t size = strlen(CHECKOUT_PATH);
+    return strncmp(path, CHECKOUT_PATH, size) == 0 && !strchr(path + size, '/') ? path + size
+                                                                                : NULL;
+}
+
+static const struct page_file *file_at(const char *path)
+{
+    if (checkout_name(path))
+        return pages_file(PAGES_CHECKOUT, checkout_name(path));
+    return path[0] == '/' ? pages_file(PAGES_DASHBOARD, path + 1) : NULL;
+}
+
+bool is_page_path(const char *path)
+{
+    return checkout_name(path) || file_at(path);
+}
+
+static json_t *find_invoice(const struct context *context, const char *id, size_t size)
+{
+    (void)context, (void)id, (void)size;
+    return NULL;
+}
+
+static void serve_invoice(const struct context *context, const char *name, struct http_reply *reply)
+{
+    const size_t id_size = strcspn(name, ".");
+    const bool as_json = strcmp(name + id_size, ".json") == 0;
+    json_t *invoice = as_json || !name[id_size] ? find_invoice(context, name, id_size) : NULL;
+    reply->status = invoice ? STATUS_OK : STATUS_NOT_FOUND;
+    reply->type = invoice && as_json ? "application/json" : HTML;
+    if (store_failure(context->store)) {
+        http_reply_text(reply, STATUS_UNAVAILABLE, "try again later");
+    } else if (!invoice) {
+        checkout_put_missing(&reply->body);
+    } else if (as_json) {
+        json_t *shown = checkout_public(invoice, time(NULL));
+        json_put(&reply->body, shown);
+        json_decref(shown);
+    } else {
+        checkout_put_html(&reply->body, invoice, time(NULL));
+    }
+    json_decref(invoice);
+}
+
+void serve_page(const struct caller *caller, struct http_request *request, struct http_reply *reply)
+{
+    const struct page_file *file = file_at(request->path);
+    if (!file) {
+        serve_invoice(caller->api->context, checkout_name(request->path), reply);
+        return;
+    }
+    reply->status = STATUS_OK;
+    reply->type = file->type;
+    buf_put(&reply->body, file->bytes.data, file->bytes.size);
+}
+
+static bool admits_visitor(void *api, const struct http_request *request, size_t *body_limit,
+                           struct http_reply *refusal)
+{
+    (void)api;
+    *body_limit = 0;
+    if (checkout_name(request->path) &&
+        (strcmp(request->method, "GET") == 0 || strcmp(request->method, "HEAD") == 0))
+        return true;
+    http_reply_text(refusal, STATUS_NOT_FOUND, "not found");
+    return false;
+}
+
+static void serve_visitor(void *api, struct http_request *request, struct http_reply *reply)
+{
+    serve_page(&(struct caller){.api = api}, request, reply);
+}
+
+struct http_handler checkout_handler(struct api_context *api)
+{
+    return (struct http_handler){api, admits_visitor, serve_visitor};
+}
