@@ -15,7 +15,7 @@ if ((${#files[@]} == 0)); then
     exit 2
 fi
 
-c_files=() c_sources=() scripts=() python=() typed_python=()
+c_files=() c_sources=() scripts=() python=() typed_python=() javascript=()
 for file in "${files[@]}"; do
     [[ -f $file ]] || continue
     case $file in
@@ -24,6 +24,7 @@ for file in "${files[@]}"; do
     *.h) c_files+=("$file") ;;
     tests/*.py) python+=("$file") ;;
     *.py) python+=("$file") typed_python+=("$file") ;;
+    *.js) javascript+=("$file") ;;
     *.sh | *.bash) scripts+=("$file") ;;
     *) if grep -qE '^#!/bin/(ba)?sh' <(head -n 1 "$file"); then scripts+=("$file"); fi ;;
     esac
@@ -35,6 +36,13 @@ tidy() {
         -D_GNU_SOURCE '-DPACKAGE_VERSION="0"' -Iinclude -Isrc -Itests -fno-caret-diagnostics
 }
 
+# At the versions of package-lock.json, which npm installs when they are first needed.
+npm_tool() {
+    [[ node_modules/.package-lock.json -nt package-lock.json ]] ||
+        npm ci --silent --ignore-scripts --no-audit --no-fund || return
+    "node_modules/.bin/$1" "${@:2}"
+}
+
 failed=()
 ((${#c_files[@]} == 0)) || clang-format --dry-run --Werror "${c_files[@]}" || failed+=(clang-format)
 ((${#c_sources[@]} == 0)) || tidy "${c_sources[@]}" || failed+=(clang-tidy)
@@ -42,6 +50,8 @@ failed=()
 ((${#python[@]} == 0)) || flake8 "${python[@]}" || failed+=(flake8)
 ((${#typed_python[@]} == 0)) || MYPYPATH=contrib mypy --strict --no-error-summary \
     "${typed_python[@]}" || failed+=(mypy)
+((${#javascript[@]} == 0)) || npm_tool eslint "${javascript[@]}" || failed+=(eslint)
+((${#javascript[@]} == 0)) || npm_tool tsc --project web || failed+=(tsc)
 
 if ((${#failed[@]})); then
     echo "lint: failed: ${failed[*]}" >&2

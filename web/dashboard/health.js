@@ -1,0 +1,100 @@
+// Whether all is well, and what to do if not.
+import { rpc } from "./api.js";
+import { h, icon } from "./dom.js";
+import { bytes, counted, duration, millis, moment, number, sentence } from "./format.js";
+import { live } from "./live.js";
+import { region } from "./region.js";
+import { own } from "./widgets.js";
+
+const RECENT_MS = 24 * 3600 * 1000;
+
+/**
+ * By a warning's code.
+ * @type {Record<string, string>}
+ */
+export const ADVICE = {
+  no_peers: "Check this machine's connection, and that any node named with --connect is running.",
+  stale_tip: "Check this machine's clock, and that the nodes it uses are in sync.",
+  below_quorum: "Name more nodes with --connect, or lower --quorum.",
+  peer_omitted: "Other peers are asked instead. If that node is yours, check it.",
+  limited_source: "Start later, or choose another --source.",
+  filter_full: "Nothing is missed. Remove what you no longer need, or use --source filters.",
+  earlier_coins_unknown: "Rescan it from an earlier date, under Watching.",
+  scan_stalled: "Check that the peers serve the source in use, under System.",
+  mempool_capped: "Nothing is lost: those payments show once they are mined.",
+  delivery_stuck: "Mend the receiver, then retry it under System. No event is lost meanwhile.",
+};
+
+/** `status` tells whether these still hold, so their old warnings are passed over. */
+const TOLD_BY_STATUS = ["no_peers", "stale_tip", "below_quorum", "delivery_stuck"];
+
+/**
+ * @param {Status} status
+ * @returns {[problem: Child, advice: string][]}
+ */
+function problemsOf(status) {
+  /** @type {[Child, string][]} */
+  const problems = [];
+  if (!status.peers) problems.push(["No peer is connected, so new payments are not seen.", ADVICE.no_peers]);
+  else if (status.peers < status.quorum) {
+    problems.push([`Only ${status.peers} of the ${status.quorum} peers that should check each block can be asked.`, ADVICE.below_quorum]);
+  }
+  if (status.stale_tip) problems.push([`The newest block is from ${moment(status.block_time)}.`, ADVICE.stale_tip]);
+  for (const { name, error, stuck, backlog } of status.deliveries) {
+    if (error || stuck) problems.push([["The receiver ", own(name), ` is failing, with ${counted(backlog, "event")} waiting.`], ADVICE.delivery_stuck]);
+  }
+  return problems;
+}
+
+/**
+ * @param {Status} status
+ * @param {Warning[]} warnings newest first
+ */
+const recentWarnings = (status, warnings) => warnings.filter(({ code, time }, place) =>
+  Date.now() - millis(time) < RECENT_MS && !TOLD_BY_STATUS.includes(code)
+  && !(code === "scan_stalled" && status.synced) && warnings.findIndex((other) => other.code === code) === place);
+
+/** The most blocks that the scan under way was seen to have left. */
+let scanLength = 0;
+
+/** @param {Status} status */
+function scanProgress({ progress }) {
+  scanLength = progress?.blocks_left ? Math.max(scanLength, progress.blocks_left) : 0;
+  if (!progress?.blocks_left) return null;
+  const { blocks_left, bytes_left, seconds_left } = progress;
+  return h("div", "scan",
+    h("progress", { max: scanLength, value: scanLength - blocks_left, ariaLabel: "Scan progress" }),
+    h("p", "muted", `${counted(blocks_left, "block")} and ${bytes(bytes_left)} to go: ${duration(seconds_left)} left.`));
+}
+
+/**
+ * @param {Status} status
+ * @param {Warning[]} warnings
+ */
+function drawHealth(status, warnings) {
+  const problems = problemsOf(status);
+  const standing = `Scanned to block ${number(status.scanned)}, with ${counted(status.peers, "peer")} connected.`;
+  /** @type {[Tone, string, string, string]} */
+  const [tone, symbol, title, detail] =
+    problems.length ? ["bad", "warn", "This needs your attention", ""]
+      : !status.healthy ? ["warn", "wait", "Catching up", `${sentence(status.trouble ?? "")} New payments may show late.`]
+        : !status.synced ? ["busy", "wait", "Scanning the history", "New payments are seen meanwhile."]
+          : warnings.length ? ["warn", "warn", `Up to date, with ${counted(warnings.length, "recent warning")}`, standing]
+            : ["good", "good", "All is well", standing];
+  for (const { code, message } of warnings) problems.push([own(sentence(message)), ADVICE[code]]);
+  return h("section", "card health", h("span", `disc ${tone}`, icon(symbol)),
+    h("div", "", h("h2", "", title), detail && h("p", "muted", detail), scanProgress(status),
+      problems.length > 0 && h("ul", "", problems.map(([problem, advice]) => h("li", "", problem, h("p", "muted", advice))))));
+}
+
+export function health() {
+  let asked = -1;
+  /** @type {Warning[]} */
+  let warnings = [];
+  return region(async () => {
+    const { status } = live;
+    if (status.last_event !== asked) warnings = await rpc("warnings");
+    asked = status.last_event;
+    return { status, recent: recentWarnings(status, warnings) };
+  }, ({ status, recent }) => drawHealth(status, recent), "status");
+}

@@ -1,0 +1,57 @@
+// What the page knows of the daemon right now, and the pulse that keeps it current.
+import { LoggedOut, request, rpc } from "./api.js";
+import { byId } from "./dom.js";
+
+const POLL_MS = 1000;
+const PATIENCE_MS = 8000;
+/** Some changes leave no trace in `status`, such as an invoice that another client made. */
+const REFRESH_MS = 5000;
+
+export const live = {
+  session: /** @type {Session} */ ({}),
+  /** Stays empty for an `invoice` token, which may not read it. */
+  status: /** @type {Status} */ ({}),
+};
+
+export const isAdmin = () => live.session.scope === "admin";
+
+/** Fires "status" after each poll, and "change" when any other answer may be out of date. */
+export const pulse = new EventTarget();
+
+let lastMark = "";
+let lastRefresh = 0;
+
+export function refresh() {
+  lastRefresh = Date.now();
+  pulse.dispatchEvent(new Event("change"));
+}
+
+/** Never rejects. Loading the page anew is what wipes it when the session has ended. */
+export async function poll() {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  try {
+    if (live.session.scope === "invoice") await request("session", { signal });
+    else live.status = await rpc("status", {}, signal);
+  } catch (error) {
+    if (error instanceof LoggedOut) location.reload();
+    byId("offline").hidden = error instanceof LoggedOut;
+    lastMark = "";
+    return false;
+  }
+  byId("offline").hidden = true;
+  pulse.dispatchEvent(new Event("status"));
+  const { last_event, height, scanned, watches } = live.status;
+  const mark = String([last_event, height, scanned, watches]);
+  if (mark !== lastMark || Date.now() - lastRefresh > REFRESH_MS) refresh();
+  lastMark = mark;
+  return true;
+}
+
+export const pause = () => new Promise((resolve) => { setTimeout(resolve, POLL_MS); });
+
+export async function keepPolling() {
+  for (;;) {
+    await pause();
+    if (!document.hidden) await poll();
+  }
+}

@@ -1,0 +1,37 @@
+import { historyTable, noHistory } from "./activity.js";
+import { rpc } from "./api.js";
+import { chart } from "./chart.js";
+import { h } from "./dom.js";
+import { btc, counted, sentence, signedBtc } from "./format.js";
+import { health } from "./health.js";
+import { region } from "./region.js";
+import { card, empty, facts, heading } from "./widgets.js";
+
+const LATEST_ROWS = 6;
+
+/** @param {Balance} balance */
+const drawBalance = ({ confirmed, pending, immature, complete, reason }) => h("div", "stack padded",
+  h("div", "", h("p", "figure", btc(confirmed), h("span", "", " BTC")), h("p", "muted", counted(confirmed, "sat"), " confirmed")),
+  facts([
+    ["Pending", pending ? `${signedBtc(pending)} BTC` : "Nothing"],
+    ["Not yet mature", immature > 0 && `${btc(immature)} BTC`],
+  ]),
+  !complete && h("p", "notice warn", "This balance may be incomplete. ",
+    sentence(reason ?? "Part of the history is not scanned yet, or lies outside the time that is watched")));
+
+/** @param {Point[]} points */
+const drawSeries = (points) => (points.some(({ sats }) => sats) ? chart(points)
+  : empty("overview", "Nothing to chart yet", "It starts with the first confirmed payment."));
+
+/** @param {HistoryRow[]} rows */
+const drawLatest = (rows) => (rows.length ? historyTable(rows) : noHistory());
+
+export const overview = () => [
+  heading("Overview"),
+  health(),
+  h("div", "pair",
+    card("Balance", region(() => rpc("balance"), drawBalance)),
+    card("Balance over time", region(() => rpc("chart"), drawSeries))),
+  card("Latest activity", region(() => rpc("history", { newest_first: true, limit: LATEST_ROWS }), drawLatest),
+    h("a", { href: "#activity" }, "See all")),
+];
