@@ -75,7 +75,7 @@ function acceptingStep({ name, body, preview }, back) {
       ["Place", "end", ({ branch, index, label }) => (index === undefined ? own(shortened(label ?? "")) : `${branch} ${index}`)],
     ])),
     field("Label (optional)", h("input", { name: "label", placeholder: "Shop" })),
-    startChoice(true),
+    startChoice(preview),
   ], [button("Back", back), h("button", "primary", "Start watching")], async (values) => {
     const { watched, notes = [] } = await upload("watch-file", { name, label: values.label.trim(), since: sinceOf(values) }, body);
     await done([`Now watching ${counted(watched, "item")}.`, ...notes.map(sentence)].join(" "));

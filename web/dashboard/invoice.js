@@ -40,7 +40,7 @@ export const checkoutLink = (invoice, look) =>
 const cancel = ({ invoice }) => ask("Cancel this invoice?",
   h("p", "muted", "Its checkout will stop asking for payment. One that still comes is reported as late."),
   h("button", "danger", "Cancel invoice"), async () => {
-    await rpc("cancel", { invoice });
+    await rpc("cancel", { id: invoice });
     return "The invoice is cancelled.";
   });
 

@@ -17,8 +17,7 @@ const place = { filters: {}, cursors: [] };
 async function walletField() {
   if (!isAdmin()) return field("Wallet (optional)", h("input", { name: "wallet" }), "Its label, if there are several.");
   /** @type {Item[]} */
-  const listed = await rpc("list", { descriptors: true, limit: MOST_WALLETS });
-  const wallets = listed.filter((item) => item.can_invoice);
+  const wallets = await rpc("list", { wallets: true, limit: MOST_WALLETS });
   if (!wallets.length) return h("p", "notice warn", "Each invoice takes a fresh address, so first watch a wallet's descriptor.");
   return wallets.length === 1 ? h("input", { type: "hidden", name: "wallet", value: wallets[0].watch })
     : field("Wallet", select("wallet", wallets.map(({ watch, label }) => [watch, [label, shortened(watch)].filter(Boolean).join(" · ")])));

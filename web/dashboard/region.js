@@ -6,7 +6,7 @@ import { pulse } from "./live.js";
 import { empty } from "./widgets.js";
 
 const PAGE_ROWS = 25;
-const TYPING_MS = 200;
+const TYPING_MS = 120;
 
 /**
  * Shows a loading state, then what `draw` makes of the data, or else the error. It loads again at

@@ -2,7 +2,7 @@
 import { rpc } from "./api.js";
 import { reasonOf } from "./controls.js";
 import { h } from "./dom.js";
-import { bytes, counted, duration } from "./format.js";
+import { bytes, counted, day, duration } from "./format.js";
 
 /** @param {string} since */
 async function costOf(since) {
@@ -39,15 +39,16 @@ function choice(title, advice, start) {
 
 /**
  * Its form gets the value `since`, to be read with sinceOf().
- * @param {boolean} isNew whether the item may never have been used
+ * @param {Preview} [preview] of items that are not watched yet
  */
-export function startChoice(isNew) {
+export function startChoice(preview) {
   const choices = h("fieldset", "", h("legend", "", "Where the scan starts"),
+    preview?.born && choice("From the wallet's creation", `Its export says ${day(preview.born)}.`, preview.born),
     choice("From the first block", "Finds everything.", "0"),
     choice("From a date", "Choose a day before its first payment.",
       h("input", { type: "date", ariaLabel: "Start date", max: new Date().toISOString().slice(0, 10) })),
     choice("From a block", "Choose one before its first payment.", h("input", { type: "number", min: "0", ariaLabel: "Start block" })),
-    isNew && choice("It has never been used", "Only new payments count.", "unused"));
+    preview && choice("It has never been used", "Only new payments count.", "unused"));
   /** @type {HTMLInputElement} */ (choices.querySelector("input")).checked = true;
   return choices;
 }

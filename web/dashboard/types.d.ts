@@ -92,13 +92,13 @@ interface Item {
   until?: string;
   scanned: number;
   branches?: { name: string; used?: number }[];
-  gap_needed?: number;
-  can_invoice?: boolean;
+  gap_limit?: number;
 }
 
 interface Preview {
   items: number;
   notes?: string[];
+  born?: string;
   scripts: { item: string; script: string; address?: string; branch?: string; index?: number; label?: string }[];
 }
 

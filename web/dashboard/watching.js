@@ -22,7 +22,7 @@ const relabel = ({ watch, label = "" }) => ask("Change the label",
   });
 
 /** @param {Item} item */
-const rescan = ({ watch }) => ask("Scan again", [h("p", "", h("code", "", watch)), startChoice(false)],
+const rescan = ({ watch }) => ask("Scan again", [h("p", "", h("code", "", watch)), startChoice()],
   h("button", "primary", "Rescan"), async (values) => {
     await rpc("rescan", { item: watch, since: sinceOf(values) });
     return "The rescan has begun.";
@@ -37,7 +37,7 @@ const remove = ({ watch }) => ask("Stop watching this?",
   });
 
 /** @param {Item} item */
-const describe = ({ watch, label, branches, gap_needed: gap }) => [
+const describe = ({ watch, label, branches, gap_limit: gap }) => [
   lines(own(label) || (branches ? "Wallet" : "No label"), h("code", { title: watch }, watch)),
   gap !== undefined && h("small", gap > USUAL_GAP ? "badge warn" : "muted",
     `The spending wallet needs a gap limit of ${number(Math.max(gap, USUAL_GAP))}`),

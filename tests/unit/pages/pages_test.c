@@ -1,4 +1,4 @@
-#include "../src/pages/files.h"
+#include "../../../src/pages/files.h"
 #include "spv/base/show.h"
 #include "spv/pages/qr.h"
 #include "unit/unit.h"
@@ -148,7 +148,7 @@ START_TEST(a_terminal_gets_each_module_inside_a_quiet_zone)
     for (char *rest = text_of(&drawn), *line; (line = strsep(&rest, "\n"))[0]; top += 2) {
         struct span cells = span_of_text(strchr(line, 'm') + 1);
         for (int x = -4; x < width + 4; x++) {
-            const int32_t cell = text_next_character(&cells);
+            const uint32_t cell = (uint32_t)text_next_character(&cells);
             for (int y = top; y < top + 2; y++)
                 ck_assert_int_eq(cell == U'█' || cell == (y == top ? U'▀' : U'▄'),
                                  x >= 0 && x < width && y >= 0 && y < width &&
