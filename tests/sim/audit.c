@@ -177,19 +177,24 @@ static void reopen(struct audited *audited, uint32_t height)
 struct listing {
     struct audit *audit;
     uint32_t checked;
+    bool listed[MAX_WATCHES], has_until[MAX_WATCHES];
 };
 
 static void audit_item(void *context, json_t *row)
 {
-    const struct listing *listing = context;
+    struct listing *listing = context;
     struct audit *audit = listing->audit;
     const struct record *record = audit->record;
     const struct watch *watch = watches_find(record->watches, text_in(row, "watch"));
     int64_t since = number_in(row, "since"); /* a date until it has been looked up */
-    if (!EXPECT(record->run, watch && watch_is_on(watch), "an item is listed that is off") ||
-        since < 0)
+    if (!EXPECT(record->run, watch && watch_is_on(watch), "an item is listed that is off"))
         return;
-    struct audited *audited = &audit->items[watch - record->watches->at];
+    size_t index = (size_t)(watch - record->watches->at);
+    listing->listed[index] = true;
+    listing->has_until[index] = json_object_get(row, "until");
+    if (since < 0)
+        return;
+    struct audited *audited = &audit->items[index];
     uint32_t first = MAX_OF((uint32_t)since, MAX_OF(record->setting->trusted->height, 1));
     if (first != audited->first)
         *audited = (struct audited){first, first, first};
@@ -226,6 +231,24 @@ static void reopen_changed(struct audit *audit, const struct mined *tip)
     }
 }
 
+/* The engine says when an item ends, since that waits for the scan. It may not be early. */
+static void note_endings(const struct listing *listing)
+{
+    const struct record *record = listing->audit->record;
+    for (size_t i = 0; i < record->watches->count; i++) {
+        struct watch *watch = &record->watches->at[i];
+        if (watch->until && watch->until <= run_now(record->run).time && !listing->has_until[i]) {
+            TRACE(record->run, "ENDED %s", watch->text);
+            run_reach(record->run, RARE_ITEM_ENDED);
+            watch->until = 0;
+            watch->added = false;
+            watch->ended = !watch->configured;
+        }
+        if (watch_is_on(watch) && !listing->listed[i])
+            run_fail(record->run, "%.20s is on, but is not listed", watch->text);
+    }
+}
+
 void audit_commit(struct audit *audit, struct engine *engine)
 {
     struct engine_status status;
@@ -234,5 +257,7 @@ void audit_commit(struct audit *audit, struct engine *engine)
     if (!tip)
         return;
     reopen_changed(audit, tip);
-    engine_list(engine, (struct row_sink){audit_item, &(struct listing){audit, status.checked}});
+    struct listing listing = {.audit = audit, .checked = status.checked};
+    engine_list(engine, (struct row_sink){audit_item, &listing});
+    note_endings(&listing);
 }

@@ -56,7 +56,7 @@ static struct watch *pick_watched(struct sim *sim)
     size_t first = rng_below(&sim->run.rng, sim->watches.count);
     for (size_t i = 0; i < sim->watches.count; i++) {
         struct watch *watch = &sim->watches.at[(first + i) % sim->watches.count];
-        if (watch_is_on(watch))
+        if (watch_is_on(watch) && !watch->until)
             return watch;
     }
     return NULL;
@@ -126,9 +126,17 @@ static void watch(struct sim *sim)
 {
     struct watch *chosen = pick_watch(sim);
     if (sim->engine)
-        sim_watch(sim, chosen, pick_since(sim));
+        sim_watch(sim, chosen, pick_since(sim), 0);
     else
         chosen->listed = true;
+}
+
+static void watch_for_a_while(struct sim *sim)
+{
+    struct watch *chosen = pick_watch(sim);
+    int64_t until = run_now(&sim->run).time + roll(&sim->run.rng, 1, 20);
+    if (sim->engine)
+        sim_watch(sim, chosen, pick_since(sim), until);
 }
 
 static void unwatch(struct sim *sim)
@@ -146,7 +154,7 @@ static void watch_again(struct sim *sim)
 {
     for (size_t i = 0; i < sim->watches.count && sim->engine; i++)
         if (sim->watches.at[i].known && !watch_is_on(&sim->watches.at[i]))
-            sim_watch(sim, &sim->watches.at[i], pick_since(sim));
+            sim_watch(sim, &sim->watches.at[i], pick_since(sim), 0);
 }
 
 static void reconfigure(struct sim *sim)
@@ -182,10 +190,10 @@ static void join_scan(struct sim *sim)
     if (!sim->engine || since.value > chain_tip(&sim->setting.world.chain)->height)
         return;
     sim->meeting = (uint32_t)since.value;
-    if (watch_is_on(chosen))
+    if (watch_is_on(chosen) && !chosen->until)
         sim_rescan(sim, chosen, since);
     else
-        sim_watch(sim, chosen, since);
+        sim_watch(sim, chosen, since, 0);
 }
 
 static void crash(struct sim *sim)
@@ -232,15 +240,25 @@ static const struct {
     uint32_t weight;
     void (*act)(struct sim *sim);
 } ACTIONS[] = {
-    {50, trade},          {50, mine},
-    {16, reorg},          {1, mine_many},
-    {10, disconnect},     {4, eclipse},
-    {4, end_outages},     {5, stop},
-    {8, restart},         {14, watch},
-    {6, unwatch},         {6, watch_again},
-    {3, join_scan},       {6, relabel},
-    {3, reconfigure},     {3, rescan},
-    {1, sleep_for_weeks}, {15, verdict_spot_check},
+    {50, trade},
+    {50, mine},
+    {16, reorg},
+    {1, mine_many},
+    {10, disconnect},
+    {4, eclipse},
+    {4, end_outages},
+    {5, stop},
+    {8, restart},
+    {14, watch},
+    {6, unwatch},
+    {6, watch_again},
+    {3, join_scan},
+    {4, watch_for_a_while},
+    {6, relabel},
+    {3, reconfigure},
+    {3, rescan},
+    {1, sleep_for_weeks},
+    {15, verdict_spot_check},
 };
 
 /* One seed's odds. Each seed drops some actions and favours others, which brings about runs of

@@ -9,5 +9,6 @@ test_sim_SOURCES = %D%/answers.c %D%/answers.h %D%/audit.c %D%/audit.h %D%/cast.
 	%D%/setting.h %D%/sim.c %D%/sim.h %D%/stream.c %D%/trade.c %D%/trade.h %D%/tree.c %D%/tree.h \
 	%D%/verdict.c %D%/walk.c %D%/walk.h %D%/watch.c %D%/watch.h %D%/world.c %D%/world.h \
 	%D%/wraps.c %D%/wraps.h tests/support/forge.c tests/support/forge.h
-test_sim_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=descriptor_scripts,--wrap=store_commit
+test_sim_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=descriptor_scripts,--wrap=store_commit \
+	-Wl,--wrap=sqlite3_open_v2
 test_sim_LDADD = $(ENGINE)

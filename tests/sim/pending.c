@@ -62,7 +62,8 @@ bool pending_are_reported(const struct record *record, struct error *why)
 static const struct watch *any_script(const struct watches *watches)
 {
     for (size_t i = 0; i < watches->count; i++)
-        if (watches->at[i].kind == ITEM_SCRIPT && watch_is_on(&watches->at[i]))
+        if (watches->at[i].kind == ITEM_SCRIPT && watch_is_on(&watches->at[i]) &&
+            !watches->at[i].until)
             return &watches->at[i];
     return NULL;
 }

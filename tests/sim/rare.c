@@ -20,6 +20,7 @@ static const char *const NAMES[RARE_COUNT] = {
     [RARE_SETTLED_REORGED] = "a settled payment is reorged",
     [RARE_REPLACED] = "a payment is replaced",
     [RARE_EXPIRED] = "a payment expires",
+    [RARE_ITEM_ENDED] = "an item's time is up",
 };
 
 struct rare_text rare_show(enum rare rare)

@@ -25,6 +25,7 @@ enum rare {
     RARE_SETTLED_REORGED,
     RARE_REPLACED,
     RARE_EXPIRED,
+    RARE_ITEM_ENDED,
     RARE_COUNT,
 };
 

@@ -61,7 +61,7 @@ static bool is_wanted(const struct event *event, const struct match *match)
     const struct watch *watch = match->watch;
     bool too_early = event->block && match->kind != MATCH_SPEND && watch->since_time == INT64_MAX &&
                      event->block->height < watch->since_height;
-    return watch_is_on(watch) && !too_early;
+    return (watch_is_on(watch) && !too_early) || (watch->ended && match->kind == MATCH_SPEND);
 }
 
 /* What replaces a reported payment is reported for the same items, even if they are off, and may

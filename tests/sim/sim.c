@@ -22,7 +22,7 @@ void sim_init(struct sim *sim, const struct stage *stage, uint64_t seed, bool tr
     sim->audit.record = &sim->record;
     sim->crash_odds = ONE_OF(&sim->run.rng, CRASH_ODDS);
     struct error error;
-    sim->store = store_open(":memory:", sim->setting.network.name, &error);
+    sim->store = wraps_open_store(sim->setting.network.name, &error);
     if (!sim->store)
         run_fail(&sim->run, "%s", error.text);
 }
@@ -285,15 +285,18 @@ void sim_configure(struct sim *sim)
     end_command(sim, engine_configure(sim->engine, &items, sim->since, &error), &items, &error);
 }
 
-void sim_watch(struct sim *sim, struct watch *watch, struct since since)
+void sim_watch(struct sim *sim, struct watch *watch, struct since since, int64_t until)
 {
     struct item_list items = {0};
     struct error error;
+    if (watch->until)
+        sim_commit(sim); /* it may have just ended */
     begin_command(sim, "WATCH", watch, since);
     list_item(sim, &items, watch);
     watch_note_since(watch, since);
     watch->added = true;
-    end_command(sim, engine_watch(sim->engine, &items, since, 0, &error), &items, &error);
+    watch->until = until;
+    end_command(sim, engine_watch(sim->engine, &items, since, until, &error), &items, &error);
 }
 
 void sim_unwatch(struct sim *sim, struct watch *watch)
@@ -301,6 +304,7 @@ void sim_unwatch(struct sim *sim, struct watch *watch)
     struct item_list items = {0};
     struct error error;
     sim_commit(sim);
+    watch->until = 0;
     begin_command(sim, "UNWATCH", watch, (struct since){0});
     list_item(sim, &items, watch);
     watch->added = watch->configured = false;

@@ -47,7 +47,7 @@ void sim_spread_news(struct sim *sim);
 void sim_commit(struct sim *sim);
 
 /* Commands to a running engine. */
-void sim_watch(struct sim *sim, struct watch *watch, struct since since);
+void sim_watch(struct sim *sim, struct watch *watch, struct since since, int64_t until);
 void sim_unwatch(struct sim *sim, struct watch *watch);
 void sim_rescan(struct sim *sim, struct watch *watch, struct since since);
 void sim_relabel(struct sim *sim, struct watch *watch);

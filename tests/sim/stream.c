@@ -39,7 +39,7 @@ static void note_payment(struct stream *stream, const struct payment *payment)
     const struct watches *watches = &stream->sim->watches;
     for (const struct watch *watch = watches->at; watch < watches->at + watches->count; watch++)
         for (uint32_t place = 0; place < MAX_OUTPUTS; place++)
-            if (watch_is_on(watch) && watch_has_coins(watch)) {
+            if (watch_is_on(watch) && !watch->until && watch_has_coins(watch)) {
                 note_match(stream, &(struct match){watch, payment, MATCH_RECEIVE, place});
                 note_match(stream, &(struct match){watch, payment, MATCH_SPEND, place});
             }
@@ -81,7 +81,7 @@ static void act(struct stream *stream)
     else if (lot < 92)
         world_mine(&sim->setting.world, 30, false);
     else
-        sim_watch(sim, watch, (struct since){SINCE_DEFAULT, 0});
+        sim_watch(sim, watch, (struct since){SINCE_DEFAULT, 0}, 0);
     sim_spread_news(sim);
 }
 

@@ -35,6 +35,8 @@ bool walk_wants(const struct record *record, const struct match *match, uint32_t
         struct match receipt = match_receipt(match);
         return is_confirmed(record, &receipt);
     }
+    if (match->watch->ended)
+        return false;
     return !coin || match->watch->kind != ITEM_DESCRIPTOR ||
            coin->owner.index < window_at(record, match->watch, coin->owner.branch, height);
 }
@@ -83,7 +85,7 @@ bool walk_agrees(const struct record *record, struct error *why)
     }
     for (size_t i = 0; i < record->watches->count; i++) {
         const struct watch *watch = &record->watches->at[i];
-        if (watch_is_on(watch) && !walk_item(record, watch, why))
+        if ((watch_is_on(watch) || watch->ended) && !walk_item(record, watch, why))
             return false;
     }
     return true;

@@ -112,6 +112,7 @@ void watch_note_since(struct watch *watch, struct since since)
         break;
     }
     watch->known = true;
+    watch->ended = false;
 }
 
 uint32_t watch_start(const struct watch *watch, const block_list *chain)

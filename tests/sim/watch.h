@@ -19,6 +19,8 @@ struct watch {
     uint32_t label;         /* in decimal */
     bool listed;            /* in the configuration */
     bool configured, added; /* why it is on */
+    int64_t until;          /* when `added` may end, or 0 */
+    bool ended;             /* it did, and has not been on since: only its coins are followed */
     bool known;             /* it has been on */
     uint32_t since_height;  /* the lowest given, or UINT32_MAX */
     int64_t since_time;     /* the earliest given, or INT64_MAX */

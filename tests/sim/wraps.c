@@ -3,7 +3,8 @@
 
 #include "sim/cast.h"
 #include "spv/descriptor/descriptor.h"
-#include "spv/store/store.h"
+
+#include <sqlite3.h>
 
 enum { SCRIPT_SIZE = 22, REMEMBERED = 6000 };
 
@@ -13,6 +14,38 @@ void derive_once(struct descriptor *descriptor, uint32_t branch, uint32_t first,
                  script_taker *take, void *context) __asm__("__wrap_descriptor_scripts");
 bool commit(struct store *store) __asm__("__real_store_commit");
 bool commit_and_count(struct store *store) __asm__("__wrap_store_commit");
+
+int open_database(const char *path, sqlite3 **db, int flags,
+                  const char *vfs) __asm__("__real_sqlite3_open_v2");
+int open_copy(const char *path, sqlite3 **db, int flags,
+              const char *vfs) __asm__("__wrap_sqlite3_open_v2");
+
+/* Making the schema anew would take a sixth of each seed, so the first store is copied. */
+static struct {
+    sqlite3 *opened;
+    uint8_t *bytes;
+    sqlite3_int64 size;
+} blank;
+
+int open_copy(const char *path, sqlite3 **db, int flags, const char *vfs)
+{
+    int status = open_database(path, db, flags, vfs);
+    blank.opened = *db;
+    if (status != SQLITE_OK || !blank.bytes)
+        return status;
+    uint8_t *copy = sqlite3_malloc64((uint64_t)blank.size);
+    memcpy(copy, blank.bytes, (size_t)blank.size);
+    return sqlite3_deserialize(*db, "main", copy, blank.size, blank.size,
+                               SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE);
+}
+
+struct store *wraps_open_store(const char *network, struct error *error)
+{
+    struct store *store = store_open(":memory:", network, error);
+    if (store && !blank.bytes)
+        blank.bytes = sqlite3_serialize(blank.opened, "main", &blank.size, 0);
+    return store;
+}
 
 static uint64_t commits;
 
