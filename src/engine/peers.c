@@ -12,7 +12,7 @@ static void on_inv(struct engine *engine, struct peer *peer, struct span payload
 {
     struct reader entries = inventory_entries(payload);
     if (entries.failed)
-        peer_close(peer, FAREWELL_FAULT, "sent a malformed inventory");
+        peer_close(peer, CLOSE_FAULT, "sent a malformed inventory");
     struct hash hash;
     for (uint32_t type; inventory_next(&entries, &type, &hash);)
         if (type == INVENTORY_BLOCK)
@@ -64,11 +64,11 @@ size_t engine_on_bytes(struct engine *engine, peer_id peer, struct span bytes)
         case FRAME_PARTIAL:
             return bytes.size - stream.left;
         case FRAME_FOREIGN:
-            peer_close(from, FAREWELL_UNFIT, "does not speak the protocol of the network %s",
+            peer_close(from, CLOSE_UNFIT, "does not speak the protocol of the network %s",
                        engine->env.network->name);
             break;
         case FRAME_OVERSIZED:
-            peer_close(from, FAREWELL_FAULT, "sent a message over the size limit");
+            peer_close(from, CLOSE_FAULT, "sent a message over the size limit");
             break;
         }
     }
@@ -81,7 +81,7 @@ void engine_on_closed(struct engine *engine, peer_id peer, const char *reason)
     if (!found)
         return;
     found->id = 0; /* the host has let go of it already */
-    peer_close(found, FAREWELL_LOST, "%s%s", reason,
+    peer_close(found, CLOSE_LOST, "%s%s", reason,
                found->state == PEER_GREETING && !found->has_version
                    ? " before the handshake: it may be on another network, or full"
                    : "");

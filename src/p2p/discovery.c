@@ -81,9 +81,9 @@ static bool hears_from_any(struct pool *pool)
 /* How long its address rests, or 0 if the peer is not to blame. */
 static uint8_t rest_earned(struct pool *pool, const struct peer *peer)
 {
-    if (!peer->ready_ms || peer->farewell == FAREWELL_PLANNED)
+    if (!peer->ready_ms || peer->close_cause == CLOSE_PLANNED)
         return 0;
-    if (peer->farewell != FAREWELL_LOST || (peer->stalled && hears_from_any(pool)))
+    if (peer->close_cause != CLOSE_LOST || (peer->stalled && hears_from_any(pool)))
         return LONG_REST;
     bool fled = !peer->was_useful && pool->env->now.ms - peer->ready_ms < ANSWER_MS;
     return fled ? SHORT_REST : 0;
@@ -92,7 +92,7 @@ static uint8_t rest_earned(struct pool *pool, const struct peer *peer)
 void discovery_on_closed(struct pool *pool, const struct peer *peer)
 {
     struct env *env = pool->env;
-    if (peer->farewell == FAREWELL_FAULT)
+    if (peer->close_cause == CLOSE_FAULT)
         store_ban(env->store, peer->ban_id, env->now.time, env->now.time + BAN_SECONDS);
     uint8_t rest = rest_earned(pool, peer);
     if (rest)
@@ -105,7 +105,7 @@ void discovery_on_closed(struct pool *pool, const struct peer *peer)
 void pool_replace(struct pool *pool, struct peer *peer, const char *reason)
 {
     if (pool->book && pool_count_ready(pool, 0) == pool->size)
-        peer_close(peer, FAREWELL_REPLACED, "%s", reason);
+        peer_close(peer, CLOSE_REPLACED, "%s", reason);
 }
 
 void pool_on_addresses(struct pool *pool, struct peer *peer, const struct message *message)
@@ -120,7 +120,7 @@ void pool_on_addresses(struct pool *pool, struct peer *peer, const struct messag
     size_t before = gossip->allowance;
     if (!address_book_add_message(pool->book, message->payload, message->type == MESSAGE_ADDRV2,
                                   peer->group, &gossip->allowance, env->now.time))
-        peer_close(peer, FAREWELL_FAULT, "sent a malformed list of addresses");
+        peer_close(peer, CLOSE_FAULT, "sent a malformed list of addresses");
     gossip->answered |= before - gossip->allowance > 1;
     if (gossip->allowance < before)
         pool->pick_ms = 0;
@@ -252,7 +252,7 @@ static void make_room(struct pool *pool)
     size_t cursor = 0;
     for (struct peer *peer; (peer = pool_next(pool, PEER_READY, &cursor));)
         if (!is_ideal(pool, peer) && pool->env->now.ms - peer->ready_ms >= 2 * (int64_t)SWAP_MS) {
-            peer_close(peer, FAREWELL_REPLACED, "makes room for a peer that offers more");
+            peer_close(peer, CLOSE_REPLACED, "makes room for a peer that offers more");
             pool->swap_ms = pool->env->now.ms + SWAP_MS;
             return;
         }
@@ -269,7 +269,7 @@ void pool_refresh(struct pool *pool)
         if (!oldest || peer->ready_ms < oldest->ready_ms)
             oldest = peer;
     if (oldest && !free_place(pool))
-        peer_close(oldest, FAREWELL_REPLACED, "makes room for a fresh peer");
+        peer_close(oldest, CLOSE_REPLACED, "makes room for a fresh peer");
     pool->pick_ms = 0;
     if (pool->lookups == 0)
         ask_seeds(pool);

@@ -11,7 +11,7 @@ static void reject(struct header_sync *sync, struct peer *peer, enum header_verd
             "sent a header from over two hours in the future: is this machine's clock "
             "right?");
     else
-        peer_close(peer, FAREWELL_FAULT, "sent a header with %s", header_verdict_text(verdict));
+        peer_close(peer, CLOSE_FAULT, "sent a header with %s", header_verdict_text(verdict));
 }
 
 static void note_progress(struct header_sync *sync, struct peer *peer)
@@ -148,7 +148,7 @@ static bool open_branch(struct header_sync *sync, struct peer *peer, uint32_t fo
     source->setbacks += chain_height(chain) - fork > RETARGET_INTERVAL;
     if (source->setbacks > MAX_SETBACKS ||
         (fork < chain->pin.height && chain->pin.height <= chain_height(chain))) {
-        peer_close(peer, FAREWELL_UNFIT, "follows a chain that left this one long ago");
+        peer_close(peer, CLOSE_UNFIT, "follows a chain that left this one long ago");
         return false;
     }
     branch_open(&source->branch, chain, fork);
@@ -212,7 +212,7 @@ uint32_t header_sync_on_headers(struct header_sync *sync, struct peer *peer, str
     struct header_run run;
     uint32_t fork = NO_HEIGHT;
     if (!headers_parse(payload, &run)) {
-        peer_close(peer, FAREWELL_FAULT, "sent headers that are malformed or do not link");
+        peer_close(peer, CLOSE_FAULT, "sent headers that are malformed or do not link");
     } else if (!take_root(sync, peer, &run) && !take_stretch(sync, peer, &run) &&
                sync->chain->rooted && run.count > 0) {
         source->bulk = false;

@@ -39,7 +39,7 @@ void header_sync_note_trouble(struct header_sync *sync, struct peer *peer, const
     struct header_source *source = &sync->sources[peer->index];
     error_set(&sync->env->trouble, "%s: %s", endpoint_show(&peer->endpoint).text, trouble);
     if (peer->origin == ORIGIN_BOOK && !peer->has_common)
-        peer_close(peer, FAREWELL_UNFIT, "%s", trouble);
+        peer_close(peer, CLOSE_UNFIT, "%s", trouble);
     else if (source->trouble != trouble)
         env_log(sync->env, LEVEL_WARNING, "%s", sync->env->trouble.text);
     source->trouble = trouble;

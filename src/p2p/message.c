@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MAGIC_SIZE = 4, COMMAND_SIZE = 12, CHECKSUM_SIZE = 4, ADDRESS_SIZE = 26, ENTRY_SIZE = 36 };
+enum { MAGIC_SIZE = 4, COMMAND_SIZE = 12, CHECKSUM_SIZE = 4, ADDRESS_SIZE = 26 };
 
 static enum message_type type_named(const uint8_t *command)
 {
@@ -18,6 +18,7 @@ static enum message_type type_named(const uint8_t *command)
         [MESSAGE_PING] = "ping",
         [MESSAGE_HEADERS] = "headers",
         [MESSAGE_CFHEADERS] = "cfheaders",
+        [MESSAGE_CFCHECKPT] = "cfcheckpt",
         [MESSAGE_NOTFOUND] = "notfound",
         [MESSAGE_ADDR] = "addr",
         [MESSAGE_ADDRV2] = "addrv2",
@@ -98,8 +99,8 @@ void version_put(struct buf *out, int64_t unix_now, uint64_t nonce, bool relay)
 struct reader inventory_entries(struct span payload)
 {
     struct reader r = reader_of(payload);
-    size_t count = read_count(&r, MAX_INVENTORY, ENTRY_SIZE);
-    if (r.left != count * ENTRY_SIZE)
+    size_t count = read_count(&r, MAX_INVENTORY, INVENTORY_ENTRY_SIZE);
+    if (r.left != count * INVENTORY_ENTRY_SIZE)
         reader_fail(&r);
     return r;
 }

@@ -10,7 +10,6 @@ enum {
     SILENCE_MS = 30000,
     USELESS_MS = 120000,
     PRUNED_DEPTH = 280, /* a pruned node keeps 288, and hangs up if asked for more */
-    INVENTORY_ENTRY_SIZE = 36,
 };
 
 static bool is_open(const struct peer *peer)
@@ -18,7 +17,7 @@ static bool is_open(const struct peer *peer)
     return peer->state != PEER_FREE && peer->state != PEER_CLOSED;
 }
 
-void peer_close(struct peer *peer, enum farewell farewell, const char *format, ...)
+void peer_close(struct peer *peer, enum close_cause close_cause, const char *format, ...)
 {
     if (!is_open(peer))
         return;
@@ -27,7 +26,7 @@ void peer_close(struct peer *peer, enum farewell farewell, const char *format, .
     vsnprintf(peer->reason.text, sizeof peer->reason.text, format, arguments);
     va_end(arguments);
     peer->state = PEER_CLOSED;
-    peer->farewell = farewell;
+    peer->close_cause = close_cause;
     if (peer->id)
         peer->env->host.hang_up(peer->env->host.context, peer->id);
     env_again(peer->env);
@@ -41,7 +40,7 @@ void peer_send(struct peer *peer, const char *command, struct span payload)
     env->frame.size = 0;
     frame_put(&env->frame, env->network, command, payload);
     if (env->host.send(env->host.context, peer->id, buf_span(&env->frame)) > MAX_UNSENT_BYTES)
-        peer_close(peer, FAREWELL_UNFIT, "does not read what it is sent");
+        peer_close(peer, CLOSE_UNFIT, "does not read what it is sent");
 }
 
 void peer_send_getdata(struct peer *peer, struct span entries)
@@ -99,9 +98,9 @@ static void on_version(struct peer *peer, struct span payload)
 {
     peer->has_version = true;
     if (!version_parse(payload, &peer->greeting))
-        peer_close(peer, FAREWELL_FAULT, "sent a malformed version message");
+        peer_close(peer, CLOSE_FAULT, "sent a malformed version message");
     if (peer->greeting.version < OLDEST_VERSION)
-        peer_close(peer, FAREWELL_UNFIT, "speaks protocol %u, which is too old",
+        peer_close(peer, CLOSE_UNFIT, "speaks protocol %u, which is too old",
                    peer->greeting.version);
     if (peer->origin != ORIGIN_NAMED && peer->greeting.version >= PROTOCOL_VERSION)
         peer_send(peer, "sendaddrv2", span_of("", 0));
@@ -138,13 +137,13 @@ void peer_check_deadlines(struct peer *peer, int64_t handshake_ms)
 {
     struct env *env = peer->env;
     if (peer->state == PEER_DIALING && env_due(env, peer->opened_ms + handshake_ms))
-        peer_close(peer, FAREWELL_LOST, "could not be reached in time");
+        peer_close(peer, CLOSE_LOST, "could not be reached in time");
     if (peer->state == PEER_GREETING && env_due(env, peer->timed_ms + handshake_ms))
-        peer_close(peer, FAREWELL_LOST, "did not finish the handshake in time");
+        peer_close(peer, CLOSE_LOST, "did not finish the handshake in time");
     if (peer->state == PEER_READY && is_awaited(peer) &&
         (env_due(env, peer->heard_ms + SILENCE_MS) || env_due(env, peer->served_ms + USELESS_MS))) {
         peer->stalled = true;
-        peer_close(peer, FAREWELL_LOST, "stopped answering");
+        peer_close(peer, CLOSE_LOST, "stopped answering");
     }
 }
 

@@ -113,7 +113,7 @@ void pool_vet(const struct pool *pool, struct peer *peer)
 {
     const char *lack = lack_of(pool, peer);
     if (lack)
-        peer_close(peer, FAREWELL_UNFIT, "%s", lack);
+        peer_close(peer, CLOSE_UNFIT, "%s", lack);
 }
 
 void pool_on_ready(struct pool *pool, struct peer *peer)
@@ -135,20 +135,20 @@ static void plan_redial(struct pool *pool, const struct peer *peer)
     struct named_peer *named = &pool->named[peer->index];
     int64_t now = pool->env->now.ms;
     bool lasted = peer->ready_ms && now - peer->ready_ms >= LONGEST_PAUSE_MS;
-    bool blameless = peer->has_common && peer->farewell <= FAREWELL_LOST;
+    bool blameless = peer->has_common && peer->close_cause <= CLOSE_LOST;
     named->idle_visits = lasted || peer->was_useful ? 0 : named->idle_visits + blameless;
-    if (lasted || peer->farewell == FAREWELL_PLANNED ||
+    if (lasted || peer->close_cause == CLOSE_PLANNED ||
         (blameless && named->idle_visits <= QUICK_VISITS)) {
         named->pause_ms = 0;
         named->attempts = 0;
     }
     named->pause_ms = MIN_OF(MAX_OF(2 * named->pause_ms, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
-    named->dial_ms = now + (peer->farewell == FAREWELL_PLANNED ? 0 : named->pause_ms);
+    named->dial_ms = now + (peer->close_cause == CLOSE_PLANNED ? 0 : named->pause_ms);
 }
 
-static enum log_level farewell_level(struct pool *pool, const struct peer *peer)
+static enum log_level closing_level(struct pool *pool, const struct peer *peer)
 {
-    if (peer->farewell < FAREWELL_LOST)
+    if (peer->close_cause < CLOSE_LOST)
         return LEVEL_DEBUG;
     if (peer->origin != ORIGIN_NAMED)
         return peer->has_common || peer->origin == ORIGIN_SEED_NODE ? LEVEL_INFO : LEVEL_DEBUG;
@@ -164,8 +164,8 @@ void pool_release(struct pool *pool, struct peer *peer)
 {
     struct env *env = pool->env;
     error_prefix(&peer->reason, "%s", endpoint_show(&peer->endpoint).text);
-    env_log(env, farewell_level(pool, peer), "%s", peer->reason.text);
-    if (peer->farewell >= FAREWELL_LOST && peer->origin != ORIGIN_DNS_SEED)
+    env_log(env, closing_level(pool, peer), "%s", peer->reason.text);
+    if (peer->close_cause >= CLOSE_LOST && peer->origin != ORIGIN_DNS_SEED)
         env->trouble = peer->reason;
     if (peer->origin == ORIGIN_NAMED)
         plan_redial(pool, peer);
@@ -182,7 +182,7 @@ void pool_ban(struct pool *pool, uint64_t ban_id, const char *reason)
     store_ban(env->store, ban_id, env->now.time, env->now.time + BAN_SECONDS);
     for (size_t i = 0; i < pool->size; i++)
         if (pool->peers[i].ban_id == ban_id)
-            peer_close(&pool->peers[i], FAREWELL_FAULT, "%s", reason);
+            peer_close(&pool->peers[i], CLOSE_FAULT, "%s", reason);
 }
 
 static void dial_named(struct pool *pool, size_t index)

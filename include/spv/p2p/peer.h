@@ -13,13 +13,19 @@ enum peer_origin {
     ORIGIN_DNS_SEED,  /* dialled by name through a proxy, only to be asked for addresses */
 };
 
-enum farewell {
-    FAREWELL_PLANNED,  /* our own choice: it may be dialled again at once */
-    FAREWELL_REPLACED, /* it makes room for another */
-    FAREWELL_LOST,
-    FAREWELL_UNFIT, /* it cannot do the job */
-    FAREWELL_FAULT, /* it broke the protocol or the consensus rules */
+enum close_cause {
+    CLOSE_PLANNED,  /* our own choice: it may be dialled again at once */
+    CLOSE_REPLACED, /* it makes room for another */
+    CLOSE_LOST,
+    CLOSE_UNFIT, /* it cannot do the job */
+    CLOSE_FAULT, /* it broke the protocol or the consensus rules */
 };
+
+/* The old names, until the scan has moved. */
+#define FAREWELL_PLANNED CLOSE_PLANNED
+#define FAREWELL_LOST CLOSE_LOST
+#define FAREWELL_UNFIT CLOSE_UNFIT
+#define FAREWELL_FAULT CLOSE_FAULT
 
 struct peer {
     struct env *env;
@@ -45,7 +51,7 @@ struct peer {
     int64_t round_trip; /* the shortest seen, in ms */
     uint64_t barriers_sent, barriers_passed, timed_barrier, nonce_base;
 
-    enum farewell farewell;
+    enum close_cause close_cause;
     struct error reason;
 };
 
@@ -56,7 +62,7 @@ void peer_send(struct peer *peer, const char *command, struct span payload);
 /* `entries` is from inventory_put(). */
 void peer_send_getdata(struct peer *peer, struct span entries);
 PRINTF_LIKE(3, 4)
-void peer_close(struct peer *peer, enum farewell farewell, const char *format, ...);
+void peer_close(struct peer *peer, enum close_cause close_cause, const char *format, ...);
 
 /* Sends a ping. A node answers in order, so once `barriers_passed` reaches the result, all that
  * was asked before has been answered or refused. */

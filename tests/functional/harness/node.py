@@ -22,8 +22,9 @@ _COMMON_OPTIONS = """
     -regtest -listen=1 -connect=0 -dnsseed=0 -discover=0 -listenonion=0 -disablewallet
     -rpcuser=test -rpcpassword=test -acceptnonstdtxn=1 -blockfilterindex=1 -checkblockindex=0
     -checkmempool=0 -maxtipage=999999999 -printtoconsole=0 -nodebuglogfile -dbcache=16 -par=1
-    -whitelist=noban@127.0.0.1
-""".split()  # a whitelisted peer hears of transactions without the random delay
+""".split()
+# Such a peer hears of transactions without the random delay, and is spared -maxuploadtarget.
+_WHITELIST = ["-whitelist=noban@127.0.0.1"]
 _CORE_OPTIONS = ["-natpmp=0"]
 _LITECOIN_OPTIONS = ["-upnp=0", "-vbparams=mweb:0:0", "-mempoolreplacement=1"]
 _AUTHORIZATION = {"Authorization": "Basic " + base64.b64encode(b"test:test").decode()}
@@ -34,7 +35,7 @@ class RpcError(Exception):
 
 
 class Node(Regtest):
-    def __init__(self, directory, bloom=True, filters=True):
+    def __init__(self, directory, bloom=True, filters=True, whitelist=True, options=()):
         self.program = (os.environ.get("BITCOIND") or shutil.which("bitcoind")
                         or shutil.which("litecoind"))
         if not self.program:
@@ -46,7 +47,8 @@ class Node(Regtest):
             *_COMMON_OPTIONS, *(_LITECOIN_OPTIONS if self.is_litecoin else _CORE_OPTIONS),
             f"-datadir={directory}", f"-bind={self.endpoint}", f"-rpcport={self._rpc_port}",
             f"-bind=127.0.0.1:{free_port()}=onion",
-            f"-peerbloomfilters={bloom:d}", f"-peerblockfilters={filters:d}"]
+            f"-peerbloomfilters={bloom:d}", f"-peerblockfilters={filters:d}",
+            *(_WHITELIST if whitelist else []), *options]
         directory.mkdir()
         self.start()
         genesis = self.rpc("getblockheader", self.rpc("getblockhash", 0), False)
