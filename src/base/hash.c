@@ -80,13 +80,18 @@ static void absorb(SHA256_CTX *context, const struct span *parts, size_t count)
     SHA256_Update(context, held, padded);
 }
 
-struct hash sha256(struct span bytes)
+struct hash sha256_parts(const struct span *parts, size_t count)
 {
     SHA256_CTX context;
-    absorb(&context, &bytes, 1);
+    absorb(&context, parts, count);
     struct hash digest;
     save_digest(&context, digest.b);
     return digest;
+}
+
+struct hash sha256(struct span bytes)
+{
+    return sha256_parts(&bytes, 1);
 }
 
 struct hash hash256_parts(const struct span *parts, size_t count)

@@ -1,4 +1,4 @@
 BASE = libbase.a $(CRYPTO_LIBS) -lm
 noinst_LIBRARIES += libbase.a
-libbase_a_SOURCES = %D%/alloc.c %D%/bytes.c %D%/error.c %D%/hash.c %D%/hex.c %D%/map.c \
-	%D%/rng.c %D%/show.c %D%/siphash.c %D%/text.c
+libbase_a_SOURCES = %D%/alloc.c %D%/bytes.c %D%/cores.c %D%/error.c %D%/hash.c %D%/hex.c \
+	%D%/map.c %D%/rng.c %D%/show.c %D%/siphash.c %D%/text.c

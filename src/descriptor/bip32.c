@@ -23,7 +23,7 @@ static const struct version {
 };
 
 struct parent_key {
-    secp256k1_pubkey point;
+    struct point point;
     SHA512_CTX inner, outer;
 };
 
@@ -53,8 +53,7 @@ bool extended_key_read(struct text text, const struct network *network, struct e
     if (!read_version(payload.b, network, use, error))
         return false;
     memcpy(key->chain_code, payload.b + CHAIN_CODE_OFFSET, CHAIN_CODE_SIZE);
-    return secp256k1_ec_pubkey_parse(secp256k1_context_static, &key->point,
-                                     payload.b + POINT_OFFSET, COMPRESSED_KEY_SIZE) ||
+    return point_read(span_of(payload.b + POINT_OFFSET, COMPRESSED_KEY_SIZE), &key->point) ||
            FAIL(error, "the extended key is not a point on the curve");
 }
 
@@ -68,20 +67,13 @@ bool extended_key_check(struct text text, const struct network *network, bool *s
     return valid;
 }
 
-static void compress(const secp256k1_pubkey *point, uint8_t out[COMPRESSED_KEY_SIZE])
-{
-    size_t size = COMPRESSED_KEY_SIZE;
-    secp256k1_ec_pubkey_serialize(secp256k1_context_static, out, &size, point,
-                                  SECP256K1_EC_COMPRESSED);
-}
-
 void extended_key_write(const struct extended_key *key, const struct network *network,
                         char out[EXTENDED_KEY_TEXT_SIZE])
 {
     uint8_t bytes[SERIALIZED_SIZE] = {0};
     memcpy(bytes, network->test_keys ? VERSIONS[0].test : VERSIONS[0].main, 4);
     memcpy(bytes + CHAIN_CODE_OFFSET, key->chain_code, CHAIN_CODE_SIZE);
-    compress(&key->point, bytes + POINT_OFFSET);
+    point_write(&key->point, COMPRESSED_KEY_SIZE, bytes + POINT_OFFSET);
     base58_write(span_of(bytes, sizeof bytes), out);
 }
 
@@ -100,7 +92,7 @@ struct parent_key *parent_key_create(const struct extended_key *key)
     struct parent_key *parent = xmalloc(sizeof *parent);
     uint8_t point[COMPRESSED_KEY_SIZE];
     parent->point = key->point;
-    compress(&key->point, point);
+    point_write(&key->point, COMPRESSED_KEY_SIZE, point);
     start_hmac_half(&parent->inner, key->chain_code, 0x36);
     start_hmac_half(&parent->outer, key->chain_code, 0x5c);
     SHA512_Update(&parent->inner, point, sizeof point);
@@ -112,18 +104,32 @@ void parent_key_destroy(struct parent_key *parent)
     free(parent);
 }
 
-bool parent_key_child(const struct parent_key *parent, uint32_t index, struct extended_key *child)
+static struct tweak hash_child(const struct parent_key *parent, uint32_t index,
+                               uint8_t digest[SHA512_DIGEST_LENGTH])
 {
     const uint8_t number[] = {(uint8_t)(index >> 24), (uint8_t)(index >> 16), (uint8_t)(index >> 8),
                               (uint8_t)index};
-    uint8_t digest[SHA512_DIGEST_LENGTH];
     SHA512_CTX half = parent->inner;
     SHA512_Update(&half, number, sizeof number);
     SHA512_Final(digest, &half);
     half = parent->outer;
-    SHA512_Update(&half, digest, sizeof digest);
+    SHA512_Update(&half, digest, SHA512_DIGEST_LENGTH);
     SHA512_Final(digest, &half);
-    child->point = parent->point;
-    memcpy(child->chain_code, digest + sizeof digest - CHAIN_CODE_SIZE, CHAIN_CODE_SIZE);
-    return secp256k1_ec_pubkey_tweak_add(secp256k1_context_static, &child->point, digest);
+    return (struct tweak){.point = parent->point, .scalar = hash_load(digest)};
+}
+
+struct tweak parent_key_tweak(const struct parent_key *parent, uint32_t index)
+{
+    uint8_t digest[SHA512_DIGEST_LENGTH];
+    return hash_child(parent, index, digest);
+}
+
+bool parent_key_child(const struct parent_key *parent, uint32_t index, struct extended_key *child)
+{
+    uint8_t digest[SHA512_DIGEST_LENGTH];
+    struct tweak tweak = hash_child(parent, index, digest);
+    tweaks_apply(&tweak, 1);
+    child->point = tweak.point;
+    memcpy(child->chain_code, digest + HASH_SIZE, CHAIN_CODE_SIZE);
+    return !tweak.failed;
 }

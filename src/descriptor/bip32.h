@@ -1,16 +1,15 @@
 /* Extended public keys and their children: BIP32, with the prefixes of SLIP132. */
 #pragma once
 
+#include "point.h"
 #include "spv/base/error.h"
 #include "spv/base/text.h"
 #include "spv/bitcoin/network.h"
 
-#include <secp256k1.h>
-
-enum { COMPRESSED_KEY_SIZE = 33, CHAIN_CODE_SIZE = 32, EXTENDED_KEY_TEXT_SIZE = 112 };
+enum { CHAIN_CODE_SIZE = 32, EXTENDED_KEY_TEXT_SIZE = 112 };
 
 struct extended_key {
-    secp256k1_pubkey point;
+    struct point point;
     uint8_t chain_code[CHAIN_CODE_SIZE];
 };
 
@@ -30,3 +29,5 @@ struct parent_key *parent_key_create(const struct extended_key *key);
 void parent_key_destroy(struct parent_key *parent);
 /* `index` is not hardened. False where BIP32 has no key. */
 bool parent_key_child(const struct parent_key *parent, uint32_t index, struct extended_key *child);
+/* The step to the same child's point, for tweaks_apply(). */
+struct tweak parent_key_tweak(const struct parent_key *parent, uint32_t index);

@@ -2,7 +2,6 @@
 
 #include "spv/base/hex.h"
 #include "spv/descriptor/descriptor.h"
-#include "taproot.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -111,12 +110,8 @@ static bool read_plain_key(struct key *key, struct text hex, enum key_place plac
     if (size != X_ONLY_KEY_SIZE && size != COMPRESSED_KEY_SIZE && size != FULL_KEY_SIZE)
         return FAIL(error, "a public key is 66 or 130 hex digits, or 64 in taproot");
     struct buf bytes = {0};
-    if (size == X_ONLY_KEY_SIZE)
-        buf_put_u8(&bytes, SECP256K1_TAG_PUBKEY_EVEN);
-    bool valid = hex_read(hex.at, hex.size, &bytes) &&
-                 bytes.data[0] <= SECP256K1_TAG_PUBKEY_UNCOMPRESSED &&
-                 secp256k1_ec_pubkey_parse(secp256k1_context_static, &key->root.point, bytes.data,
-                                           bytes.size);
+    bool valid =
+        hex_read(hex.at, hex.size, &bytes) && point_read(buf_span(&bytes), &key->root.point);
     buf_clear(&bytes);
     if (size == FULL_KEY_SIZE)
         key->size = size;
@@ -155,18 +150,6 @@ void key_clear(struct key *key)
     *key = (struct key){0};
 }
 
-static void serialize(const secp256k1_pubkey *point, size_t size, struct derived_key *derived)
-{
-    size_t room = sizeof derived->b;
-    secp256k1_ec_pubkey_serialize(secp256k1_context_static, derived->b, &room, point,
-                                  size == FULL_KEY_SIZE ? SECP256K1_EC_UNCOMPRESSED
-                                                        : SECP256K1_EC_COMPRESSED);
-    if (size == X_ONLY_KEY_SIZE)
-        memmove(derived->b, derived->b + 1, X_ONLY_KEY_SIZE);
-    derived->point = *point;
-    derived->size = size;
-}
-
 static void put_number(struct buf *text, const char *before, uint32_t number)
 {
     char digits[16];
@@ -176,9 +159,9 @@ static void put_number(struct buf *text, const char *before, uint32_t number)
 char *key_normal_text(const struct key *key, const struct network *network)
 {
     if (!key->extended) {
-        struct derived_key plain;
-        serialize(&key->root.point, key->size, &plain);
-        return hex_string(span_of(plain.b, plain.size));
+        uint8_t plain[FULL_KEY_SIZE];
+        point_write(&key->root.point, key->size, plain);
+        return hex_string(span_of(plain, key->size));
     }
     struct buf text = {0};
     char root[EXTENDED_KEY_TEXT_SIZE];
@@ -207,10 +190,8 @@ static uint32_t step_of(const struct key *key, uint32_t path, size_t depth)
 
 void key_put_identity(const struct key *key, uint32_t path, struct buf *out)
 {
-    struct derived_key root;
-    serialize(&key->root.point, key->size == FULL_KEY_SIZE ? FULL_KEY_SIZE : COMPRESSED_KEY_SIZE,
-              &root);
-    buf_put(out, root.b, root.size);
+    size_t size = key->size == FULL_KEY_SIZE ? FULL_KEY_SIZE : COMPRESSED_KEY_SIZE;
+    point_write(&key->root.point, size, buf_extend(out, size));
     buf_put(out, key->root.chain_code, CHAIN_CODE_SIZE);
     buf_put_u8(out, key->ranged);
     buf_put_compact(out, key->steps.count);
@@ -218,12 +199,13 @@ void key_put_identity(const struct key *key, uint32_t path, struct buf *out)
         buf_put_u32(out, step_of(key, path, i));
 }
 
-static bool walk(struct key *key, uint32_t path)
+bool key_walk(struct key *key, uint32_t path)
 {
+    if (key->walked && (key->choices.count == 0 || key->walked_path == path))
+        return true;
     key->walked = false;
     key->end = key->root;
     for (size_t i = 0; i < key->steps.count; i++) {
-
         struct parent_key *parent = parent_key_create(&key->end);
         bool found = parent_key_child(parent, step_of(key, path, i), &key->end);
         parent_key_destroy(parent);
@@ -237,14 +219,8 @@ static bool walk(struct key *key, uint32_t path)
     return true;
 }
 
-bool key_derive(struct key *key, uint32_t path, uint32_t index, struct derived_key *derived)
+struct tweak key_tweak(const struct key *key, uint32_t index)
 {
-    bool ready = key->walked && (key->choices.count == 0 || key->walked_path == path);
-    if (!ready && !walk(key, path))
-        return false;
-    struct extended_key child = key->end;
-    if (key->ranged && !parent_key_child(key->parent, index, &child))
-        return false;
-    serialize(&child.point, key->size, derived);
-    return true;
+    return key->ranged ? parent_key_tweak(key->parent, index)
+                       : (struct tweak){.point = key->end.point};
 }

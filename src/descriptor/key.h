@@ -4,7 +4,7 @@
 #include "bip32.h"
 #include "spv/descriptor/descriptor.h"
 
-enum { FULL_KEY_SIZE = 65, MAX_PATH_STEPS = 255 };
+enum { MAX_PATH_STEPS = 255 };
 
 /* Where a key stands decides which encodings it may have. */
 enum key_place { KEY_LEGACY, KEY_SEGWIT, KEY_TAPROOT };
@@ -26,12 +26,6 @@ struct key {
     struct parent_key *parent;
 };
 
-struct derived_key {
-    secp256k1_pubkey point;
-    uint8_t b[FULL_KEY_SIZE];
-    size_t size;
-};
-
 /* Fills a zeroed key, which needs key_clear() even after an error. */
 bool key_read(struct key *key, struct text text, enum key_place place,
               const struct network *network, struct error *error);
@@ -42,5 +36,7 @@ void key_add_usual_paths(struct key *key);
 char *key_normal_text(const struct key *key, const struct network *network);
 /* Appends bytes that identify the keys along one path. */
 void key_put_identity(const struct key *key, uint32_t path, struct buf *out);
-/* False where BIP32 has no key. */
-bool key_derive(struct key *key, uint32_t path, uint32_t index, struct derived_key *derived);
+/* Readies the key for one path. False where BIP32 has no key. */
+bool key_walk(struct key *key, uint32_t path);
+/* The step from the end of that path to the key at `index`. */
+struct tweak key_tweak(const struct key *key, uint32_t index);

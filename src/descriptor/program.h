@@ -35,11 +35,9 @@ struct descriptor {
     uint32_t form_count, path_count;
     bool ranged;
     char **branch_names;
-
-    /* Scratch space. */
-    struct derived_key *derived;
-    struct buf script;
 };
 
 /* Readies a descriptor whose keys, steps and forms are complete. */
 void descriptor_finish(struct descriptor *descriptor);
+/* The form's steps end where those of the next begin. */
+const struct step *descriptor_first_step(const struct descriptor *descriptor, uint32_t form);

@@ -1,17 +1,13 @@
 #include "taproot.h"
 
+#include "spv/base/alloc.h"
 #include "spv/bitcoin/templates.h"
-
-#include <secp256k1_extrakeys.h>
-#include <stdlib.h>
 
 static struct hash tagged_hash(const char *tag, struct span message)
 {
-    struct hash hash;
-    if (!secp256k1_tagged_sha256(secp256k1_context_static, hash.b, (const uint8_t *)tag,
-                                 strlen(tag), message.data, message.size))
-        abort();
-    return hash;
+    struct hash name = sha256(span_of(tag, strlen(tag)));
+    const struct span parts[] = {{name.b, HASH_SIZE}, {name.b, HASH_SIZE}, message};
+    return sha256_parts(parts, COUNT_OF(parts));
 }
 
 struct hash taproot_leaf(uint8_t version, struct span script)
@@ -31,27 +27,21 @@ struct hash taproot_branch(const struct hash *a, const struct hash *b)
     return tagged_hash("TapBranch", span_of(pair, sizeof pair));
 }
 
-static bool take_x(const secp256k1_pubkey *point, secp256k1_xonly_pubkey *key, uint8_t *bytes)
+struct tweak taproot_tweak(const struct point *internal_key, const struct hash *root)
 {
-    return secp256k1_xonly_pubkey_from_pubkey(secp256k1_context_static, key, NULL, point) &&
-           secp256k1_xonly_pubkey_serialize(secp256k1_context_static, bytes, key);
+    struct hash message[2];
+    if (root)
+        message[1] = *root;
+    point_write(internal_key, X_ONLY_KEY_SIZE, message[0].b);
+    return (struct tweak){
+        .point = point_with_even_y(internal_key),
+        .scalar = tagged_hash("TapTweak", span_of(message, root ? sizeof message : HASH_SIZE)),
+    };
 }
 
-bool taproot_put_output(struct buf *script, const secp256k1_pubkey *internal_key,
-                        const struct hash *root)
+void taproot_put_output(struct buf *script, const struct point *output_key)
 {
-    secp256k1_xonly_pubkey key;
-    uint8_t bytes[X_ONLY_KEY_SIZE + HASH_SIZE];
-    if (!take_x(internal_key, &key, bytes))
-        return false;
-    if (root)
-        memcpy(bytes + X_ONLY_KEY_SIZE, root->b, HASH_SIZE);
-    struct hash tweak =
-        tagged_hash("TapTweak", span_of(bytes, root ? sizeof bytes : X_ONLY_KEY_SIZE));
-    secp256k1_pubkey output;
-    if (!secp256k1_xonly_pubkey_tweak_add(secp256k1_context_static, &output, &key, tweak.b) ||
-        !take_x(&output, &key, bytes))
-        return false;
-    put_witness(script, 1, span_of(bytes, X_ONLY_KEY_SIZE));
-    return true;
+    uint8_t key[X_ONLY_KEY_SIZE];
+    point_write(output_key, sizeof key, key);
+    put_witness(script, 1, span_of(key, sizeof key));
 }

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { BATCH = 500, ROUNDS = 15 };
+enum { BATCH = 500, RANGE = 8192, ROUNDS = 8 };
 
 #define KEY                                                       \
     "tpubD6NzVbkrYhZ4XgiXtGrdW5XDAPFCL9h7we1vwNCpn8tGbBcgfVYjXyh" \
@@ -41,17 +41,21 @@ static double time_tweaks(void)
     return cpu_seconds() - start;
 }
 
+static void count_script(void *count, uint32_t index, struct span script)
+{
+    (void)index;
+    *(size_t *)count += script.size > 0;
+}
+
+/* For as many scripts as time_tweaks() has tweaks, on all cores together. */
 static double time_scripts(struct descriptor *descriptor, uint32_t first)
 {
-    struct buf script = {0};
+    size_t count = 0;
     double start = cpu_seconds();
-    for (uint32_t index = first; index < first + BATCH; index++) {
-        script.size = 0;
-        if (!descriptor_script(descriptor, 0, index, &script))
-            abort();
-    }
-    buf_clear(&script);
-    return cpu_seconds() - start;
+    descriptor_scripts(descriptor, 0, first, RANGE, count_script, &count);
+    if (count != RANGE)
+        abort();
+    return (cpu_seconds() - start) * BATCH / RANGE;
 }
 
 /* The two alternate and the best round of each counts, so a busy machine slows both alike. */
@@ -65,10 +69,11 @@ static void bench_descriptor(const char *name, const char *text, int keys)
     double derived = INFINITY;
     for (uint32_t round = 0; round < ROUNDS; round++) {
         bare = fmin(bare, time_tweaks());
-        derived = fmin(derived, time_scripts(descriptor, round * BATCH));
+        derived = fmin(derived, time_scripts(descriptor, round * RANGE));
     }
-    printf("%-22s %6.1f us a script, %d key%s, %.2f times a tweak-add (%.1f us) per key\n", name,
-           derived / BATCH * 1e6, keys, keys == 1 ? "" : "s", derived / keys / bare,
+    printf("%-22s %6.2f us of processor time a script, %d key%s, %.2f times a tweak-add (%.1f us) "
+           "per key\n",
+           name, derived / BATCH * 1e6, keys, keys == 1 ? "" : "s", derived / keys / bare,
            bare / BATCH * 1e6);
     descriptor_destroy(descriptor);
 }

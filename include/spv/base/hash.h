@@ -23,6 +23,8 @@ static inline struct hash hash_load(const uint8_t *bytes)
 }
 
 struct hash sha256(struct span bytes);
+/* sha256() of the parts joined. */
+struct hash sha256_parts(const struct span *parts, size_t count);
 /* SHA-256, twice. */
 struct hash hash256(struct span bytes);
 /* hash256() of the parts joined. */

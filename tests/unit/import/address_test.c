@@ -120,14 +120,14 @@ START_TEST(bip341_outputs)
                                      "internalPubkey", &key, "scriptTree", &tree, "expected",
                                      "scriptPubKey", &hex, "bip350Address", &address),
                          0);
-        struct buf bytes = from_hex("02");
-        secp256k1_pubkey point;
-        ck_assert(hex_read(key, strlen(key), &bytes));
-        ck_assert(
-            secp256k1_ec_pubkey_parse(secp256k1_context_static, &point, bytes.data, bytes.size));
+        struct buf bytes = from_hex(key);
+        struct point point;
+        ck_assert(point_read(buf_span(&bytes), &point));
         struct hash root = json_is_null(tree) ? (struct hash){0} : tree_root(tree);
         bytes.size = 0;
-        ck_assert(taproot_put_output(&bytes, &point, json_is_null(tree) ? NULL : &root));
+        struct tweak output = taproot_tweak(&point, json_is_null(tree) ? NULL : &root);
+        tweaks_apply(&output, 1);
+        taproot_put_output(&bytes, &output.point);
         assert_bytes(buf_span(&bytes), hex);
         char shown[ADDRESS_TEXT_SIZE];
         ck_assert(address_show(buf_span(&bytes), network_named("main"), shown));
