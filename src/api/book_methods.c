@@ -3,6 +3,9 @@
 #include "spv/base/hex.h"
 #include "spv/engine/accounts.h"
 
+typedef struct answer *account_question(struct engine *, const struct account_query *,
+                                        struct error *);
+
 /* NULL if the parameter is absent. */
 static const struct hash *read_txid(const struct rpc_call *call, const char *name,
                                     struct hash *txid)
@@ -11,43 +14,52 @@ static const struct hash *read_txid(const struct rpc_call *call, const char *nam
     return text && hash_parse(text, strlen(text), txid) ? txid : NULL;
 }
 
-static void add_row(void *rows, json_t *row)
-{
-    json_array_append(rows, row);
-}
-
-static enum flow item_rows(struct rpc_call *call,
-                           bool (*report)(struct engine *, const struct item *, struct row_sink,
-                                          struct error *))
+static struct answer *ask(struct rpc_call *call, account_question *question)
 {
     struct item_list item = {0};
     struct engine *engine = call_item(call, "item", &item) ? call_engine(call) : NULL;
-    json_t *rows = json_array();
-    bool done = engine && report(engine, item.at, (struct row_sink){add_row, rows}, &call->error);
+    const char *by = call_text(call, "by");
+    struct hash before;
+    const struct account_query query = {
+        .item = item.at,
+        .label = call_text(call, "label"),
+        .from = param_moment(call->params, "from", false),
+        .to = param_moment(call->params, "to", true),
+        .limit = (uint32_t)call_number(call, "limit"),
+        .search = call_text(call, "search"),
+        .before = read_txid(call, "before", &before),
+        .by_outpoint = by && strcmp(by, "outpoint") == 0,
+        .newest_first = param_flag(call->params, "newest_first"),
+    };
+    struct answer *answer = engine ? question(engine, &query, &call->error) : NULL;
     item_list_clear(&item);
-    if (done)
-        return call_return(call, rows);
-    json_decref(rows);
-    return FLOW_FAILED;
+    return answer;
 }
 
 enum flow method_history(struct rpc_call *call)
 {
-    return item_rows(call, engine_history);
+    return call_return_answer(call, ask(call, engine_history));
 }
 
 enum flow method_coins(struct rpc_call *call)
 {
-    return item_rows(call, engine_coins);
+    return call_return_answer(call, ask(call, engine_coins));
+}
+
+enum flow method_chart(struct rpc_call *call)
+{
+    return call_return_answer(call, ask(call, engine_chart));
 }
 
 enum flow method_balance(struct rpc_call *call)
 {
-    struct item_list item = {0};
-    struct engine *engine = call_item(call, "item", &item) ? call_engine(call) : NULL;
-    json_t *balance = engine ? engine_balance(engine, item.at, &call->error) : NULL;
-    item_list_clear(&item);
-    return rpc_return(call, balance);
+    return call_return_answer(call, ask(call, engine_balance));
+}
+
+enum flow method_labels(struct rpc_call *call)
+{
+    struct engine *engine = call_engine(call);
+    return call_return_answer(call, engine ? engine_labels(engine) : NULL);
 }
 
 static enum flow ask_about_txid(struct rpc_call *call,

@@ -5,6 +5,7 @@
 #include "spv/api/api.h"
 #include "spv/api/commands.h"
 #include "spv/api/jsonrpc.h"
+#include "spv/engine/answer.h"
 #include "spv/import/item.h"
 #include "spv/import/since.h"
 
@@ -54,5 +55,6 @@ struct row_source {
 /* These make the rest of the call's steps give the objects: as an array, if that is what the
  * command gives. They take the source. A NULL answer stands for a failure. */
 enum flow call_return_rows(struct rpc_call *call, struct row_source source);
+enum flow call_return_answer(struct rpc_call *call, struct answer *answer);
 
 struct moment api_now(void);

@@ -1,6 +1,8 @@
 #include "spv/api/commands.h"
 
 #include "spv/bitcoin/bloom.h"
+#include "spv/engine/accounts.h"
+#include "spv/invoice/request.h"
 
 // clang-format off
 #define PARAMS(...) ((const struct param[]){__VA_ARGS__, {0}})
@@ -77,7 +79,7 @@ const struct command COMMANDS[COMMAND_COUNT] = {
     [CMD_INVOICE] = {"invoice", "ask for an amount at a fresh address", INVOICE,
         PARAMS({"sats", "N", "the amount in satoshis", NUMBER(REQUIRED, 1, 2100000000000000, 0)},
                WALLET, ORDER, ORDER_LABEL,
-               {"expires_in", "SECONDS", "how long it lasts", NUMBER(0, 1, 366 * 86400L, 900)},
+               {"expires_in", "SECONDS", "how long it lasts", NUMBER(0, 1, MAX_INVOICE_SECONDS, USUAL_INVOICE_SECONDS)},
                {"return_url", "URL", "where the checkout sends the customer: http or https", OF(TEXT, 0)}),
         FOR_INVOICE, EVERYWHERE},
     [CMD_INVOICES] = {"invoices", "invoices, newest first", "[] " INVOICE,
@@ -109,7 +111,7 @@ const struct command COMMANDS[COMMAND_COUNT] = {
         "[] outpoint:string sats:integer address:string? height:integer immature:boolean",
         PARAMS(ACCOUNT), FOR_READ, EVERYWHERE},
     [CMD_CHART] = {"chart", "the confirmed balance over time", "[] time:integer sats:integer",
-        PARAMS(ACCOUNT, PERIOD, {"limit", "N", "at most so many points", NUMBER(0, 2, 10000, 200)}),
+        PARAMS(ACCOUNT, PERIOD, {"limit", "N", "at most so many points", NUMBER(0, 2, 10000, USUAL_CHART_POINTS)}),
         FOR_READ, EVERYWHERE},
     [CMD_LABELS] = {"labels", "export labels and orders as BIP329",
         "[] type:string ref:string label:string", NO_PARAMS, FOR_READ, EVERYWHERE},

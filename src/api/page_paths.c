@@ -1,5 +1,6 @@
 #include "page_paths.h"
 
+#include "spv/engine/invoices.h"
 #include "spv/pages/pages.h"
 
 #include <stdlib.h>
@@ -29,8 +30,14 @@ bool is_page_path(const char *path)
 
 static json_t *find_invoice(const struct context *context, const char *id, size_t size)
 {
-    (void)context, (void)id, (void)size;
-    return NULL;
+    char *text = xformat("%.*s", (int)size, id);
+    struct engine *engine = context_engine(context);
+    /* What a customer is told must not be taken back by a crash. */
+    json_t *invoice = engine_invoice(engine, text);
+    if (invoice)
+        engine_commit(engine);
+    free(text);
+    return invoice;
 }
 
 static void serve_invoice(const struct context *context, const char *name, struct http_reply *reply)

@@ -24,6 +24,7 @@ static void start_parts(struct engine *engine)
                           : config->quorum;
     ledger_init(&engine->ledger, &engine->list,
                 (struct journal){env->store, env->network, &env->now.time}, &env->rng);
+    till_init(&engine->till, &engine->ledger, chain_height(&engine->chain));
     pool_init(&engine->pool, env,
               &(struct pool_config){config->connect, config->connect_count, config->seed_nodes,
                                     config->seed_node_count, config->proxied, quorum});
@@ -75,6 +76,7 @@ void engine_destroy(struct engine *engine)
         scanner_destroy(engine->scanner);
         header_sync_clear(&engine->headers);
         pool_clear(&engine->pool);
+        till_clear(&engine->till);
         ledger_clear(&engine->ledger);
     }
     watchlist_clear(&engine->list);
@@ -103,6 +105,7 @@ static void fail(struct engine *engine, enum engine_state state, const char *pre
 bool engine_commit(struct engine *engine)
 {
     struct env *env = &engine->env;
+    till_review(&engine->till, chain_height(&engine->chain));
     chain_save(&engine->chain);
     watchlist_save(&engine->list);
     scanner_save(engine->scanner);
@@ -196,8 +199,10 @@ int64_t engine_step(struct engine *engine)
     env->wake_ms = env->now.ms + LONGEST_SLEEP_MS;
     if (engine->state != ENGINE_RUNNING)
         return env->wake_ms;
-    if (!env->progress_ms)
+    if (!env->progress_ms) {
         env->progress_ms = engine->vigil.peers_ms = env->now.ms;
+        till_mind_restore(&engine->till);
+    }
     release_closed_peers(engine);
     header_sync_step(&engine->headers);
     scanner_step(engine->scanner);
@@ -207,6 +212,7 @@ int64_t engine_step(struct engine *engine)
 
     struct scan_status status = scanner_status(engine->scanner);
     vigil_step(engine, &status);
+    invoices_step(engine, &status);
     engine->owes_synced |= status.backfilling;
     if (status.caught_up && engine->owes_synced) {
         engine->owes_synced = false;

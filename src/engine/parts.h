@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spv/engine/report.h"
+#include "spv/invoice/till.h"
 #include "spv/scan/scanner.h"
 
 /* The warnings about time passing, each given once until its cause has gone. */
@@ -22,6 +23,7 @@ struct engine {
     struct chain chain;
     struct watchlist list;
     struct ledger ledger;
+    struct till till;
     struct pool pool;
     struct header_sync headers;
     struct scanner *scanner;
@@ -30,6 +32,7 @@ struct engine {
     enum engine_state state;
     struct error failure;
     bool owes_synced, was_settling;
+    bool met_tip; /* new blocks have been scanned as they came, at some time in this run */
     int64_t committed_ms, changed_ms, reviewed_ms;
     int64_t until_time;       /* Unix: no item's time is up before this */
     struct coverage reviewed; /* when the pending transactions were last tested */
@@ -43,3 +46,5 @@ void emit_row(struct row_sink sink, json_t *row);
 void vigil_step(struct engine *engine, const struct scan_status *status);
 /* control.c: takes off the items whose time is up. */
 void end_due_items(struct engine *engine);
+/* invoices.c: ends the invoices whose time is up. */
+void invoices_step(struct engine *engine, const struct scan_status *status);

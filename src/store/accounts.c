@@ -1,84 +1,97 @@
 #include "spv/store/accounts.h"
 
-#include "spv/store/items.h"
 #include "sql.h"
 
-_Static_assert((ITEM_CONFIGURED | ITEM_REQUESTED) == 3 && MATCH_RECEIVE == 1 && TX_SEEN == 1 &&
-                   TX_CONFIRMED == 2 && TX_SETTLED == 3,
+_Static_assert(MATCH_RECEIVE == 1 && TX_SEEN == 1 && TX_EXPIRED == 6,
                "the statements spell out these numbers");
 
-/* Each query reads `chosen`, the matches that count, which one of these puts in front of it.
- * They make separate statements, so that each gets the index that suits it. */
-#define CHOOSING(condition) \
-    "WITH chosen AS NOT MATERIALIZED (SELECT * FROM matches WHERE " condition ") "
-#define OF_ONE_ITEM CHOOSING("item = ?")
-#define OF_ITEMS_ON CHOOSING("true")
-#define OF_ANY_ITEM CHOOSING("true")
+const char format2_books[] =
+    "DROP INDEX matches_by_item;"
+    "CREATE INDEX matches_by_item ON matches (item, position);"
+    "CREATE INDEX matches_by_label ON matches (label) WHERE label NOT NULL;"
+    "CREATE INDEX rewards ON txs (height) WHERE coinbase;";
 
-#define COINS                                                                              \
-    "SELECT outpoint, sats, bytes, height, coinbase FROM chosen CROSS JOIN txs ON id = tx" \
-    " WHERE kind = 1 AND spent = 0 AND state IN (2, 3)"                                    \
-    " GROUP BY outpoint ORDER BY height, txs.position, n"
+#define PLACES(has_no_coin) "SELECT height, t.position, id, state, " has_no_coin " FROM "
+#define OF_MATCHES PLACES("0") "matches m CROSS JOIN txs t ON id = tx WHERE "
 
-/* total() cannot overflow, as sum() could on invented amounts, and is exact for real ones. */
-#define NET_SATS                                \
-    "(SELECT total(iif(kind = 1, sats, -sats))" \
-    " FROM (SELECT DISTINCT kind, n, sats FROM chosen WHERE tx = txs.id AND sats > 0))"
+/* The index holds each state's transactions in order, and SQLite merges them without a sort. */
+#define IN_STATE(state, side)                                            \
+    PLACES("?4 AND NOT EXISTS (SELECT 1 FROM matches INDEXED BY unspent" \
+           " WHERE tx = id AND kind = 1 AND spent = 0)")                 \
+    "txs t WHERE state = " #state " AND (height, t.position, id) " side " (?1, ?2, ?3)"
+#define IN_ANY_STATE(side)                                                                  \
+    IN_STATE(1, side)                                                                       \
+    " UNION ALL " IN_STATE(2, side) " UNION ALL " IN_STATE(3, side) " UNION ALL " IN_STATE( \
+        4, side) " UNION ALL " IN_STATE(5, side) " UNION ALL " IN_STATE(6, side)
 
-#define LABELS                                             \
-    "(SELECT json_group_array(DISTINCT label) FROM chosen" \
-    " WHERE tx = txs.id AND label NOT NULL)"
-
-#define PENDING "SELECT total(" NET_SATS ") FROM txs WHERE state = 1"
-
-#define HISTORY                                                                              \
-    "SELECT txid, state, iif(state IN (2, 3), height, 0xffffffff) AS mined, time, " NET_SATS \
-    "," LABELS " FROM txs WHERE id IN (SELECT tx FROM chosen) ORDER BY mined, position, id"
-
-static struct rows read_for(struct store *store, uint32_t item, const char *for_one,
-                            const char *for_all)
+static void take_places(struct rows rows, size_t most, place_list *places)
 {
-    return item == ALL_ITEMS ? SQL_READ(store, for_all) : SQL_READ(store, for_one, sql_int(item));
-}
-
-void store_list_coins(struct store *store, uint32_t item,
-                      void (*visit)(void *, const struct coin_row *), void *context)
-{
-    struct rows rows = read_for(store, item, OF_ONE_ITEM COINS, OF_ITEMS_ON COINS);
-    while (rows_next(&rows)) {
-        struct coin_row coin;
-        take_fixed(&rows, &coin.outpoint, OUTPOINT_SIZE);
-        coin.sats = take_int(&rows);
-        coin.script = take_blob(&rows);
-        coin.height = take_u32(&rows);
-        coin.coinbase = take_int(&rows);
-        visit(context, &coin);
+    while (places->count < most && rows_next(&rows)) {
+        struct tx_place place = {.height = take_u32(&rows)};
+        place.position = take_u32(&rows);
+        place.id = take_int(&rows);
+        place.state = (enum tx_state)take_int(&rows);
+        place.has_no_coin = take_int(&rows);
+        ARRAY_PUSH(places, place);
     }
+    rows_close(&rows);
 }
 
-int64_t store_pending_sats(struct store *store, uint32_t item)
+void store_next_places(struct store *store, const struct place_range *range, size_t most,
+                       place_list *places)
 {
-    int64_t sats = 0;
-    struct rows rows = read_for(store, item, OF_ONE_ITEM PENDING, OF_ITEMS_ON PENDING);
-    while (rows_next(&rows))
-        sats = take_int(&rows);
-    return sats;
+    const char *text = range->backward ? IN_ANY_STATE("<") " ORDER BY 1 DESC, 2 DESC, 3 DESC"
+                                       : IN_ANY_STATE(">") " ORDER BY 1, 2, 3";
+    take_places(SQL_READ(store, text, sql_int(range->from.height), sql_int(range->from.position),
+                         sql_int(range->from.id), sql_int(range->mark_coins)),
+                places->count + most, places);
 }
 
-void store_list_history(struct store *store, uint32_t item,
-                        void (*visit)(void *, const struct history_row *), void *context)
+void store_places_of_item(struct store *store, uint32_t item, size_t most, place_list *places)
 {
-    struct rows rows = read_for(store, item, OF_ONE_ITEM HISTORY, OF_ANY_ITEM HISTORY);
-    while (rows_next(&rows)) {
-        struct history_row row;
-        take_fixed(&rows, &row.txid, HASH_SIZE);
-        row.state = (enum tx_state)take_int(&rows);
-        row.height = take_u32(&rows);
-        row.time = take_int(&rows);
-        row.sats = take_int(&rows);
-        row.labels = take_text(&rows);
-        visit(context, &row);
-    }
+    take_places(SQL_READ(store, OF_MATCHES "item = ?", sql_int(item)), most, places);
 }
 
-const char format2_books[] = "";
+void store_places_of_index(struct store *store, uint32_t item, int64_t index, size_t most,
+                           place_list *places)
+{
+    take_places(
+        SQL_READ(store, OF_MATCHES "item = ? AND m.position = ?", sql_int(item), sql_int(index)),
+        most, places);
+}
+
+void store_places_of_label(struct store *store, const char *label, size_t most, place_list *places)
+{
+    take_places(SQL_READ(store, OF_MATCHES "label = ?", sql_text(label)), most, places);
+}
+
+void store_places_of_coins(struct store *store, size_t most, place_list *places)
+{
+    take_places(SQL_READ(store, PLACES("0") "matches INDEXED BY unspent CROSS JOIN txs t ON id = tx"
+                                            " WHERE kind = 1 AND spent = 0"),
+                most, places);
+}
+
+void store_places_unripe(struct store *store, uint32_t tip, place_list *places)
+{
+    take_places(SQL_READ(store,
+                         PLACES("0") "txs t WHERE state = 1 UNION ALL " PLACES(
+                             "0") "txs t WHERE coinbase AND height BETWEEN ? AND ?",
+                         sql_int(first_immature(tip)), sql_int(tip)),
+                SIZE_MAX, places);
+}
+
+struct store *store_snapshot(struct store *store)
+{
+    const char *path = sqlite3_db_filename(store->db, "main");
+    if (!path || !*path)
+        return store;
+    struct store *snapshot = xcalloc(1, sizeof *snapshot);
+    map_init(&snapshot->statements, sizeof(const char *), sizeof(sqlite3_stmt *),
+             (struct sip_key){0});
+    if (sqlite3_open_v2(path, &snapshot->db, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL))
+        snapshot->failed = !FAIL(&snapshot->failure, "%s", sqlite3_errmsg(snapshot->db));
+    /* Many clients may be reading at once, each of them straight through. */
+    sql_script(snapshot, "PRAGMA cache_size = -256; BEGIN; SELECT 1 FROM settings LIMIT 1");
+    return snapshot;
+}

@@ -1,3 +1,198 @@
+#include "spv/store/invoices.h"
+
 #include "sql.h"
 
-const char format2_invoices[] = "";
+_Static_assert(MATCH_RECEIVE == 1 && TX_CONFIRMED == 2 && TX_SETTLED == 3 && NOT_AN_INVOICE == 0,
+               "the statements spell out these numbers");
+
+const char format2_invoices[] =
+    "CREATE TABLE reservations (number INTEGER PRIMARY KEY, item INTEGER NOT NULL,"
+    "  position INTEGER NOT NULL, height INTEGER NOT NULL, created INTEGER NOT NULL,"
+    "  id BLOB UNIQUE, sats INTEGER NOT NULL, expires INTEGER NOT NULL,"
+    "  lapsed INTEGER DEFAULT 0, cancelled INTEGER DEFAULT 0, last_tx INTEGER DEFAULT 0,"
+    "  state INTEGER NOT NULL, flags INTEGER DEFAULT 0, paid INTEGER DEFAULT 0,"
+    "  settled INTEGER DEFAULT 0, script BLOB NOT NULL UNIQUE, order_id TEXT UNIQUE, label TEXT,"
+    "  return_url TEXT);"
+    "CREATE INDEX reservations_by_height ON reservations (height);"
+    "CREATE INDEX invoices_by_state ON reservations (state);"
+    "CREATE INDEX invoices_due ON reservations (item, expires) WHERE sats > 0 AND NOT lapsed;"
+    "CREATE TABLE payments (invoice INTEGER, tx INTEGER, n INTEGER,"
+    "  PRIMARY KEY (invoice, tx, n)) WITHOUT ROWID;"
+    "CREATE INDEX payments_by_tx ON payments (tx);";
+
+#define RESERVATIONS "SELECT * FROM reservations "
+#define IN_STATE(state) RESERVATIONS "WHERE state = " #state " AND number < ?1 "
+#define NEWEST "ORDER BY number DESC LIMIT 1"
+
+static struct sql_value sql_id(const struct invoice_id *id)
+{
+    return sql_blob(span_of(id->b, INVOICE_ID_SIZE));
+}
+
+void store_add_reservation(struct store *store, struct reservation *row)
+{
+    SQL_WRITE(store,
+              "INSERT INTO reservations (item, position, height, created, id, sats, expires, state,"
+              " script, order_id, label, return_url) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+              sql_int(row->item), sql_int(row->index), sql_int(row->height), sql_int(row->created),
+              row->standing.state ? sql_id(&row->id) : sql_text(NULL), sql_int(row->terms.sats),
+              sql_int(row->terms.expires), sql_int(row->standing.state), sql_blob(row->script),
+              sql_text(row->order), sql_text(row->label), sql_text(row->return_url));
+    row->number = sqlite3_last_insert_rowid(store->db);
+}
+
+void store_save_invoice(struct store *store, const struct reservation *row)
+{
+    SQL_WRITE(store,
+              "UPDATE reservations SET lapsed = ?, cancelled = ?, last_tx = ?, state = ?,"
+              " flags = ?, paid = ?, settled = ? WHERE number = ?",
+              sql_int(row->terms.lapsed), sql_int(row->terms.cancelled),
+              sql_int(row->terms.last_tx), sql_int(row->standing.state),
+              sql_int(row->standing.flags), sql_int(row->standing.paid),
+              sql_int(row->standing.settled), sql_int(row->number));
+}
+
+void store_lower_reservations(struct store *store, uint32_t fork)
+{
+    SQL_WRITE(store, "UPDATE reservations SET height = ?1 WHERE height > ?1", sql_int(fork));
+}
+
+/* Makes one allocation of the row and its last columns. */
+static struct reservation *with_texts(struct reservation row, struct rows *rows)
+{
+    struct span script = take_blob(rows);
+    const char *texts[3];
+    size_t size = sizeof row + script.size;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        texts[i] = take_text(rows);
+        size += texts[i] ? strlen(texts[i]) + 1 : 0;
+    }
+    struct reservation *whole = xmalloc(size);
+    *whole = row;
+    whole->script = span_of(whole + 1, script.size);
+    char *next = mempcpy(whole + 1, script.data, script.size);
+    const char **copies[] = {&whole->order, &whole->label, &whole->return_url};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (texts[i]) {
+            *copies[i] = next;
+            next = stpcpy(next, texts[i]) + 1;
+        }
+    return whole;
+}
+
+static struct reservation *take_reservation(struct rows rows)
+{
+    if (!rows_next(&rows))
+        return NULL;
+    struct reservation row = {.number = take_int(&rows)};
+    row.item = take_u32(&rows);
+    row.index = take_u32(&rows);
+    row.height = take_u32(&rows);
+    row.created = take_int(&rows);
+    take_fixed(&rows, &row.id, INVOICE_ID_SIZE);
+    row.terms.sats = take_int(&rows);
+    row.terms.expires = take_int(&rows);
+    row.terms.lapsed = take_int(&rows);
+    row.terms.cancelled = take_int(&rows);
+    row.terms.last_tx = take_int(&rows);
+    row.standing.state = (enum invoice_state)take_int(&rows);
+    row.standing.flags = take_u32(&rows);
+    row.standing.paid = take_int(&rows);
+    row.standing.settled = take_int(&rows);
+    struct reservation *whole = with_texts(row, &rows);
+    rows_close(&rows);
+    return whole;
+}
+
+struct reservation *store_reservation(struct store *store, int64_t number)
+{
+    return take_reservation(SQL_READ(store, RESERVATIONS "WHERE number = ?", sql_int(number)));
+}
+
+struct reservation *store_reservation_after(struct store *store, int64_t number)
+{
+    return take_reservation(
+        SQL_READ(store, RESERVATIONS "WHERE number > ? ORDER BY number LIMIT 1", sql_int(number)));
+}
+
+struct reservation *store_reservation_at(struct store *store, struct span script)
+{
+    return take_reservation(SQL_READ(store, RESERVATIONS "WHERE script = ?", sql_blob(script)));
+}
+
+struct reservation *store_reservation_for(struct store *store, const char *order)
+{
+    return take_reservation(SQL_READ(store, RESERVATIONS "WHERE order_id = ?", sql_text(order)));
+}
+
+struct reservation *store_invoice(struct store *store, const struct invoice_id *id)
+{
+    return take_reservation(SQL_READ(store, RESERVATIONS "WHERE id = ?", sql_id(id)));
+}
+
+struct reservation *store_invoice_before(struct store *store, int64_t number,
+                                         enum invoice_state state)
+{
+    if (state != NOT_AN_INVOICE)
+        return take_reservation(
+            SQL_READ(store, IN_STATE(?2) NEWEST, sql_int(number), sql_int(state)));
+    /* Merging the states passes over no mere address, of which there may be millions. */
+    return take_reservation(SQL_READ(store,
+                                     IN_STATE(1) "UNION ALL " IN_STATE(2) "UNION ALL " IN_STATE(
+                                         3) "UNION ALL " IN_STATE(4) "UNION ALL " IN_STATE(5)
+                                         NEWEST,
+                                     sql_int(number)));
+}
+
+struct reservation *store_invoice_due(struct store *store, uint32_t item)
+{
+    return take_reservation(SQL_READ(store,
+                                     RESERVATIONS "WHERE item >= ? AND sats > 0 AND NOT lapsed"
+                                                  " ORDER BY item, expires LIMIT 1",
+                                     sql_int(item)));
+}
+
+void store_add_payment(struct store *store, int64_t invoice, int64_t tx, uint32_t vout)
+{
+    SQL_WRITE(store, "INSERT OR IGNORE INTO payments VALUES (?, ?, ?)", sql_int(invoice),
+              sql_int(tx), sql_int(vout));
+}
+
+void store_load_payments(struct store *store, int64_t invoice, payment_list *payments)
+{
+    /* A settled transaction is confirmed again when another item turns out to match it. */
+    struct rows rows = SQL_READ(
+        store,
+        "SELECT p.tx, outpoint, sats, iif(state = 2 AND max(told = 3), 3, state), height, coinbase,"
+        " min(arrived), (SELECT id FROM txs r WHERE r.txid = t.rival)"
+        " FROM payments p CROSS JOIN txs t ON t.id = p.tx"
+        " CROSS JOIN matches m ON m.tx = p.tx AND kind = 1 AND m.n = p.n"
+        " WHERE invoice = ? GROUP BY p.tx, p.n",
+        sql_int(invoice));
+    while (rows_next(&rows)) {
+        struct payment payment = {.tx = take_int(&rows)};
+        take_fixed(&rows, &payment.outpoint, OUTPOINT_SIZE);
+        payment.sats = take_int(&rows);
+        payment.state = (enum tx_state)take_int(&rows);
+        payment.height = take_u32(&rows);
+        payment.coinbase = take_int(&rows);
+        payment.arrived = take_int(&rows);
+        payment.rival = take_int(&rows);
+        ARRAY_PUSH(payments, payment);
+    }
+}
+
+void store_find_rewarded(struct store *store, int64_t first, int64_t end, number_list *invoices)
+{
+    struct rows rows = SQL_READ(store,
+                                "SELECT invoice FROM txs CROSS JOIN payments ON tx = id"
+                                " WHERE coinbase AND height >= ? AND height < ?",
+                                sql_int(first), sql_int(end));
+    while (rows_next(&rows))
+        ARRAY_PUSH(invoices, take_int(&rows));
+}
+
+int64_t store_last_tx(struct store *store)
+{
+    return SQL_NUMBER(store, "SELECT max(id) FROM txs");
+}

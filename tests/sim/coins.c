@@ -2,6 +2,7 @@
 #include "sim/event.h"
 #include "sim/walk.h"
 #include "spv/engine/accounts.h"
+#include "support/answer_rows.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -80,9 +81,8 @@ static void collect(struct purse *purse, const struct record *record, const stru
     }
 }
 
-static void tick_off(void *context, json_t *row)
+static void tick_off(struct purse *purse, json_t *row)
 {
-    struct purse *purse = context;
     struct coin *coin = find(purse, text_in(row, "outpoint"));
     if (coin && !coin->listed && number_in(row, "sats") == coin->sats &&
         number_in(row, "height") == coin->height)
@@ -94,8 +94,13 @@ static void tick_off(void *context, json_t *row)
 static bool compare(struct purse *purse, struct engine *engine, const struct item *item,
                     struct error *why)
 {
-    if (!engine_coins(engine, item, (struct row_sink){tick_off, purse}, why))
+    const struct account_query query = {.item = item};
+    json_t *rows = answer_rows(engine_coins(engine, &query, why));
+    if (!rows)
         return false;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        tick_off(purse, json_array_get(rows, i));
+    json_decref(rows);
     if (purse->stray.text[0])
         return FAIL(why, "the events do not give the coin %s", purse->stray.text);
     int64_t confirmed = 0;
@@ -107,12 +112,13 @@ static bool compare(struct purse *purse, struct engine *engine, const struct ite
         confirmed += coin->sats;
         immature += coin->immature ? coin->sats : 0;
     }
-    json_t *balance = engine_balance(engine, item, why);
+    rows = answer_rows(engine_balance(engine, &query, why));
+    json_t *balance = json_array_get(rows, 0);
     bool equal = balance && number_in(balance, "confirmed") == confirmed &&
                  number_in(balance, "immature") == immature &&
                  number_in(balance, "pending") == purse->pending;
     bool boasts = json_is_true(json_object_get(balance, "complete")) && !purse->may_be_complete;
-    json_decref(balance);
+    json_decref(rows);
     if (boasts)
         return FAIL(why, "the balance is `complete`, though some blocks are unchecked");
     return equal ||

@@ -1,14 +1,44 @@
-/* The books. The rules of report.h hold here too. */
+/* The books. Each outpoint counts once, however many items match it. A query is copied. NULL comes
+ * with an error, which is the query's fault. */
 #pragma once
 
+#include "spv/engine/answer.h"
 #include "spv/engine/report.h"
 
-/* For these three, a NULL item means all. */
-/* txid, state, height (null if unconfirmed), time, sats, labels */
-bool engine_history(struct engine *engine, const struct item *item, struct row_sink sink,
-                    struct error *error);
-/* outpoint, sats, address?, height, immature: confirmed and not spent in a block */
-bool engine_coins(struct engine *engine, const struct item *item, struct row_sink sink,
-                  struct error *error);
-/* confirmed, immature, pending, complete */
-json_t *engine_balance(struct engine *engine, const struct item *item, struct error *error);
+enum { MAX_SEARCH_BYTES = 4096, USUAL_CHART_POINTS = 200 };
+
+/* Zeroed is everything. */
+struct account_query {
+    const struct item *item; /* one that was ever watched, or an address derived from one */
+    const char *label;       /* as a match was first reported with */
+
+    /* For the history and the chart. */
+    int64_t from, to; /* Unix times, `from` included and `to` not; 0 for no bound */
+    uint32_t limit;   /* the newest so many transactions, or the chart's points */
+
+    /* For the history alone. */
+    const char *search;        /* an address, the start of a txid, or a part of a label or order */
+    const struct hash *before; /* only what comes before this transaction */
+    bool by_outpoint;
+    bool newest_first; /* otherwise in chain order, with what is not mined last */
+};
+
+/* txid, state, height (null unless mined), confirmations, time, sats (net), fee?, labels, orders?
+ * By outpoint: txid, state, height, confirmations, time, kind, outpoint, sats (below zero if
+ * spent), address?, label?, order?, and fee? on a transaction's first spend. The rows that are
+ * `seen`, `confirmed` or `settled` sum to the balance, pending included. */
+struct answer *engine_history(struct engine *engine, const struct account_query *query,
+                              struct error *error);
+/* outpoint, sats, address?, height, confirmations, immature, label?, order?: mined, and not spent
+ * in a block; oldest first */
+struct answer *engine_coins(struct engine *engine, const struct account_query *query,
+                            struct error *error);
+/* One object: confirmed, immature, pending, complete, and reason if that is false. For everything
+ * or for one item, its time does not grow with the coins. */
+struct answer *engine_balance(struct engine *engine, const struct account_query *query,
+                              struct error *error);
+/* time, sats: the confirmed balance from that time on, oldest first */
+struct answer *engine_chart(struct engine *engine, const struct account_query *query,
+                            struct error *error);
+/* BIP329 records: type, ref, label */
+struct answer *engine_labels(struct engine *engine);

@@ -1,35 +1,63 @@
-/* Coins, balances and history, with each outpoint counted once however many items match it.
- * What a visitor is handed lasts until it returns. */
+/* What the books are read by: the transactions in their order, and the rules of counting. */
 #pragma once
 
 #include "spv/store/txs.h"
 
-/* For coins and balances this is the items that are on, since the others' may be out of date. */
-#define ALL_ITEMS UINT32_MAX
+/* The lowest block whose reward cannot be spent yet: it takes a hundred confirmations. */
+static inline int64_t first_immature(uint32_t tip)
+{
+    return (int64_t)tip - 98;
+}
 
-struct coin_row {
-    struct outpoint outpoint;
-    int64_t sats;
-    struct span script;
-    uint32_t height;
-    bool coinbase;
-};
+static inline uint32_t confirmations(enum tx_state state, uint32_t height, uint32_t tip)
+{
+    return tx_state_is_mined(state) && height <= tip ? tip - height + 1 : 0;
+}
 
-/* Mined and not spent in a block, oldest first. */
-void store_list_coins(struct store *store, uint32_t item,
-                      void (*visit)(void *, const struct coin_row *), void *context);
-/* The net change that the `seen` transactions would make. */
-int64_t store_pending_sats(struct store *store, uint32_t item);
+/* Whether its money is in a balance, confirmed or pending. */
+static inline bool tx_state_counts(enum tx_state state)
+{
+    return state == TX_SEEN || tx_state_is_mined(state);
+}
 
-struct history_row {
-    struct hash txid;
+/* Invented amounts could overflow; real ones never come near. */
+static inline int64_t sats_add(int64_t sum, int64_t sats)
+{
+    int64_t total = 0;
+    return __builtin_add_overflow(sum, sats, &total) ? sum : total;
+}
+
+/* Transactions are in the order of these three. One that a block has beaten stands at the start of
+ * that block, and the others that are not mined stand last. */
+struct tx_place {
+    uint32_t height, position;
+    int64_t id;
     enum tx_state state;
-    uint32_t height; /* NO_HEIGHT unless mined */
-    int64_t time;
-    int64_t sats;       /* net */
-    const char *labels; /* a JSON array */
+    bool has_no_coin; /* if that was asked for */
 };
 
-/* In chain order, then those that are not mined. */
-void store_list_history(struct store *store, uint32_t item,
-                        void (*visit)(void *, const struct history_row *), void *context);
+typedef ARRAY_OF(struct tx_place) place_list;
+
+struct place_range {
+    struct tx_place from; /* is left out */
+    bool backward;
+    bool mark_coins;
+};
+
+/* Appends the next `most` places, in order. */
+void store_next_places(struct store *store, const struct place_range *range, size_t most,
+                       place_list *places);
+
+/* Each of these appends one place for each match, in no order, until the list has `most`. */
+void store_places_of_item(struct store *store, uint32_t item, size_t most, place_list *places);
+/* `index` is NOT_KNOWN for an item without a range. Other branches' matches come too. */
+void store_places_of_index(struct store *store, uint32_t item, int64_t index, size_t most,
+                           place_list *places);
+void store_places_of_label(struct store *store, const char *label, size_t most, place_list *places);
+void store_places_of_coins(struct store *store, size_t most, place_list *places);
+/* Appends the transactions that are `seen`, and the coinbases that are immature. */
+void store_places_unripe(struct store *store, uint32_t tip, place_list *places);
+
+/* A second connection, which reads the last commit until store_close(), and has failed if it could
+ * not be opened. A store in memory can have none, and is returned itself. */
+struct store *store_snapshot(struct store *store);

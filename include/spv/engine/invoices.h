@@ -1,0 +1,30 @@
+/* Addresses and invoices. A change is committed before its function returns, and a refusal changes
+ * nothing. A returned json_t belongs to the caller; NULL comes with a refusal.
+ *
+ * An invoice has: invoice, order?, label?, state, flags, address, index, uri, path, return_url?,
+ * sats, paid, settled, due, created, expires, payments (outpoint, sats, state, confirmations). */
+#pragma once
+
+#include "spv/engine/answer.h"
+#include "spv/engine/engine.h"
+#include "spv/invoice/request.h"
+
+#include <jansson.h>
+
+/* An invoice, or for a mere address: address, index, order?, label? */
+json_t *engine_reserve(struct engine *engine, const struct request *request,
+                       struct refusal *refusal);
+json_t *engine_cancel(struct engine *engine, const char *id, struct refusal *refusal);
+/* NULL if `id`, which may be any text, names none. */
+json_t *engine_invoice(struct engine *engine, const char *id);
+
+/* Zeroed is all. */
+struct invoice_query {
+    const char *id, *order, *state;
+    const char *before; /* an invoice's id */
+    uint32_t limit;
+};
+
+/* Newest first. The query is copied. NULL comes with an error, which is the query's fault. */
+struct answer *engine_invoices(struct engine *engine, const struct invoice_query *query,
+                               struct error *error);

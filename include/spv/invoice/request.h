@@ -1,0 +1,34 @@
+/* What a shop asks for: an address, or an invoice. */
+#pragma once
+
+#include "spv/base/error.h"
+
+#include <stdint.h>
+
+enum {
+    MAX_ORDER_BYTES = 256,
+    MAX_RETURN_URL_BYTES = 2048,
+    USUAL_INVOICE_SECONDS = 900,
+    MAX_INVOICE_SECONDS = 366 * 86400,
+};
+
+/* Any text may be NULL. */
+struct request {
+    const char *wallet; /* a watched descriptor or its label */
+    const char *order, *label;
+
+    bool is_invoice; /* the rest is for invoices */
+    int64_t sats, expires_in;
+    const char *return_url;
+};
+
+struct refusal {
+    struct error error;
+    bool bad_request; /* otherwise the request is sound, but cannot be met as things stand */
+};
+
+#define REFUSE(refusal, is_bad, ...) \
+    ((refusal)->bad_request = (is_bad), FAIL(&(refusal)->error, __VA_ARGS__))
+
+/* Checks all but the wallet. */
+bool request_check(const struct request *request, struct error *error);

@@ -1,0 +1,27 @@
+/* Where fresh addresses come from: the receive branch of a watched descriptor. */
+#pragma once
+
+#include "spv/invoice/request.h"
+#include "spv/watch/wallet.h"
+
+/* A restored database knows nothing of what was handed out after it was copied. */
+enum { RESTORE_SKIP = 100 };
+
+struct supply {
+    struct wallet *wallet;
+    uint32_t branch;
+};
+
+/* `name` is a descriptor whose addresses are watched, a watched one's label, or NULL. */
+bool supply_choose(const struct watchlist *list, const char *name, struct supply *supply,
+                   struct refusal *refusal);
+/* Whether it derives that script at that index. */
+bool supply_gives(struct supply supply, uint32_t index, struct span script);
+/* Whether its numbering goes on from an address that this database handed out. */
+bool supply_is_in_use(const struct watchlist *list, struct supply supply);
+/* Finds the next address, appends its script, and has it watched. */
+bool supply_take(struct watchlist *list, struct supply supply, uint32_t *index, struct buf *script,
+                 struct error *error);
+/* After a restore: watches the addresses that may have been handed out, and has the numbering pass
+ * them. */
+void supply_skip_forgotten(struct watchlist *list);

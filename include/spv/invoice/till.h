@@ -1,0 +1,44 @@
+/* Hands out addresses, and keeps the invoices in step with the ledger. Nothing here commits. */
+#pragma once
+
+#include "spv/invoice/state.h"
+#include "spv/invoice/supply.h"
+#include "spv/watch/ledger.h"
+
+/* When a wallet's next invoice expires. */
+struct deadline {
+    uint32_t item;
+    int64_t time;
+};
+
+struct till {
+    struct ledger *ledger;
+    uint32_t tip; /* at the last review */
+    bool has_reservations;
+    number_list touched; /* invoices whose payments have changed since */
+    ARRAY_OF(struct deadline) deadlines;
+    struct reservation *recent; /* the last that the ledger asked about, or NULL */
+};
+
+/* Becomes the ledger's listener, so it must stay in place. */
+void till_init(struct till *till, struct ledger *ledger, uint32_t tip);
+void till_clear(struct till *till);
+
+/* What the request's order was given before, which the caller frees, or NULL in `*given`. False if
+ * that was something else. */
+bool till_recall(const struct till *till, const struct request *request, struct reservation **given,
+                 struct refusal *refusal);
+/* Meets a checked request for a new order. The caller frees the row. */
+struct reservation *till_reserve(struct till *till, const struct request *request,
+                                 struct supply supply, const struct invoice_id *id,
+                                 struct refusal *refusal);
+bool till_cancel(struct till *till, struct reservation *invoice, struct refusal *refusal);
+
+/* Tells of the invoices that have changed. Call it before each commit, and between blocks only. A
+ * payment and what replaces it are then judged together. */
+void till_review(struct till *till, uint32_t tip);
+/* The deadline's wallet is scanned up to the present: ends some of its invoices whose time is up,
+ * and moves the deadline on. */
+void till_expire(struct till *till, struct deadline *deadline);
+/* Acts on the mark that backup_restore() leaves, if it is there. */
+void till_mind_restore(struct till *till);

@@ -1,0 +1,22 @@
+/* For those that make answers. */
+#pragma once
+
+#include "parts.h"
+#include "spv/engine/answer.h"
+
+/* The first member of each kind of answer. */
+struct answer {
+    struct engine *engine;
+    struct store *store; /* the engine's during the first slice, and then a snapshot */
+    uint32_t tip;        /* at the first slice */
+    bool started;
+    /* Does a few microseconds' work, such as one transaction's. False at the end. */
+    bool (*step)(struct answer *answer, struct buf *out);
+    void (*clear)(struct answer *answer); /* or NULL */
+};
+
+/* Zeroed memory of that size, with an answer at its start. */
+void *answer_create(struct engine *engine, size_t size,
+                    bool (*step)(struct answer *answer, struct buf *out));
+/* The value that the text spells. */
+json_t *json_of_text(const struct buf *text);

@@ -1,0 +1,271 @@
+/* An account's history, by transaction or by outpoint. */
+#include "spv/address/address.h"
+#include "spv/watch/json_text.h"
+#include "walk.h"
+
+#include <stdlib.h>
+
+/* With fewer, an order's number would bring up transactions that merely start with it. */
+enum { LEAST_TXID_DIGITS = 6 };
+
+struct history {
+    struct walk walk;
+    int64_t from, to;
+    bool by_outpoint, newest_first;
+    char *search;
+    bool may_be_txid;
+    struct buf sought_script; /* if the search is an address */
+    struct hash before;
+    bool has_before, has_begun;
+
+    uint32_t left; /* transactions to list */
+    /* To list the newest few in chain order, it first goes back to the oldest of them. */
+    bool is_rewinding;
+    uint32_t passed;
+
+    struct buf raw; /* scratch */
+};
+
+static bool has_text(const char *text, const char *part)
+{
+    return text && strcasestr(text, part);
+}
+
+static bool is_sought(struct history *history)
+{
+    const struct walk *walk = &history->walk;
+    struct span script = buf_span(&history->sought_script);
+    for (size_t i = 0; i < walk->matches.matches.count; i++) {
+        const struct match_row *match = &walk->matches.matches.at[i].row;
+        if (script.size ? span_equal(match->bytes, script)
+                        : has_text(match->label, history->search) ||
+                              has_text(match->order, history->search))
+            return true;
+    }
+    struct tx_row row;
+    return history->may_be_txid && store_load_tx(walk->answer.store, walk->place.id, &row) &&
+           strncasecmp(hash_show(&row.txid).text, history->search, strlen(history->search)) == 0;
+}
+
+static bool is_in_time(struct history *history)
+{
+    if (!history->from && !history->to)
+        return true;
+    int64_t time = walk_time(&history->walk);
+    return time >= history->from && (!history->to || time < history->to);
+}
+
+/* The user's inputs, whichever account they are in. */
+struct funding {
+    uint32_t inputs, next;
+    int64_t sats;
+};
+
+static void note_input(void *context, const struct match_row *match)
+{
+    struct funding *funding = context;
+    if (match->kind != MATCH_SPEND || match->sats == NOT_KNOWN || match->n < funding->next)
+        return;
+    funding->inputs++;
+    funding->next = match->n + 1;
+    funding->sats = sats_add(funding->sats, match->sats);
+}
+
+static void put_fee(struct history *history, struct buf *out)
+{
+    const struct walk *walk = &history->walk;
+    struct funding funding = {0};
+    if (walk->item != NO_ITEM || walk->label || walk->script.size)
+        store_each_match(walk->answer.store, walk->place.id, note_input, &funding);
+    else
+        for (size_t i = 0; i < walk->entries.count; i++)
+            note_input(&funding, &walk->entries.at[i]);
+    if (funding.inputs == 0)
+        return;
+    struct tx tx;
+    history->raw.size = 0;
+    store_load_tx_bytes(walk->answer.store, walk->place.id, &history->raw, NULL);
+    if (!tx_parse(buf_span(&history->raw), &tx) || tx.input_count != funding.inputs)
+        return;
+    struct reader outputs = reader_of(tx.outputs);
+    for (struct tx_output output; tx_next_output(&outputs, &output);)
+        funding.sats -= output.sats;
+    if (funding.sats >= 0)
+        text_integer(out, "fee", funding.sats);
+}
+
+static void open_row(const struct walk *walk, const struct tx_row *tx, struct buf *out)
+{
+    text_open(out, NULL, '{');
+    text_hash(out, "txid", &tx->txid);
+    text_string(out, "state", tx_state_name(tx->state));
+    if (tx_state_is_mined(tx->state))
+        text_integer(out, "height", tx->height);
+    else
+        text_raw(out, "height", "null");
+    text_integer(out, "confirmations", confirmations(tx->state, tx->height, walk->answer.tip));
+    text_string(out, "time", date_show(tx->time).text);
+}
+
+/* The distinct labels or orders. An empty list of orders is left out. */
+static void put_names(const struct walk *walk, bool orders, struct buf *out)
+{
+    struct map listed;
+    struct sip_key secret = walk->answer.engine->env.rng.key;
+    map_init(&listed, sizeof(uint64_t), 0, secret);
+    for (size_t i = 0; i < walk->matches.matches.count; i++) {
+        const struct match_row *match = &walk->matches.matches.at[i].row;
+        const char *name = orders ? match->order : match->label;
+        if (!name)
+            continue;
+        uint64_t digest = siphash(secret, span_of(name, strlen(name)));
+        if (map_get(&listed, &digest))
+            continue;
+        if (listed.count == 0)
+            text_open(out, orders ? "orders" : "labels", '[');
+        map_put(&listed, &digest);
+        text_string(out, NULL, name);
+    }
+    if (listed.count > 0)
+        buf_put_u8(out, ']');
+    else if (!orders)
+        text_raw(out, "labels", "[]");
+    map_clear(&listed);
+}
+
+static void put_outpoints_of(struct history *history, const struct tx_row *tx, struct buf *out)
+{
+    const struct walk *walk = &history->walk;
+    bool owes_fee = true;
+    for (size_t i = 0; i < walk->entries.count; i++) {
+        const struct match_row *entry = &walk->entries.at[i];
+        if (entry->kind != MATCH_RECEIVE && entry->kind != MATCH_SPEND)
+            continue;
+        open_row(walk, tx, out);
+        text_string(out, "kind", entry->kind == MATCH_SPEND ? "spend" : "receive");
+        text_string(out, "outpoint", outpoint_show(&entry->outpoint).text);
+        text_integer(out, "sats", entry_sats(entry));
+        if (entry->kind == MATCH_SPEND && owes_fee)
+            put_fee(history, out);
+        owes_fee &= entry->kind != MATCH_SPEND;
+        text_address(out, "address", entry->bytes, walk->answer.engine->env.network);
+        text_string(out, "label", entry->label);
+        text_string(out, "order", entry->order);
+        buf_put_u8(out, '}');
+    }
+}
+
+static void put_transaction(struct history *history, struct buf *out)
+{
+    const struct walk *walk = &history->walk;
+    struct tx_row tx;
+    if (!store_load_tx(walk->answer.store, walk->place.id, &tx))
+        return;
+    if (history->by_outpoint) {
+        put_outpoints_of(history, &tx, out);
+        return;
+    }
+    open_row(walk, &tx, out);
+    text_integer(out, "sats", walk_net_sats(walk));
+    put_fee(history, out);
+    put_names(walk, false, out);
+    put_names(walk, true, out);
+    buf_put_u8(out, '}');
+}
+
+static void begin(struct history *history)
+{
+    struct walk *walk = &history->walk;
+    history->has_begun = true;
+    if (history->sought_script.size) {
+        holder_list holders = {0};
+        find_holders(&walk->answer.engine->list, buf_span(&history->sought_script), &holders);
+        walk_only(walk, &holders);
+        free(holders.at);
+    }
+    struct tx_row end = {.height = NO_HEIGHT, .position = UINT32_MAX};
+    if (history->has_before)
+        store_find_tx(walk->answer.store, &history->before, &end);
+    history->is_rewinding =
+        !history->newest_first && (history->has_before || history->left < UINT32_MAX);
+    if (history->newest_first || history->is_rewinding)
+        walk_from(walk, (struct tx_place){end.height, end.position, .id = end.id}, true);
+}
+
+static bool has_rows(struct history *history)
+{
+    struct walk *walk = &history->walk;
+    if (!is_in_time(history) || !walk_read(walk) || (history->search && !is_sought(history)))
+        return false;
+    return !history->by_outpoint || walk->entries.at[0].kind <= MATCH_SPEND;
+}
+
+static bool list_history(struct answer *answer, struct buf *out)
+{
+    struct history *history = (struct history *)answer;
+    struct walk *walk = &history->walk;
+    if (!history->has_begun)
+        begin(history);
+    bool more = walk_on(walk);
+    bool found = more && has_rows(history);
+    if (!history->is_rewinding) {
+        if (found)
+            put_transaction(history, out);
+        return more && (history->left -= found) > 0;
+    }
+    history->passed += found;
+    if (!more || history->passed == history->left) {
+        struct tx_place oldest = walk->range.from;
+        oldest.id--;
+        walk_from(walk, oldest, false);
+        history->is_rewinding = false;
+        history->left = history->passed;
+    }
+    return history->left > 0;
+}
+
+static void clear_history(struct answer *answer)
+{
+    struct history *history = (struct history *)answer;
+    free(history->search);
+    buf_clear(&history->sought_script);
+    buf_clear(&history->raw);
+    walk_clear(answer);
+}
+
+static bool check_query(struct engine *engine, const struct account_query *query,
+                        struct error *error)
+{
+    struct tx_row row;
+    if (query->search && strlen(query->search) > MAX_SEARCH_BYTES)
+        return FAIL(error, "the search is longer than the limit of %d bytes", MAX_SEARCH_BYTES);
+    return !query->before || store_find_tx(engine->env.store, query->before, &row) ||
+           FAIL(error, "%s is not in the history", hash_show(query->before).text);
+}
+
+struct answer *engine_history(struct engine *engine, const struct account_query *query,
+                              struct error *error)
+{
+    struct history *history = check_query(engine, query, error)
+                                  ? walk_create(engine, query, sizeof *history, list_history, error)
+                                  : NULL;
+    if (!history)
+        return NULL;
+    history->walk.answer.clear = clear_history;
+    history->from = query->from;
+    history->to = query->to;
+    history->by_outpoint = query->by_outpoint;
+    history->newest_first = query->newest_first;
+    history->left = query->limit ? query->limit : UINT32_MAX;
+    history->has_before = query->before != NULL;
+    history->before = query->before ? *query->before : (struct hash){0};
+    if (query->search && *query->search) {
+        struct error not_an_address;
+        size_t size = strlen(query->search);
+        history->search = xstrdup(query->search);
+        history->may_be_txid =
+            size >= LEAST_TXID_DIGITS && strspn(query->search, "0123456789abcdefABCDEF") == size;
+        address_parse(query->search, engine->env.network, &history->sought_script, &not_an_address);
+    }
+    return &history->walk.answer;
+}

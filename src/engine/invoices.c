@@ -1,0 +1,196 @@
+/* The till's place in the engine: when the scan is far enough on for it, and its commits. */
+#include "spv/engine/invoices.h"
+
+#include "answers.h"
+#include "spv/watch/json_text.h"
+
+#include <stdlib.h>
+
+/* How many blocks are left to scan for the item; UINT32_MAX if that is not known. */
+static uint32_t blocks_left(const struct engine *engine, uint32_t item)
+{
+    const struct cohort *cohort = watchlist_cohort_of(&engine->list, item);
+    uint32_t end = chain_height(&engine->chain) + 1;
+    if (!item_is_watched(&engine->list.items.at[item]) || cohort->row.since_time)
+        return UINT32_MAX;
+    return end - MIN_OF(cohort->row.next, end);
+}
+
+/* Neither a new block nor the loss of its peers may close a shop. */
+static bool knows_history(struct engine *engine, struct supply supply)
+{
+    uint32_t left = blocks_left(engine, supply.wallet->item);
+    if (!engine->met_tip)
+        return left == 0 && supply_is_in_use(&engine->list, supply);
+    return left <= 1 || (left < UINT32_MAX && !scanner_status(engine->scanner).backfilling);
+}
+
+void invoices_step(struct engine *engine, const struct scan_status *status)
+{
+    struct env *env = &engine->env;
+    struct till *till = &engine->till;
+    till_review(till, chain_height(&engine->chain));
+    engine->met_tip |= status->tip_scanned;
+    /* Another item's history need not be waited for. */
+    bool is_current = status->caught_up || (status->tip_scanned && status->backfilling &&
+                                            header_sync_is_current(&engine->headers));
+    for (size_t i = 0; is_current && i < till->deadlines.count; i++) {
+        struct deadline *deadline = &till->deadlines.at[i];
+        if (blocks_left(engine, deadline->item) > 0)
+            continue;
+        till_expire(till, deadline);
+        if (deadline->time <= env->now.time)
+            env_again(env);
+        else if (deadline->time < INT64_MAX)
+            env_due(env, env->now.ms + 1000 * (deadline->time - env->now.time));
+    }
+}
+
+static void put_row(struct store *store, const struct reservation *row, uint32_t tip,
+                    const struct network *network, struct buf *out)
+{
+    payment_list payments = {0};
+    store_load_payments(store, row->number, &payments);
+    text_open(out, NULL, '{');
+    reservation_put(out, row, &payments, tip, network);
+    buf_put_u8(out, '}');
+    free(payments.at);
+}
+
+static bool commit(struct engine *engine, struct refusal *refusal)
+{
+    return engine_commit(engine) || REFUSE(refusal, false, "%s", engine_failure(engine));
+}
+
+/* Commits, and frees the row, which may be NULL. */
+static json_t *hand_over(struct engine *engine, struct reservation *row, struct refusal *refusal)
+{
+    struct buf text = {0};
+    if (row)
+        put_row(engine->env.store, row, chain_height(&engine->chain), engine->env.network, &text);
+    free(row);
+    json_t *value = commit(engine, refusal) && text.size > 0 ? json_of_text(&text) : NULL;
+    buf_clear(&text);
+    return value;
+}
+
+static struct reservation *reserve_anew(struct engine *engine, const struct request *request,
+                                        struct refusal *refusal)
+{
+    struct supply supply;
+    struct invoice_id id;
+    rng_fill(&engine->env.rng, &id, sizeof id);
+    bool ready = supply_choose(&engine->list, request->wallet, &supply, refusal) &&
+                 (knows_history(engine, supply) ||
+                  REFUSE(refusal, false,
+                         "the wallet's history is still being scanned, so it is not known which "
+                         "addresses are unused: try again when `status` says that it is synced"));
+    return ready ? till_reserve(&engine->till, request, supply, &id, refusal) : NULL;
+}
+
+json_t *engine_reserve(struct engine *engine, const struct request *request,
+                       struct refusal *refusal)
+{
+    struct reservation *row = NULL;
+    refusal->bad_request = true;
+    till_review(&engine->till, chain_height(&engine->chain));
+    if (request_check(request, &refusal->error) &&
+        till_recall(&engine->till, request, &row, refusal) && !row)
+        row = reserve_anew(engine, request, refusal);
+    if (row && !request->is_invoice)
+        row->standing.state = NOT_AN_INVOICE;
+    return hand_over(engine, row, refusal);
+}
+
+static struct reservation *find_invoice(struct engine *engine, const char *text,
+                                        struct refusal *refusal)
+{
+    struct invoice_id id;
+    till_review(&engine->till, chain_height(&engine->chain));
+    struct reservation *row =
+        invoice_id_parse(text, &id) ? store_invoice(engine->env.store, &id) : NULL;
+    refusal->bad_request = true;
+    if (!row)
+        error_set(&refusal->error, "there is no invoice with that id");
+    return row;
+}
+
+json_t *engine_cancel(struct engine *engine, const char *id, struct refusal *refusal)
+{
+    struct reservation *row = find_invoice(engine, id, refusal);
+    if (row && till_cancel(&engine->till, row, refusal))
+        return hand_over(engine, row, refusal);
+    free(row);
+    return NULL;
+}
+
+json_t *engine_invoice(struct engine *engine, const char *id)
+{
+    struct refusal refusal;
+    struct reservation *row = find_invoice(engine, id, &refusal);
+    return row ? hand_over(engine, row, &refusal) : NULL;
+}
+
+struct listing {
+    struct answer answer;
+    enum invoice_state state;
+    int64_t first, end; /* the numbers that are left to look at */
+    uint32_t left;
+};
+
+static bool list_invoice(struct answer *answer, struct buf *out)
+{
+    struct listing *listing = (struct listing *)answer;
+    struct reservation *row = store_invoice_before(answer->store, listing->end, listing->state);
+    bool found = row && row->number >= listing->first;
+    if (found) {
+        listing->end = row->number;
+        put_row(answer->store, row, answer->tip, answer->engine->env.network, out);
+    }
+    free(row);
+    return found && --listing->left > 0;
+}
+
+/* Frees the row. NULL leaves nothing to list. */
+static void narrow_to(struct listing *listing, struct reservation *row)
+{
+    listing->first = MAX_OF(listing->first, row ? row->number : INT64_MAX);
+    listing->end = MIN_OF(listing->end, row ? row->number + 1 : 0);
+    free(row);
+}
+
+static bool narrow(struct listing *listing, const struct invoice_query *query, struct error *error)
+{
+    struct store *store = listing->answer.store;
+    struct invoice_id id;
+    struct invoice_id before;
+    if (query->state && !(listing->state = invoice_state_named(query->state)))
+        return FAIL(error, "a state is open, processing, settled, expired or cancelled");
+    if ((query->id && !invoice_id_parse(query->id, &id)) ||
+        (query->before && !invoice_id_parse(query->before, &before)))
+        return FAIL(error, "an invoice's id is %d hex digits", 2 * INVOICE_ID_SIZE);
+    if (query->before) {
+        struct reservation *row = store_invoice(store, &before);
+        if (!row)
+            return FAIL(error, "there is no invoice %s to list from", query->before);
+        listing->end = row->number;
+        free(row);
+    }
+    if (query->id)
+        narrow_to(listing, store_invoice(store, &id));
+    if (query->order)
+        narrow_to(listing, store_reservation_for(store, query->order));
+    return true;
+}
+
+struct answer *engine_invoices(struct engine *engine, const struct invoice_query *query,
+                               struct error *error)
+{
+    struct listing *listing = answer_create(engine, sizeof *listing, list_invoice);
+    listing->end = INT64_MAX;
+    listing->left = query->limit ? query->limit : UINT32_MAX;
+    if (narrow(listing, query, error))
+        return &listing->answer;
+    answer_close(&listing->answer);
+    return NULL;
+}

@@ -1,0 +1,222 @@
+#include "spv/invoice/supply.h"
+
+#include "spv/address/address.h"
+#include "spv/base/show.h"
+#include "spv/store/invoices.h"
+
+#include <stdlib.h>
+
+#define SKIPS "numbering_skips"
+
+static bool is_change(const struct descriptor *descriptor, uint32_t branch)
+{
+    const char *path = strchr(descriptor_branch_name(descriptor, branch), '/');
+    return path && strcmp(path, "/1") == 0;
+}
+
+static bool has_several_types(const struct descriptor *descriptor)
+{
+    const char *first = descriptor_branch_name(descriptor, 0);
+    const char *last = descriptor_branch_name(descriptor, descriptor_branch_count(descriptor) - 1);
+    size_t size = strcspn(first, "/");
+    return size != strcspn(last, "/") || memcmp(first, last, size) != 0;
+}
+
+/* Appends the receive branch's first script. Returns what is wrong, or NULL. */
+static const char *find_receive_branch(struct descriptor *descriptor, const struct network *network,
+                                       uint32_t *branch, struct buf *script)
+{
+    char address[ADDRESS_TEXT_SIZE];
+    if (!descriptor || !descriptor_is_ranged(descriptor))
+        return "has no range of addresses: it needs a path that ends in /*";
+    if (has_several_types(descriptor))
+        return "stands for several address types";
+    for (*branch = 0; is_change(descriptor, *branch);)
+        if (++*branch == descriptor_branch_count(descriptor))
+            return "is a change branch, which is not for receiving: use its /0/* or /<0;1>/*";
+    descriptor_script(descriptor, *branch, 0, script);
+    return address_show(buf_span(script), network, address) ? NULL : "has no addresses";
+}
+
+static const char *open_supply(const struct watchlist *list, struct supply *supply)
+{
+    struct buf script = {0};
+    const char *fault =
+        find_receive_branch(supply->wallet->descriptor, list->network, &supply->branch, &script);
+    buf_clear(&script);
+    return fault;
+}
+
+static bool refuse_wallet(const struct item *item, const struct descriptor *descriptor,
+                          const char *fault, struct refusal *refusal)
+{
+    if (!descriptor || !descriptor_is_ranged(descriptor) || !has_several_types(descriptor))
+        return REFUSE(refusal, true, "%.600s %s", item->text, fault);
+    bool is_combo = item->key_size > strlen("combo(") && memcmp(item->key, "combo(", 6) == 0;
+    int size = (int)item->key_size - (is_combo ? (int)strlen("combo()") : 0);
+    const char *key = (const char *)item->key + (is_combo ? strlen("combo(") : 0);
+    return REFUSE(refusal, true,
+                  "the key %s; name the one that your wallet uses with --wallet: wpkh(%.*s), "
+                  "sh(wpkh(%.*s)), pkh(%.*s)%s%.*s%s",
+                  fault, size, key, size, key, size, key, is_combo ? "" : " or tr(",
+                  is_combo ? 0 : size, key, is_combo ? "" : ")");
+}
+
+/* Each wallet and branch that has that first script in turn: several descriptors may spell one. */
+static bool next_with_first(const struct watchlist *list, struct span script, size_t *cursor,
+                            struct supply *supply)
+{
+    for (const struct target *target;
+         (target = targets_find(&list->targets, ITEM_SCRIPT, script, cursor));) {
+        *supply = (struct supply){watchlist_wallet(list, target->item), target->branch};
+        if (target->index == 0 && supply->wallet->descriptor)
+            return true;
+    }
+    return false;
+}
+
+static bool is_watched(const struct watchlist *list, const struct wallet *wallet)
+{
+    return item_is_watched(&list->items.at[wallet->item]);
+}
+
+static bool find_described(const struct watchlist *list, const struct item *item,
+                           struct supply *supply, struct refusal *refusal)
+{
+    struct descriptor *descriptor = descriptor_parse(item->text, list->network, &refusal->error);
+    struct buf first = {0};
+    uint32_t branch = 0;
+    const char *fault = find_receive_branch(descriptor, list->network, &branch, &first);
+    bool found = false;
+    size_t cursor = 0;
+    while (!fault && !found && next_with_first(list, buf_span(&first), &cursor, supply))
+        found = is_watched(list, supply->wallet);
+    if (!found)
+        refuse_wallet(item, fault ? descriptor : NULL, fault ? fault : "is not being watched",
+                      refusal);
+    buf_clear(&first);
+    descriptor_destroy(descriptor);
+    return found;
+}
+
+/* A look through the watched descriptors that have a label, or through all. */
+struct search {
+    const struct watchlist *list;
+    const char *label;
+    struct refusal *refusal;
+    size_t named, usable;
+    struct supply chosen;
+};
+
+static void consider(void *context, const struct item_row *row)
+{
+    struct search *search = context;
+    const char *label = row->item.label;
+    if (search->label && (!label || strcmp(label, search->label) != 0))
+        return;
+    struct supply supply = {watchlist_wallet(search->list, row->id), 0};
+    const char *fault = open_supply(search->list, &supply);
+    search->named++;
+    search->usable += !fault;
+    if (fault)
+        refuse_wallet(&row->item, supply.wallet->descriptor, fault, search->refusal);
+    else
+        search->chosen = supply;
+}
+
+bool supply_choose(const struct watchlist *list, const char *name, struct supply *supply,
+                   struct refusal *refusal)
+{
+    struct search search = {list, name, refusal, 0, 0, {0}};
+    for (size_t i = 0; i < list->wallets.count && search.usable < 2; i++) {
+        const struct wallet *wallet = list->wallets.at[i];
+        if (wallet->descriptor && is_watched(list, wallet))
+            store_each_item(list->store, wallet->item, wallet->item + 1, consider, &search);
+    }
+    *supply = search.chosen;
+    if (search.usable > 1)
+        return REFUSE(refusal, true, "several wallets %s: name one with --wallet",
+                      name ? "have that label" : "are watched");
+    if (search.named > 0)
+        return search.usable == 1;
+    if (!name)
+        return REFUSE(refusal, true,
+                      "no wallet is watched: watch a descriptor such as wpkh(XPUB/<0;1>/*) first");
+    struct item_list items = {0};
+    refusal->bad_request = true;
+    bool found = item_list_add(&items, name, NULL, list->network, &refusal->error);
+    if (found)
+        found = find_described(list, items.at, supply, refusal);
+    else if (!strchr(name, '('))
+        error_set(&refusal->error, "the wallet is neither a watched descriptor nor one's label");
+    item_list_clear(&items);
+    return found;
+}
+
+bool supply_gives(struct supply supply, uint32_t index, struct span script)
+{
+    struct buf derived = {0};
+    descriptor_script(supply.wallet->descriptor, supply.branch, index, &derived);
+    bool same = span_equal(buf_span(&derived), script);
+    buf_clear(&derived);
+    return same;
+}
+
+/* `paid` and `reserved`, over every descriptor that has these addresses. */
+static struct branch_row numbering_of(const struct watchlist *list, struct supply supply)
+{
+    struct branch_row most = supply.wallet->branches[supply.branch].row;
+    struct buf first = {0};
+    descriptor_script(supply.wallet->descriptor, supply.branch, 0, &first);
+    size_t cursor = 0;
+    for (struct supply twin; next_with_first(list, buf_span(&first), &cursor, &twin);) {
+        most.paid = MAX_OF(most.paid, twin.wallet->branches[twin.branch].row.paid);
+        most.reserved = MAX_OF(most.reserved, twin.wallet->branches[twin.branch].row.reserved);
+    }
+    buf_clear(&first);
+    return most;
+}
+
+bool supply_is_in_use(const struct watchlist *list, struct supply supply)
+{
+    uint32_t reserved = numbering_of(list, supply).reserved;
+    struct buf script = {0};
+    if (reserved > 0)
+        descriptor_script(supply.wallet->descriptor, supply.branch, reserved - 1, &script);
+    struct reservation *last = store_reservation_at(list->store, buf_span(&script));
+    bool found = last != NULL;
+    free(last);
+    buf_clear(&script);
+    return found;
+}
+
+bool supply_take(struct watchlist *list, struct supply supply, uint32_t *index, struct buf *script,
+                 struct error *error)
+{
+    /* The scan after a restore may have found later payments, and the wallet may be one that the
+     * backup did not have. */
+    int64_t skip = 0;
+    if (store_get_number(list->store, SKIPS, &skip) && supply_is_in_use(list, supply))
+        skip = 0;
+    struct branch_row numbering = numbering_of(list, supply);
+    *index = MAX_OF(numbering.reserved, numbering.paid + (uint32_t)skip);
+    while (!descriptor_script(supply.wallet->descriptor, supply.branch, *index, script))
+        ++*index;
+    return wallet_reserve(list, supply.wallet, supply.branch, *index, error);
+}
+
+void supply_skip_forgotten(struct watchlist *list)
+{
+    struct error no_room; /* then supply_take() has none either */
+    store_put_number(list->store, SKIPS, RESTORE_SKIP);
+    for (size_t i = 0; i < list->wallets.count; i++) {
+        struct supply usual = {list->wallets.at[i], 0};
+        bool is_usable = !open_supply(list, &usual);
+        for (uint32_t branch = 0; branch < usual.wallet->branch_count; branch++) {
+            const struct branch_row *row = &usual.wallet->branches[branch].row;
+            if (row->reserved > 0 || (is_usable && branch == usual.branch))
+                wallet_reserve(list, usual.wallet, branch,
+                               MAX_OF(row->paid, row->reserved) + RESTORE_SKIP - 1, &no_room);
+        }
+    }
+}

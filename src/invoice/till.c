@@ -1,0 +1,242 @@
+#include "spv/invoice/till.h"
+
+#include "spv/store/accounts.h"
+
+#include <stdlib.h>
+
+enum { EXPIRIES_AT_ONCE = 200 };
+
+static struct store *store_of(const struct till *till)
+{
+    return till->ledger->list->store;
+}
+
+static int64_t now_of(const struct till *till)
+{
+    return *till->ledger->journal.unix_now;
+}
+
+/* It lasts until the next call. */
+static const struct reservation *look_up(struct till *till, struct span script)
+{
+    free(till->recent);
+    till->recent = till->has_reservations ? store_reservation_at(store_of(till), script) : NULL;
+    return till->recent;
+}
+
+/* What was mined before an address was handed out is no payment for its order. */
+static bool name_match(void *context, struct span script, uint32_t height,
+                       struct match_names *names)
+{
+    const struct reservation *row = look_up(context, script);
+    if (!row || height <= row->height)
+        return false;
+    *names = (struct match_names){.label = row->label, .order = row->order};
+    return true;
+}
+
+static void note_match(void *context, const struct tx_row *tx, const struct match_row *match)
+{
+    struct till *till = context;
+    const struct reservation *row =
+        match->kind == MATCH_RECEIVE ? look_up(till, match->bytes) : NULL;
+    if (!row || !row->standing.state)
+        return;
+    if (tx->state == TX_SEEN || (tx->state == TX_CONFIRMED && tx->height > row->height))
+        store_add_payment(store_of(till), row->number, tx->id, match->n);
+    ARRAY_PUSH(&till->touched, row->number);
+}
+
+static void note_fork(void *context, uint32_t fork)
+{
+    store_lower_reservations(store_of(context), fork);
+}
+
+static void note_deadline(struct till *till, const struct reservation *invoice)
+{
+    for (size_t i = 0; i < till->deadlines.count; i++) {
+        struct deadline *deadline = &till->deadlines.at[i];
+        if (deadline->item == invoice->item) {
+            deadline->time = MIN_OF(deadline->time, invoice->terms.expires);
+            return;
+        }
+    }
+    ARRAY_PUSH(&till->deadlines, (struct deadline){invoice->item, invoice->terms.expires});
+}
+
+void till_init(struct till *till, struct ledger *ledger, uint32_t tip)
+{
+    *till = (struct till){.ledger = ledger, .tip = tip};
+    ledger->listener = (struct ledger_listener){till, name_match, note_match, note_fork};
+    till->recent = store_reservation_after(store_of(till), 0);
+    till->has_reservations = till->recent != NULL;
+    uint32_t item = 0;
+    for (struct reservation *due; (due = store_invoice_due(store_of(till), item)); free(due)) {
+        note_deadline(till, due);
+        item = due->item + 1;
+    }
+}
+
+void till_clear(struct till *till)
+{
+    free(till->touched.at);
+    free(till->deadlines.at);
+    free(till->recent);
+}
+
+static bool is_same_request(const struct till *till, const struct request *request,
+                            const struct reservation *given, struct refusal *refusal)
+{
+    struct supply supply;
+    if (request->is_invoice && !given->standing.state)
+        return REFUSE(refusal, true, "order %s already has an address, without an invoice",
+                      request->order);
+    if (request->is_invoice && request->sats != given->terms.sats)
+        return REFUSE(refusal, true, "order %s already has an invoice, for %lld sats",
+                      request->order, (long long)given->terms.sats);
+    return !request->wallet ||
+           (supply_choose(till->ledger->list, request->wallet, &supply, refusal) &&
+            (supply_gives(supply, given->index, given->script) ||
+             REFUSE(refusal, true, "order %s already has an address of another wallet",
+                    request->order)));
+}
+
+bool till_recall(const struct till *till, const struct request *request, struct reservation **given,
+                 struct refusal *refusal)
+{
+    *given = request->order ? store_reservation_for(store_of(till), request->order) : NULL;
+    if (!*given || is_same_request(till, request, *given, refusal))
+        return true;
+    free(*given);
+    *given = NULL;
+    return false;
+}
+
+struct reservation *till_reserve(struct till *till, const struct request *request,
+                                 struct supply supply, const struct invoice_id *id,
+                                 struct refusal *refusal)
+{
+    struct watchlist *list = till->ledger->list;
+    struct reservation row = {.item = supply.wallet->item,
+                              .height = till->tip,
+                              .created = now_of(till),
+                              .order = request->order,
+                              .label = request->label && *request->label ? request->label : NULL};
+    if (request->is_invoice) {
+        row.id = *id;
+        row.return_url = request->return_url;
+        row.terms.sats = request->sats;
+        row.terms.expires = row.created + request->expires_in;
+        row.standing.state = INVOICE_OPEN;
+    }
+    int64_t until = watchlist_dates(list, row.item).until;
+    bool stays = !until || list->items.at[row.item].state.flags & ITEM_CONFIGURED ||
+                 until >= MAX_OF(row.terms.expires, row.created + 1) ||
+                 REFUSE(refusal, false, "the wallet is watched only until %s, which is too soon",
+                        date_show(until).text);
+    struct buf script = {0};
+    refusal->bad_request = false;
+    if (stays && supply_take(list, supply, &row.index, &script, &refusal->error)) {
+        row.script = buf_span(&script);
+        store_add_reservation(list->store, &row);
+        till->has_reservations = true;
+        if (request->is_invoice)
+            note_deadline(till, &row);
+    }
+    buf_clear(&script);
+    return store_reservation(list->store, row.number);
+}
+
+/* Returns whether the invoice's standing has changed, which it tells of but does not store. */
+static bool judge(struct till *till, struct reservation *invoice)
+{
+    const struct journal *journal = &till->ledger->journal;
+    payment_list payments = {0};
+    store_load_payments(store_of(till), invoice->number, &payments);
+    const struct invoice_standing before = invoice->standing;
+    const struct invoice_standing after = invoice_judge(&invoice->terms, &payments, till->tip);
+    bool changed = before.state != after.state || before.flags != after.flags ||
+                   before.paid != after.paid || before.settled != after.settled;
+    invoice->standing = after;
+    if (changed) {
+        struct buf line = {0};
+        journal_begin(journal, "invoice", &line);
+        reservation_put(&line, invoice, &payments, till->tip, journal->network);
+        journal_end(journal, &line);
+        buf_clear(&line);
+    }
+    free(payments.at);
+    return changed;
+}
+
+bool till_cancel(struct till *till, struct reservation *invoice, struct refusal *refusal)
+{
+    enum invoice_state state = invoice->standing.state;
+    if (state == INVOICE_PROCESSING || state == INVOICE_SETTLED)
+        return REFUSE(refusal, false,
+                      "the invoice is %s: it has been paid, and cannot be cancelled",
+                      invoice_state_name(state));
+    if (state == INVOICE_CANCELLED)
+        return true;
+    invoice->terms.cancelled = now_of(till);
+    invoice->terms.last_tx = store_last_tx(store_of(till));
+    invoice->terms.lapsed = true;
+    judge(till, invoice);
+    store_save_invoice(store_of(till), invoice);
+    return true;
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    int64_t a = *(const int64_t *)left;
+    int64_t b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+void till_review(struct till *till, uint32_t tip)
+{
+    number_list *touched = &till->touched;
+    if (tip != till->tip && till->has_reservations)
+        store_find_rewarded(store_of(till), first_immature(MIN_OF(tip, till->tip)),
+                            first_immature(MAX_OF(tip, till->tip)), touched);
+    till->tip = tip;
+    if (touched->count > 1)
+        qsort(touched->at, touched->count, sizeof *touched->at, compare_numbers);
+    for (size_t i = 0; i < touched->count; i++) {
+        if (i > 0 && touched->at[i] == touched->at[i - 1])
+            continue;
+        struct reservation *invoice = store_reservation(store_of(till), touched->at[i]);
+        if (invoice && judge(till, invoice))
+            store_save_invoice(store_of(till), invoice);
+        free(invoice);
+    }
+    touched->count = 0;
+}
+
+void till_expire(struct till *till, struct deadline *deadline)
+{
+    for (int i = 0; i < EXPIRIES_AT_ONCE && deadline->time <= now_of(till); i++) {
+        struct reservation *due = store_invoice_due(store_of(till), deadline->item);
+        deadline->time = due && due->item == deadline->item ? due->terms.expires : INT64_MAX;
+        if (due && deadline->time <= now_of(till)) {
+            due->terms.lapsed = true;
+            judge(till, due);
+            store_save_invoice(store_of(till), due);
+        }
+        free(due);
+    }
+}
+
+void till_mind_restore(struct till *till)
+{
+    int64_t mark = 0;
+    if (!store_get_number(store_of(till), "restored", &mark))
+        return;
+    store_forget(store_of(till), "restored");
+    supply_skip_forgotten(till->ledger->list);
+    journal_warn(&till->ledger->journal, "restored",
+                 "the database was restored from a backup, so invoices made since then are "
+                 "unknown. Address numbering skips %d past the last address that was paid or "
+                 "handed out: raise the spending wallet's gap limit to the one that `list` shows",
+                 RESTORE_SKIP);
+}

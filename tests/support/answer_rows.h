@@ -1,0 +1,21 @@
+#pragma once
+
+#include "spv/engine/answer.h"
+
+#include <jansson.h>
+
+/* Reads an answer to its end and closes it. A new array, or NULL for NULL. */
+static inline json_t *answer_rows(struct answer *answer)
+{
+    if (!answer)
+        return NULL;
+    struct buf text = {0};
+    buf_put_u8(&text, '[');
+    for (bool more = true; more;)
+        more = answer_next(answer, &text);
+    buf_put_u8(&text, ']');
+    json_t *rows = json_loadb((const char *)text.data, text.size, JSON_REJECT_DUPLICATES, NULL);
+    answer_close(answer);
+    buf_clear(&text);
+    return rows;
+}
