@@ -27,7 +27,8 @@ static bool choose_item(struct walk *walk, const struct item *item, struct error
     uint32_t id = watchlist_find(list, item);
     if (id != NO_ITEM && list->items.at[id].state.flags & ITEM_DRAFT)
         id = NO_ITEM;
-    if (item->kind == ITEM_SCRIPT)
+    /* A watched address answers for itself. For another, the wallets that derive it do too. */
+    if (item->kind == ITEM_SCRIPT && (id == NO_ITEM || !item_is_watched(&list->items.at[id])))
         find_holders(list, key, &walk->holders);
     if (walk->holders.count > (id != NO_ITEM))
         buf_put(&walk->script, key.data, key.size);

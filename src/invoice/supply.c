@@ -47,6 +47,11 @@ static const char *open_supply(const struct watchlist *list, struct supply *supp
     return fault;
 }
 
+bool supply_is_usable(const struct watchlist *list, struct wallet *wallet)
+{
+    return !open_supply(list, &(struct supply){wallet, 0});
+}
+
 static bool refuse_wallet(const struct item *item, const struct descriptor *descriptor,
                           const char *fault, struct refusal *refusal)
 {

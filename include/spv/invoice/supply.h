@@ -12,6 +12,8 @@ struct supply {
     uint32_t branch;
 };
 
+/* Whether it can be chosen as it is. */
+bool supply_is_usable(const struct watchlist *list, struct wallet *wallet);
 /* `name` is a descriptor whose addresses are watched, a watched one's label, or NULL. */
 bool supply_choose(const struct watchlist *list, const char *name, struct supply *supply,
                    struct refusal *refusal);
