@@ -55,9 +55,7 @@ void daemon_loop(struct daemon *daemon)
     daemon->alarm = evtimer_new(daemon->loop, on_alarm, daemon);
     daemon->progress_ms = moment_now().ms + REDRAW_MS;
     while (!daemon->stopping) {
-        if (daemon->reload_due)
-            daemon_reload(daemon);
-        daemon->reload_due = daemon->step_due = false;
+        daemon->step_due = daemon_reload_some(daemon);
         engine_set_clock(daemon->engine, moment_now());
         int64_t wake_ms = engine_step(daemon->engine);
         links_flush(daemon->links);
@@ -71,6 +69,7 @@ void daemon_loop(struct daemon *daemon)
             set_alarm(daemon, MIN_OF(wake_ms, draw_ms), ms);
         event_base_loop(daemon->loop, EVLOOP_ONCE | (busy ? EVLOOP_NONBLOCK : 0));
     }
+    daemon_end_reload(daemon);
     console_wipe_status(daemon->console);
     event_free(daemon->alarm);
     daemon->alarm = NULL;

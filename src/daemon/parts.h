@@ -25,6 +25,7 @@ struct daemon {
     struct engine_config config;
     struct engine *engine;
     struct service *service;
+    struct reload *reload; /* while one is under way */
     struct systemd systemd;
     struct event *signals[SIGNAL_COUNT];
 

@@ -5,6 +5,22 @@
 
 #include <inttypes.h>
 #include <malloc.h>
+#include <stdlib.h>
+
+/* The usual watch file is read within this, and so is in force before the next block or command.
+ * A long one leaves the loop a turn this often. */
+enum { READER_WAIT_MS = 10 };
+
+struct reload {
+    const struct options *options;
+    pthread_t reader;
+    bool reading; /* the reader has the next four */
+    struct item_list items;
+    struct since since;
+    struct error error;
+    bool valid;
+    struct watch_job *job;
+};
 
 static void release_items(struct item_list *items)
 {
@@ -14,13 +30,19 @@ static void release_items(struct item_list *items)
 #endif
 }
 
+static void log_notes(const struct daemon *daemon, const struct item_list *items)
+{
+    for (size_t i = 0; item_list_note(items, i); i++)
+        console_log(daemon->console, LEVEL_WARNING, "%s", item_list_note(items, i));
+}
+
 bool daemon_configure(struct daemon *daemon, struct item_list *items, struct since since,
                       struct error *error)
 {
     engine_set_clock(daemon->engine, moment_now());
     bool configured = engine_configure(daemon->engine, items, since, error);
-    for (size_t i = 0; configured && item_list_note(items, i); i++)
-        console_log(daemon->console, LEVEL_WARNING, "%s", item_list_note(items, i));
+    if (configured)
+        log_notes(daemon, items);
     release_items(items);
     return configured;
 }
@@ -43,30 +65,86 @@ static void reload_receivers(struct daemon *daemon)
     options_clear(&fresh);
 }
 
-static void reload_items(struct daemon *daemon)
+static void *read_items(void *argument)
 {
-    struct item_list items = {0};
-    struct since since;
-    struct error error;
-    if (options_load_items(daemon->options, true, &items, &since, &error) &&
-        daemon_configure(daemon, &items, since, &error)) {
-        struct engine_status status;
-        engine_status(daemon->engine, &status);
-        console_log(daemon->console, LEVEL_INFO, "reloaded: items watched: %zu", status.watches);
-    } else {
-        release_items(&items);
-        console_log(daemon->console, LEVEL_ERROR, "not reloaded, so the old items stay: %s",
-                    error.text);
-    }
+    struct reload *reload = argument;
+    reload->valid =
+        options_load_items(reload->options, true, &reload->items, &reload->since, &reload->error);
+    return NULL;
 }
 
-void daemon_reload(struct daemon *daemon)
+static void begin(struct daemon *daemon)
 {
     char state[64];
-    snprintf(state, sizeof state, "RELOADING=1\nMONOTONIC_USEC=%" PRId64, moment_now().ms * 1000);
+    snprintf(state, sizeof state, "RELOADING=1\nMONOTONIC_USEC=%" PRId64, monotonic_ms() * 1000);
     systemd_tell(&daemon->systemd, state);
     reload_receivers(daemon); /* first, so that a new one hears of what the rest brings */
     service_reopen(daemon->service);
-    reload_items(daemon);
+
+    struct reload *reload = daemon->reload = xcalloc(1, sizeof *reload);
+    reload->options = daemon->options;
+    reload->reading = thread_start(&reload->reader, read_items, reload);
+    if (!reload->reading)
+        error_set(&reload->error, "cannot start a thread");
+}
+
+static bool reader_ends_soon(pthread_t reader)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    const long nanoseconds = until.tv_nsec + READER_WAIT_MS * 1000000L;
+    until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+    return pthread_timedjoin_np(reader, NULL, &until) == 0;
+}
+
+static enum job_state take_items(struct reload *reload, struct engine *engine)
+{
+    if (reload->reading && !reader_ends_soon(reload->reader))
+        return WATCH_MORE;
+    reload->reading = false;
+    if (!reload->valid)
+        return WATCH_FAILED;
+    if (!reload->job)
+        reload->job = engine_configure_begin(engine, &reload->items, reload->since);
+    engine_set_clock(engine, moment_now());
+    return engine_watch_step(reload->job, &reload->error);
+}
+
+bool daemon_reload_some(struct daemon *daemon)
+{
+    if (!daemon->reload && daemon->reload_due) {
+        daemon->reload_due = false;
+        begin(daemon);
+    }
+    struct reload *reload = daemon->reload;
+    if (!reload)
+        return false;
+    const enum job_state state = take_items(reload, daemon->engine);
+    if (state == WATCH_MORE)
+        return true;
+    if (state == WATCH_DONE) {
+        struct engine_status status;
+        engine_status(daemon->engine, &status);
+        log_notes(daemon, &reload->items);
+        console_log(daemon->console, LEVEL_INFO, "reloaded: items watched: %zu", status.watches);
+    } else {
+        console_log(daemon->console, LEVEL_ERROR, "not reloaded, so the old items stay: %s",
+                    reload->error.text);
+    }
+    daemon_end_reload(daemon);
     systemd_tell(&daemon->systemd, "READY=1");
+    return daemon->reload_due;
+}
+
+void daemon_end_reload(struct daemon *daemon)
+{
+    struct reload *reload = daemon->reload;
+    if (!reload)
+        return;
+    if (reload->reading)
+        pthread_join(reload->reader, NULL);
+    engine_watch_end(reload->job);
+    release_items(&reload->items);
+    free(reload);
+    daemon->reload = NULL;
 }

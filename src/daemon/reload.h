@@ -6,5 +6,9 @@
 /* Configures the engine with the items, and clears them. */
 bool daemon_configure(struct daemon *daemon, struct item_list *items, struct since since,
                       struct error *error);
-/* Receivers and items are each replaced whole or not at all. The log says which. */
-void daemon_reload(struct daemon *daemon);
+
+/* Begins a reload if one is due, and works on it for some milliseconds. True while there is more.
+ * Receivers and items are each replaced whole or not at all, and the log says which. */
+bool daemon_reload_some(struct daemon *daemon);
+/* Drops a reload that is under way. */
+void daemon_end_reload(struct daemon *daemon);

@@ -37,10 +37,11 @@ static void run_job(struct workers *workers, struct job *job)
 {
     job->run(job);
     pthread_mutex_lock(&workers->lock);
-    if (!workers->finished.first)
-        eventfd_write(workers->bell, 1);
+    const bool first = !workers->finished.first;
     enqueue(&workers->finished, job);
     pthread_mutex_unlock(&workers->lock);
+    if (first)
+        eventfd_write(workers->bell, 1);
 }
 
 /* NULL when it is time to stop and nothing is left. */
@@ -102,8 +103,8 @@ void workers_start(struct workers *workers, struct job *job)
     }
     pthread_mutex_lock(&workers->lock);
     enqueue(&workers->waiting, job);
-    pthread_cond_signal(&workers->wake);
     pthread_mutex_unlock(&workers->lock);
+    pthread_cond_signal(&workers->wake); /* after the unlock, or the worker wakes only to wait */
 }
 
 struct workers *workers_create(struct event_base *loop,

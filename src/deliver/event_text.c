@@ -116,6 +116,7 @@ static void put_line(struct buf *out, const json_t *event, const json_t *match)
     put_field(out, field_is_true(event, "mined") ? "  by mined tx " : "  by tx ", event, "by");
     if (field_is_true(event, "still_pays"))
         text_put(out, ", which still pays");
+    put_field(out, "  ", event, "reason");
     put_field(out, "  ", event, "code");
     put_field(out, ": ", event, "message");
     buf_put_u8(out, '\n');

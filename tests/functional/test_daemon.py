@@ -174,6 +174,67 @@ class Folder(Paid):
         self.assertEqual(self.once(self.server, SHOP.address).txids(), [later.txid])
 
 
+class CheckConfig(Paid):
+    def test_it_gives_the_verdict_of_a_start_and_touches_nothing(self):
+        items = self.file("items", [SHOP.address])
+        good = ("--watch-file", items, "--events-file", self.dir / "log", "--keep-filters",
+                "--hook", f"touch {self.dir}/ran", "--webhook", "http://127.0.0.1:1/")
+        for *args, status, said in (
+                (0, "valid; items: 1, receivers: 2"),
+                ("--webhook-secret-file", items, 2, "whsec_"),
+                ("--watch-file", self.dir / "absent", 2, "absent"),
+                ("--restore", self.dir / "absent", 2, "absent"),
+                ("--source", "bloom", "prefix:6f6d6e69", 2, "cannot see")):
+            with self.subTest(args=args):
+                daemon = self.start(self.server, "--check-config", *good, *args)
+                self.assertEqual((daemon.finish(), daemon.lines), (status, []))
+                self.assertIn(said, daemon.stderr)
+        self.assertEqual((list(self.dir.iterdir()), self.server.connections), ([items], 0))
+
+    def test_it_works_beside_a_running_daemon(self):
+        daemon = self.live(self.server, MARK.address)
+        self.assertEqual(self.start(self.server, "--check-config").finish(), 0)
+        self.mark(self.blocks, daemon)
+
+    def test_the_sample_holds_only_known_keys(self):
+        sample = (ROOT / "contrib/spvd.conf").read_text()
+        self.assertEqual(self.start([], "--check-config", "--conf", ROOT / "contrib/spvd.conf")
+                         .finish(), 0)
+        keys = set(re.findall(r"(?m)^#([a-z-]+) = ", sample)) - {"secret-file"}
+        shown = self.spawn([BUILD / "spvd", "--help"])
+        shown.finish()
+        self.assertLessEqual(keys, set(re.findall(r"(?m)^  --([a-z-]+)", "".join(shown.lines))))
+
+
+class Restore(Paid):
+    def setUp(self):
+        super().setUp()
+        self.once(self.server, SHOP.address)
+        self.backup = self.datadir / "regtest/spvd.db"
+
+    def test_it_goes_on_from_the_backup_read_from_a_file_or_stdin(self):
+        self.blocks.mine(later := self.blocks.pay(SHOP.script))
+        with self.backup.open("rb") as backup:
+            for name in (self.backup, "-"):
+                self.new_datadir()
+                daemon = self.once(self.server, "--restore", name, SHOP.address, stdin=backup)
+                self.assertEqual(daemon.txids(), [later.txid])
+
+    def test_a_folder_that_has_a_database_is_refused(self):
+        before = self.backup.read_bytes()
+        refused = self.once(self.server, "--restore", self.backup, SHOP.address, status=2)
+        self.assertIn("a database already", refused.stderr)
+        self.assertEqual(self.backup.read_bytes(), before)
+
+    def test_a_bad_backup_leaves_no_database(self):
+        whole, bad = self.backup.read_bytes(), self.dir / "bad"
+        self.new_datadir()
+        for content in (b"", b"some text", whole[:len(whole) // 2]):
+            bad.write_bytes(content)
+            self.once(self.server, "--restore", bad, SHOP.address, status=2)
+            self.assertEqual(list(self.datadir.glob("*/spvd.db*")), [])
+
+
 class Signals(Paid):
     def test_sigint_stops_a_daemon_without_items(self):
         daemon = self.live(self.server)
@@ -196,6 +257,16 @@ class Signals(Paid):
         self.file("items", [SHOP.address])
         daemon.process.send_signal(signal.SIGHUP)
         daemon.wait("confirmed", self.paid)
+
+    def test_sighup_takes_a_long_file_in_slices_and_then_the_next_sighup(self):
+        daemon = self.live(self.server, "--watch-file", self.file("items", [MARK.address]))
+        self.file("items", [f"txid:{number:064x}" for number in range(1, 20_000)])
+        daemon.process.send_signal(signal.SIGHUP)
+        daemon.wait_until(lambda: "reloaded: receivers" in daemon.stderr, "the reload")
+        self.file("next", [SHOP.address, MARK.address]).rename(self.dir / "items")
+        daemon.process.send_signal(signal.SIGHUP)
+        daemon.wait("confirmed", self.paid)
+        self.wait_status(daemon, watches=2)
 
     def test_sighup_takes_off_the_last_item_only_if_that_is_meant(self):
         daemon = self.live(self.server, "--watch-file", self.file("items", [MARK.address]))
@@ -249,7 +320,7 @@ class Names(Paid):
 
     def test_a_failing_proxy_is_named_and_never_bypassed(self):
         for proxy in (f"127.0.0.1:{free_port()}", self.own(Socks()).endpoint):
-            daemon = self.once(self.server, "--proxy", proxy, "--timeout", 2, SHOP.address,
+            daemon = self.once(self.server, "--proxy", proxy, "--timeout", 1, SHOP.address,
                                status=1)
             self.assertIn(f"proxy {proxy}", daemon.stderr)
         self.assertEqual(self.server.connections, 0)
@@ -288,7 +359,7 @@ class Names(Paid):
 class Terminal(Paid):
     def test_the_progress_bar_leaves_event_lines_whole(self):
         def slowly(message):
-            time.sleep(0.01 if message.command == "merkleblock" else 0)
+            time.sleep(0.005 if message.command == "merkleblock" else 0)
             return [message]
 
         for _ in range(4):
@@ -305,7 +376,7 @@ class Terminal(Paid):
             while data := reader.read(1 << 16):
                 output += data
         self.assertEqual(daemon.finish(), 0)
-        self.assertRegex(output.decode(), r"\rscanning \[#+-+\] +\d+% .* [\d.]+/s +[\d:]+ left")
+        self.assertRegex(output.decode(), r"\rscanning \[#+-+\] +\d+% .*B left at .*B/s +[\d:]+")
         *lines, last = [line.split("\r\x1b[K")[-1] for line in output.decode().split("\r\n")]
         self.assertEqual(([line for line in lines if "\r" in line], last), ([], ""))
         self.assertEqual(sum(" confirmed " in line for line in lines), 5)

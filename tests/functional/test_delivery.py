@@ -8,45 +8,10 @@ import signal
 import ssl
 import subprocess
 
-from harness import MARK, SHOP, Case, free_port, wait_for
-from receivers import NASTY_LABEL, UNPRINTABLE, Receiver, Socks, on_terminal, signature, whsec
+from harness import MARK, SHOP, free_port, wait_for
+from receivers import (NASTY_LABEL, UNPRINTABLE, Delivering, Receiver, Socks, events_in,
+                       on_terminal, signature, whsec)
 from testpeer import op_return
-
-
-def events_in(*paths):
-    text = "".join(path.read_text() for path in paths if path.exists())
-    return [json.loads(line) for line in text.split("\n")[:-1]]
-
-
-class Delivering(Case):
-    def setUp(self):
-        super().setUp()
-        self.blocks = self.chain()
-        self.server = self.peer(self.blocks)
-
-    def pay(self, count=1):
-        self.blocks.mine(*(self.blocks.pay(SHOP.script) for _ in range(count)))
-
-    def bulky(self):
-        """Arguments for a history that is many times the size of a pipe."""
-        self.pay(100)
-        return "--watch-file", self.file("items", [f"{SHOP.address} # {'x' * 4000}", MARK.address])
-
-    def wait_delivery(self, daemon, name, holds):
-        def shown():
-            status = json.loads(self.run_cli("status").stdout or "{}")
-            rows = [row for row in status.get("deliveries", []) if row["name"] == name]
-            return rows and status["synced"] and holds(rows[0]) and rows[0]
-        return daemon.wait_until(shown, f"the state of {name}")
-
-    def wait_delivered(self, daemon, name):
-        self.wait_delivery(daemon, name, lambda row: row["backlog"] == 0)
-
-    def wait_error(self, daemon, name):
-        return self.wait_delivery(daemon, name, lambda row: "error" in row)["error"]
-
-    def assert_whole_log(self, events, last):
-        self.assertEqual([event["id"] for event in events], list(range(1, last["id"] + 1)))
 
 
 class Stdout(Delivering):

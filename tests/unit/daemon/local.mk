@@ -1,5 +1,5 @@
-check_PROGRAMS += test-settings test-socks test-links test-workers test-progress
-TESTS += test-settings test-socks test-links test-workers test-progress
+check_PROGRAMS += test-settings test-socks test-links test-workers test-progress test-args
+TESTS += test-settings test-socks test-links test-workers test-progress test-args
 test_settings_SOURCES = %D%/settings_test.c
 test_settings_LDADD = $(UNIT) $(DAEMON)
 test_socks_SOURCES = %D%/socks_test.c
@@ -10,3 +10,5 @@ test_workers_SOURCES = %D%/workers_test.c
 test_workers_LDADD = $(UNIT) $(DAEMON)
 test_progress_SOURCES = %D%/progress_test.c
 test_progress_LDADD = $(UNIT) $(DAEMON)
+test_args_SOURCES = %D%/args_test.c
+test_args_LDADD = $(UNIT) $(ARGS)

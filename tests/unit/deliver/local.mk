@@ -1,12 +1,10 @@
-check_PROGRAMS += test-signature
-TESTS += test-signature
+check_PROGRAMS += test-signature test-delivery test-show test-sentence
+TESTS += test-signature test-delivery test-show test-sentence
 test_signature_SOURCES = %D%/signature_test.c
 test_signature_LDADD = $(UNIT) $(DELIVER)
-check_PROGRAMS += test-delivery
-TESTS += test-delivery
 test_delivery_SOURCES = %D%/delivery_test.c %D%/stage.c %D%/stage.h
 test_delivery_LDADD = $(UNIT) $(DELIVER)
-check_PROGRAMS += test-show
-TESTS += test-show
 test_show_SOURCES = %D%/show_test.c
 test_show_LDADD = $(UNIT) $(DELIVER)
+test_sentence_SOURCES = %D%/sentence_test.c
+test_sentence_LDADD = $(UNIT) $(DELIVER)

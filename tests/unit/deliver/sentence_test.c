@@ -1,0 +1,124 @@
+#include "../../../src/deliver/alert_text.h"
+#include "spv/base/alloc.h"
+#include "spv/deliver/event_text.h"
+#include "unit/unit.h"
+
+#include <stdlib.h>
+
+#define ADDRESS "bc1qw508d6qejxtdg4y5r3zarvary0c5xw7kv8f3t4"
+#define TXID "4a5e1e4baab89f3a32518a88c31bc87f618f76673e2cc77ab2127b7afdeda33b"
+#define COIN(kind, n, sats, more) \
+    "{'kind':'" kind "','outpoint':'" TXID ":" #n "','address':'" ADDRESS "','sats':" #sats more "}"
+#define TX(event, matches) "{'event':'" event "','txid':'" TXID "','matches':[" matches "]}"
+#define LABELLED(label) TX("settled", COIN("receive", 0, 1, ",'label':'" label "'"))
+#define ONE_SAT ": a payment of 0.00000001 BTC is settled."
+#define INVOICE(state, flags, paid)                                                              \
+    "{'event':'invoice','invoice':'9f2c','address':'" ADDRESS "','order':'1042','label':'Mugs'," \
+    "'state':'" state "','flags':[" flags "],'sats':5000,'paid':" #paid "}"
+
+/* The caller frees it. */
+static char *with_quotes(const char *json)
+{
+    char *text = xstrdup(json);
+    for (char *at = text; (at = strchr(at, '\''));)
+        *at = '"';
+    return text;
+}
+
+static const struct {
+    const char *event;
+    bool usual;
+    const char *text;
+} ALERTS[] = {
+    {TX("seen",
+        COIN("receive", 0, 5000, ",'label':'Till'") "," COIN("receive", 1, 1, ",'label':'Till'")),
+     true, "Till: a payment of 0.00005001 BTC is seen, but not yet in a block."},
+    {TX("confirmed",
+        COIN("receive", 0, 5, ",'order':'7'") "," COIN("receive", 1, 6, ",'label':'Tea'")),
+     false,
+     "Order 7 (0.00000005 BTC); Tea (0.00000006 BTC): a payment of 0.00000011 BTC is confirmed."},
+    {TX("settled", COIN("receive", 0, 1, ",'label':'Till'") "," COIN("receive", 0, 1, "")), true,
+     "Till" ONE_SAT},
+    {TX("confirmed",
+        COIN("spend", 0, 900, ",'label':'Safe'") "," COIN("receive", 1, 200, ",'label':'Safe'")),
+     true, "Safe: a spend of 0.00000700 BTC is confirmed."},
+    {TX("settled", "{'kind':'spend','outpoint':'" TXID ":0'}"), true, "a spend is settled."},
+    {TX("reorged", "{'kind':'txid','watch':'txid:" TXID "'}"), false,
+     "a watched transaction is reorged."},
+    {INVOICE("settled", "", 5000), true,
+     "Mugs, order 1042: an invoice for 0.00005000 BTC is settled, with 0.00005000 BTC paid."},
+    {INVOICE("expired", "'partial','late'", 20), true,
+     "Mugs, order 1042: an invoice for 0.00005000 BTC is expired, with 0.00000020 BTC paid; a "
+     "payment came late."},
+    {INVOICE("processing", "'over'", 6000), false,
+     "Mugs, order 1042: an invoice for 0.00005000 BTC is processing, with 0.00006000 BTC paid."},
+    {"{'event':'synced','height':9,'block':'" TXID "'}", false,
+     "The scan has caught up, at block 9."},
+    {"{'event':'warning','code':'c','message':'" ADDRESS " and txid:" TXID ": late'}", true,
+     "Warning, c: [hidden] and txid:[hidden]: late."},
+    {LABELLED("for_" ADDRESS "/2"), true, "for_[hidden]/2" ONE_SAT},
+    {LABELLED("1111111111111111111114oLvT2 BC1SW50QGDZ25J"), true, "[hidden] [hidden]" ONE_SAT},
+    {LABELLED("\\u5e97\\u001b[2J\\n"), true, "店\\x1b[2J\\x0a" ONE_SAT},
+};
+
+START_TEST(an_alert_is_one_discreet_sentence)
+{
+    char *json = with_quotes(ALERTS[_i].event);
+    json_t *event = json_loads(json, 0, NULL);
+    char *text = alert_text(event);
+    ck_assert_str_eq(text, ALERTS[_i].text);
+    ck_assert_int_eq(alert_is_usual(event), ALERTS[_i].usual);
+    free(text);
+    json_decref(event);
+    free(json);
+}
+END_TEST
+
+START_TEST(many_long_labels_stay_short)
+{
+    json_t *matches = json_array();
+    for (int i = 0; i < 1000; i++) {
+        char *label = xformat("%d%4000s", i, "");
+        json_array_append_new(matches, json_pack("{ss ss so si}", "kind", "receive", "label", label,
+                                                 "outpoint", json_sprintf(":%d", i), "sats", 1));
+        free(label);
+    }
+    json_t *event = json_pack("{ss so}", "event", "settled", "matches", matches);
+    char *text = alert_text(event);
+    ck_assert_uint_lt(strlen(text), 500);
+    ck_assert_ptr_nonnull(strstr(text, " and 997 more: a payment of 0.00001000 BTC"));
+    free(text);
+    json_decref(event);
+}
+END_TEST
+
+static const char *const LINES[][2] = {
+    {INVOICE("open", "'partial'", 20),
+     "  invoice    open, partial  0.00000020 of 0.00005000 BTC to " ADDRESS
+     " (Mugs, order 1042)  invoice 9f2c\n"},
+    {TX("seen", COIN("receive", 0, 1, ",'order':'7'")),
+     "  seen       +0.00000001 BTC to " ADDRESS " (order 7)  tx " TXID "\n"},
+    {"{'event':'replaced','by':'b','mined':true,'still_pays':true}",
+     "  replaced   by mined tx b, which still pays\n"},
+    {"{'event':'expired','txid':'a','reason':'orphaned'}", "  expired    tx a  orphaned\n"},
+};
+
+START_TEST(a_terminal_gets_the_whole_story)
+{
+    char *json = with_quotes(LINES[_i][0]);
+    struct buf line = {0};
+    event_put(&line, json, STYLE_TEXT);
+    buf_put_u8(&line, 0);
+    ck_assert_str_eq((const char *)line.data, LINES[_i][1]);
+    buf_clear(&line);
+    free(json);
+}
+END_TEST
+
+void add_cases(Suite *suite)
+{
+    TCase *tests = new_case(suite, "sentences");
+    tcase_add_loop_test(tests, an_alert_is_one_discreet_sentence, 0, COUNT_OF(ALERTS));
+    tcase_add_test(tests, many_long_labels_stay_short);
+    tcase_add_loop_test(tests, a_terminal_gets_the_whole_story, 0, COUNT_OF(LINES));
+}
