@@ -1,5 +1,6 @@
 #include "spv/daemon/console.h"
 
+#include "spv/base/show.h"
 #include "spv/import/secret.h"
 #include "spv/import/since.h"
 
@@ -49,17 +50,13 @@ void console_init(struct console *console, enum log_level level)
     };
 }
 
-/* The last guard against a secret, or a control character in ASCII or in UTF-8. */
+/* The last guard against a secret, or a character that could steer a terminal. */
 static struct error printable(const char *text)
 {
     struct error line;
-    error_set(&line, "%s", secret_free(text, &line) ? text : echo_of(text).text);
-    for (unsigned char *at = (unsigned char *)line.text; *at; at++) {
-        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
-            at[0] = at[1] = '?';
-        else if (at[0] < ' ' || at[0] == 0x7f)
-            at[0] = '?';
-    }
+    char *harmless = text_harmless(secret_free(text, &line) ? text : echo_of(text).text);
+    error_set(&line, "%s", harmless);
+    free(harmless);
     return line;
 }
 

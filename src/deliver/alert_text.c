@@ -3,7 +3,6 @@
 #include "fields.h"
 #include "spv/base/show.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 enum {
@@ -34,44 +33,49 @@ static bool is_late(const json_t *invoice)
     return false;
 }
 
-bool alert_is_usual(const json_t *event)
+static bool is_usual(const json_t *event)
 {
     if (field_is(event, "event", "invoice"))
         return field_is(event, "state", "settled") || is_late(event);
     /* A spend may be a theft, and may come in a block without having been seen. */
     if (field_is(event, "event", "confirmed"))
         return has_match(event, "spend");
-    return field_is(event, "event", "seen") || field_is(event, "event", "settled") ||
-           field_is(event, "event", "warning");
+    return text_is_among(text_of(field_text(event, "event")), " seen settled warning ");
 }
 
-static bool could_identify(const char *word, size_t length)
+bool alert_is_usual(const char *json)
 {
-    for (size_t i = 0; i + SHORTEST_BECH32 <= length; i++)
-        if (!strncasecmp(word + i, "bc1", 3) || !strncasecmp(word + i, "tb1", 3) ||
-            !strncasecmp(word + i, "bcrt1", 5))
+    json_t *event = json_loads(json, 0, NULL);
+    const bool usual = is_usual(event);
+    json_decref(event);
+    return usual;
+}
+
+static bool could_identify(struct text word)
+{
+    for (size_t i = 0; i + SHORTEST_BECH32 <= word.size; i++) {
+        const struct text rest = text_from(word, i);
+        if (text_starts(rest, "bc1") || text_starts(rest, "tb1") || text_starts(rest, "bcrt1"))
             return true;
-    return length >= SHORTEST_ADDRESS;
+    }
+    return word.size >= SHORTEST_ADDRESS;
 }
 
 /* Appends about `most` bytes of a user's text, less the words that could be an address or hash. */
 static void put_discreetly(struct buf *out, const char *text, size_t most)
 {
     const size_t end = out->size + most;
-    struct span rest = span_of_text(text);
+    struct text rest = text_of(text);
     while (rest.size && out->size < end) {
-        const uint8_t *start = rest.data;
-        size_t length = 0;
-        while (isalnum(start[length]))
-            length++;
-        if (length)
-            rest = span_of(start + length, rest.size - length);
+        const struct text word = text_alnum_run(rest);
+        if (word.size)
+            rest = text_from(rest, word.size);
         else
-            text_next_character(&rest);
-        if (could_identify((const char *)start, length))
+            text_cut_character(&rest);
+        if (could_identify(word))
             text_put(out, "[hidden]");
         else
-            text_put_harmless(out, span_of(start, (size_t)(rest.data - start)));
+            text_put_harmless(out, span_of(word.at, (size_t)(rest.at - word.at)));
     }
     if (rest.size)
         text_put(out, "...");
@@ -156,13 +160,14 @@ static void put_transaction(struct buf *out, const json_t *event)
     const bool spend = has_match(event, "spend"), payment = !spend && has_match(event, "receive");
     put_titles(out, sums.by_title, payment);
     json_decref(sums.by_title);
+    text_put(out, "%s ", out->size ? "a" : "A");
     if (sums.spends_unknown)
-        text_put(out, "a spend");
+        text_put(out, "spend");
     else if (spend || payment)
-        text_put(out, "a %s of %s BTC", spend && sums.net <= 0 ? "spend" : "payment",
+        text_put(out, "%s of %s BTC", spend && sums.net <= 0 ? "spend" : "payment",
                  amount_show(llabs(sums.net)).text);
     else
-        text_put(out, "a watched transaction");
+        text_put(out, "watched transaction");
     text_put(out, " is %s", field_text(event, "event"));
     if (field_is(event, "event", "seen"))
         text_put(out, ", but not yet in a block");
@@ -173,15 +178,16 @@ static void put_transaction(struct buf *out, const json_t *event)
 static void put_invoice(struct buf *out, const json_t *invoice)
 {
     char *title = title_of(invoice);
-    text_put(out, "%s%san invoice for %s BTC is %s, with %s BTC paid%s", title, *title ? ": " : "",
-             amount_show(field_number(invoice, "sats")).text, field_text(invoice, "state"),
-             amount_show(field_number(invoice, "paid")).text,
+    text_put(out, "%s%s invoice for %s BTC is %s, with %s BTC paid%s", title,
+             *title ? ": an" : "An", amount_show(field_number(invoice, "sats")).text,
+             field_text(invoice, "state"), amount_show(field_number(invoice, "paid")).text,
              is_late(invoice) ? "; a payment came late" : "");
     free(title);
 }
 
-char *alert_text(const json_t *event)
+char *alert_text(const char *json)
 {
+    json_t *event = json_loads(json, 0, NULL);
     struct buf out = {0};
     if (field_is(event, "event", "warning")) {
         text_put(&out, "Warning, %s: ", field_text(event, "code"));
@@ -196,6 +202,7 @@ char *alert_text(const json_t *event)
     } else {
         put_transaction(&out, event);
     }
+    json_decref(event);
     buf_put(&out, ".", sizeof ".");
     return (char *)out.data;
 }

@@ -1,6 +1,7 @@
 #include "spv/deliver/apprise.h"
 
-#include <ctype.h>
+#include "spv/base/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -24,10 +25,8 @@ static bool is_installed(void)
 
 bool apprise_check(const char *url, struct error *error)
 {
-    const char *after_scheme = url;
-    while (isalnum((unsigned char)*after_scheme))
-        after_scheme++;
-    if (after_scheme == url || strncmp(after_scheme, "://", 3) != 0)
+    const size_t scheme = text_alnum_run(text_of(url)).size;
+    if (!scheme || strncmp(url + scheme, "://", 3) != 0)
         return FAIL(error, "expected an Apprise URL, such as ntfys://my-topic");
     return is_installed() || FAIL(error, "alerts need the program " PROGRAM ", which is not in "
                                          "PATH: sudo apt install " PROGRAM);

@@ -1,7 +1,6 @@
 #include "spv/deliver/context.h"
 
 #include "spv/base/hex.h"
-#include "spv/base/show.h"
 
 #include <signal.h>
 #include <stdarg.h>
@@ -17,10 +16,7 @@ void context_log(const struct context *context, enum log_level level, const char
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-
-    char *harmless = text_harmless(text);
-    context->host.log(context->host.context, level, harmless);
-    free(harmless);
+    context->host.log(context->host.context, level, text);
 }
 
 struct engine *context_engine(const struct context *context)

@@ -8,17 +8,17 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* How much of the log is passed over before the loop gets a turn: a millisecond or two. */
-enum { UNWANTED_BYTES_PER_TURN = 64 << 10 };
+/* How many events are passed over before the loop gets a turn: a millisecond or a few. */
+enum { UNWANTED_PER_TURN = 256 };
 
-static bool is_wanted(const struct receiver_config *config, const json_t *event)
+static bool is_wanted(const struct receiver_config *config, const char *json)
 {
     const bool alert = config->kind == RECEIVER_ALERT;
-    if (alert && field_is_true(event, "historical"))
+    if (alert && strstr(json, "\"historical\":true"))
         return false;
     if (config->notify)
-        return notify_includes(config->notify, field_text(event, "event"));
-    return !alert || alert_is_usual(event);
+        return notify_includes(config->notify, member_text(json, MEMBER("event")));
+    return !alert || alert_is_usual(json);
 }
 
 static void send_next_wanted(struct delivery *delivery)
@@ -26,25 +26,18 @@ static void send_next_wanted(struct delivery *delivery)
     struct courier *courier = (struct courier *)delivery;
     struct store *store = delivery->context->store;
     bool wanted = false;
-    for (size_t passed = 0;
-         !wanted && passed < UNWANTED_BYTES_PER_TURN && delivery_backlog(delivery) > 0;) {
-        const int64_t id = delivery->place.position + 1;
+    for (int i = 0; !wanted && i < UNWANTED_PER_TURN && delivery_backlog(delivery) > 0; i++) {
+        const int64_t id = courier->sending = delivery->place.position + 1;
         char *json = store_event(store, id);
-        json_t *event = json ? json_loads(json, JSON_ALLOW_NUL, NULL) : NULL;
-        if (!event) {
-            free(json);
+        if (!json) {
             delivery_fail(delivery, "it cannot be read from the database");
             return;
         }
-        wanted = !store_take_skip(store, delivery->key, id) && is_wanted(courier->config, event);
-        if (wanted) {
-            courier->sending = id;
-            sender_start(courier->sender, courier->config, field_text(event, "uid"), json, event);
-        } else {
+        wanted = !store_take_skip(store, delivery->key, id) && is_wanted(courier->config, json);
+        if (wanted)
+            sender_start(courier->sender, courier->config, json);
+        else
             delivery_move(delivery, id);
-        }
-        passed += strlen(json);
-        json_decref(event);
         free(json);
     }
     delivery_save(delivery);

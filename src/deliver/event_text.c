@@ -50,21 +50,12 @@ static void put_payment(struct buf *out, const json_t *match, bool received)
         put_field(out, lead, match, received ? "watch" : "outpoint");
 }
 
-static bool reads_as_text(struct span bytes)
-{
-    while (bytes.size) {
-        int32_t character = text_next_character(&bytes);
-        if (character <= 0)
-            return false;
-    }
-    return true;
-}
-
 static void put_data(struct buf *out, const json_t *match)
 {
     const char *hex = field_text(match, "data");
     struct buf bytes = {0};
-    if (hex_read(hex, strlen(hex), &bytes) && reads_as_text(buf_span(&bytes))) {
+    if (hex_read(hex, strlen(hex), &bytes) &&
+        text_valid_size((struct text){(const char *)bytes.data, bytes.size}) == bytes.size) {
         text_put(out, "data \"");
         text_put_harmless(out, buf_span(&bytes));
         text_put(out, "\"");

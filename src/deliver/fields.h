@@ -1,10 +1,20 @@
-/* Reading a parsed event. An absent field, or object, is empty. */
+/* Reading an event. An absent field, or object, is empty. */
 #pragma once
 
+#include "spv/base/text.h"
+
 #include <jansson.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+
+/* How a string member begins in a stored event, which has no spaces. */
+#define MEMBER(key) "\"" key "\":\""
+
+/* The first such member's value, which must need no escapes. Parsing would cost more than sending.
+ * No user's text can pass for a member, since its quotes are escaped. */
+static inline struct text member_text(const char *json, const char *member)
+{
+    const char *found = strstr(json, member), *value = found ? found + strlen(member) : "";
+    return (struct text){value, strcspn(value, "\"")};
+}
 
 static inline const char *field_text(const json_t *object, const char *key)
 {

@@ -7,22 +7,22 @@
 
 #define EVERY_EVENT UINT32_MAX
 
-static uint32_t bit_of(const char *name)
+static uint32_t bit_of(struct text name)
 {
     static const char *const names[] = {"seen",    "confirmed", "settled", "reorged", "replaced",
                                         "expired", "invoice",   "synced",  "warning"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcasecmp(name, names[i]) == 0)
+        if (text_is(name, names[i]))
             return 1U << i;
-    return strcasecmp(name, "all") == 0 ? EVERY_EVENT : 0;
+    return text_is(name, "all") ? EVERY_EVENT : 0;
 }
 
 bool notify_parse(const char *list, uint32_t *set, struct error *error)
 {
     char *words = xstrdup(list), *rest = NULL;
     const char *word = strtok_r(words, ", \t", &rest);
-    for (*set = 0; word && bit_of(word); word = strtok_r(NULL, ", \t", &rest))
-        *set |= bit_of(word);
+    for (*set = 0; word && bit_of(text_of(word)); word = strtok_r(NULL, ", \t", &rest))
+        *set |= bit_of(text_of(word));
 
     bool valid = *set && !word;
     if (!valid)
@@ -34,7 +34,7 @@ bool notify_parse(const char *list, uint32_t *set, struct error *error)
     return valid;
 }
 
-bool notify_includes(uint32_t set, const char *name)
+bool notify_includes(uint32_t set, struct text name)
 {
     return set == EVERY_EVENT || (set & bit_of(name));
 }

@@ -1,9 +1,9 @@
 #include "spv/deliver/receiver_config.h"
 
+#include "spv/base/text.h"
 #include "spv/deliver/apprise.h"
 #include "webhook.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -27,7 +27,7 @@ const char *receiver_kind_name(enum receiver_kind kind)
 bool receiver_name_check(const char *name, struct error *error)
 {
     size_t length = 0;
-    while (isalnum((unsigned char)name[length]) || (name[length] && strchr("._-", name[length])))
+    while (is_alnum(name[length]) || is_one_of(name[length], "._-"))
         length++;
     if (length == 0 || length > MAX_RECEIVER_NAME || name[length])
         return FAIL(error, "a receiver's name is 1 to %d letters, digits and any of . _ -",

@@ -1,6 +1,7 @@
 #include "sender.h"
 
 #include "alert_text.h"
+#include "fields.h"
 #include "spv/deliver/apprise.h"
 #include "spv/deliver/context.h"
 #include "webhook.h"
@@ -9,6 +10,7 @@
 
 /* The upper end of what Standard Webhooks advises, and ample for a script. */
 enum { ATTEMPT_SECONDS = 30 };
+enum { TEST_ID_BYTES = 12 };
 
 struct sender {
     struct event_base *loop;
@@ -60,30 +62,46 @@ static bool start_hook(struct sender *sender, char *command, const char *json, s
     return sender->child;
 }
 
-static bool start_alert(struct sender *sender, const char *url, const json_t *event,
+static bool start_alert(struct sender *sender, const char *url, const char *json,
                         struct error *error)
 {
-    char *text = alert_text(event);
+    char *text = alert_text(json);
     sender->child = apprise_start(sender->children, url, text, on_apprise_ended, sender, error);
     free(text);
     return sender->child;
 }
 
-static bool start_post(struct sender *sender, const struct receiver_config *config, const char *uid,
-                       json_t *event, struct error *error)
+static char *without_raw(const char *json)
+{
+    const char *member = strstr(json, "," MEMBER("raw"));
+    if (!member)
+        return xstrdup(json);
+    const struct text raw = member_text(member, MEMBER("raw"));
+    return xformat("%.*s%s", (int)(member - json), json,
+                   raw.at + raw.size + (raw.at[raw.size] != 0));
+}
+
+/* A test is outside the log, and so has no uid. */
+static char *webhook_id_of(const char *json)
+{
+    const struct text uid = member_text(json, MEMBER("uid"));
+    return uid.size ? xformat("%.*s", (int)uid.size, uid.at) : random_hex(TEST_ID_BYTES);
+}
+
+static bool start_post(struct sender *sender, const struct receiver_config *config,
+                       const char *json, struct error *error)
 {
     if (!sender->webhook)
         sender->webhook = webhook_create(sender->loop, finish, sender);
-    json_object_del(event, "raw");
-    char *body = json_dumps(event, JSON_COMPACT);
-    const struct post post = {config->target, &config->proxy, &config->secrets, uid, body};
+    char *id = webhook_id_of(json), *body = without_raw(json);
+    const struct post post = {config->target, &config->proxy, &config->secrets, id, body};
     const bool started = webhook_start(sender->webhook, &post, error);
+    free(id);
     free(body);
     return started;
 }
 
-void sender_start(struct sender *sender, const struct receiver_config *config, const char *uid,
-                  const char *json, json_t *event)
+void sender_start(struct sender *sender, const struct receiver_config *config, const char *json)
 {
     struct error *overdue = &sender->overdue;
     bool started = false;
@@ -94,10 +112,10 @@ void sender_start(struct sender *sender, const struct receiver_config *config, c
         started = start_hook(sender, config->target, json, overdue);
         break;
     case RECEIVER_WEBHOOK:
-        started = start_post(sender, config, uid, event, overdue);
+        started = start_post(sender, config, json, overdue);
         break;
     case RECEIVER_ALERT:
-        started = start_alert(sender, config->target, event, overdue);
+        started = start_alert(sender, config->target, json, overdue);
         break;
     }
     timer_set(sender->deadline, started ? ATTEMPT_SECONDS * 1000L : 0);

@@ -4,8 +4,6 @@
 #include "spv/deliver/children.h"
 #include "spv/deliver/receiver_config.h"
 
-#include <jansson.h>
-
 struct sender;
 
 /* `failure` is NULL if the event arrived. The sender may be destroyed from here. */
@@ -14,9 +12,7 @@ typedef void sender_done(void *argument, const char *failure);
 struct sender *sender_create(struct event_base *loop, struct children *children, sender_done *done,
                              void *argument);
 void sender_destroy(struct sender *sender);
-/* Ends in `done`, from the loop, unless it is cancelled. `event` is `json` parsed, and may be
- * changed. Nothing is borrowed. */
-void sender_start(struct sender *sender, const struct receiver_config *config, const char *uid,
-                  const char *json, json_t *event);
+/* Ends in `done`, from the loop, unless it is cancelled. Nothing is borrowed. */
+void sender_start(struct sender *sender, const struct receiver_config *config, const char *json);
 /* Does nothing if it is idle. */
 void sender_cancel(struct sender *sender);

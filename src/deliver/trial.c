@@ -2,11 +2,8 @@
 
 #include "sender.h"
 #include "spv/base/show.h"
-#include "spv/deliver/context.h"
 
 #include <stdlib.h>
-
-enum { TEST_ID_BYTES = 12 };
 
 struct attempt {
     struct trial *trial;
@@ -61,17 +58,10 @@ static void on_sent(void *argument, const char *failure)
 
 void trial_add(struct trial *trial, const struct receiver_config *config)
 {
-    static const char json[] = "{\"event\":\"test\"}";
     struct attempt *attempt = xmalloc(sizeof *attempt);
     *attempt =
         (struct attempt){trial, sender_create(trial->loop, trial->children, on_sent, attempt),
                          .name = xstrdup(config->name)};
     ARRAY_PUSH(&trial->attempts, attempt);
-
-    char *random = random_hex(TEST_ID_BYTES), *uid = xformat("test-%s", random);
-    json_t *event = json_loads(json, 0, NULL);
-    sender_start(attempt->sender, config, uid, json, event);
-    json_decref(event);
-    free(uid);
-    free(random);
+    sender_start(attempt->sender, config, "{\"event\":\"test\"}");
 }

@@ -207,11 +207,12 @@ class Hooks(Delivering):
 class Webhooks(Delivering):
     def test_a_retry_has_the_same_id_and_is_signed(self):
         self.pay()
+        items = self.file("items", [f'{SHOP.address} # ","raw":"00","uid":"1'])
         key, statuses = os.urandom(32), iter([302])
         receiver = self.own(Receiver(lambda _: next(statuses, 200)))
         secret = self.file("secret", [f"{whsec(key)}\r"])
         daemon = self.once(self.server, "--webhook", receiver.url, "--webhook-secret-file", secret,
-                           SHOP.address)
+                           "--watch-file", items)
         self.assertEqual(receiver.events(), [{name: value for name, value in event.items()
                                               if name != "raw"} for event in daemon.events])
         self.assertEqual(len(receiver.posts), len(daemon.events) + 1)

@@ -254,11 +254,11 @@ class Alerts(Configured):
         daemon.wait("confirmed", swept)
         for name in ("usual", "chosen"):
             self.wait_delivered(daemon, name)
-        spend = "a spend of 0.00090000 BTC is confirmed."
+        spend = "A spend of 0.00090000 BTC is confirmed."
         self.assertCountEqual((self.dir / "usual").read_text().splitlines(),
-                              ["a payment of 0.00005000 BTC is settled.", spend])
+                              ["A payment of 0.00005000 BTC is settled.", spend])
         self.assertEqual((self.dir / "chosen").read_text().splitlines(),
-                         ["a payment of 0.00005000 BTC is confirmed.", spend])
+                         ["A payment of 0.00005000 BTC is confirmed.", spend])
 
     def test_the_url_is_in_no_log_and_no_arguments(self):
         env = self.fake_apprise(f'echo "$@" >{self.dir}/words; env; env >&2; exit 1')

@@ -12,7 +12,7 @@ struct console {
 };
 
 void console_init(struct console *console, enum log_level level);
-/* Control characters are replaced. A reader that has stopped costs lines, not time. */
+/* Control characters are spelt out. A reader that has stopped costs lines, not time. */
 PRINTF_LIKE(3, 4)
 void console_log(struct console *console, enum log_level level, const char *format, ...);
 /* The reason for a failing exit. */

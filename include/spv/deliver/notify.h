@@ -2,9 +2,8 @@
 #pragma once
 
 #include "spv/base/error.h"
-
-#include <stdint.h>
+#include "spv/base/text.h"
 
 /* Names, or "all", separated by commas. The set is never empty. */
 bool notify_parse(const char *list, uint32_t *set, struct error *error);
-bool notify_includes(uint32_t set, const char *name);
+bool notify_includes(uint32_t set, struct text name);

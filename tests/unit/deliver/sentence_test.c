@@ -3,6 +3,7 @@
 #include "spv/deliver/event_text.h"
 #include "unit/unit.h"
 
+#include <jansson.h>
 #include <stdlib.h>
 
 #define ADDRESS "bc1qw508d6qejxtdg4y5r3zarvary0c5xw7kv8f3t4"
@@ -42,9 +43,9 @@ static const struct {
     {TX("confirmed",
         COIN("spend", 0, 900, ",'label':'Safe'") "," COIN("receive", 1, 200, ",'label':'Safe'")),
      true, "Safe: a spend of 0.00000700 BTC is confirmed."},
-    {TX("settled", "{'kind':'spend','outpoint':'" TXID ":0'}"), true, "a spend is settled."},
+    {TX("settled", "{'kind':'spend','outpoint':'" TXID ":0'}"), true, "A spend is settled."},
     {TX("reorged", "{'kind':'txid','watch':'txid:" TXID "'}"), false,
-     "a watched transaction is reorged."},
+     "A watched transaction is reorged."},
     {INVOICE("settled", "", 5000), true,
      "Mugs, order 1042: an invoice for 0.00005000 BTC is settled, with 0.00005000 BTC paid."},
     {INVOICE("expired", "'partial','late'", 20), true,
@@ -64,12 +65,10 @@ static const struct {
 START_TEST(an_alert_is_one_discreet_sentence)
 {
     char *json = with_quotes(ALERTS[_i].event);
-    json_t *event = json_loads(json, 0, NULL);
-    char *text = alert_text(event);
+    char *text = alert_text(json);
     ck_assert_str_eq(text, ALERTS[_i].text);
-    ck_assert_int_eq(alert_is_usual(event), ALERTS[_i].usual);
+    ck_assert_int_eq(alert_is_usual(json), ALERTS[_i].usual);
     free(text);
-    json_decref(event);
     free(json);
 }
 END_TEST
@@ -84,10 +83,11 @@ START_TEST(many_long_labels_stay_short)
         free(label);
     }
     json_t *event = json_pack("{ss so}", "event", "settled", "matches", matches);
-    char *text = alert_text(event);
+    char *json = json_dumps(event, JSON_COMPACT), *text = alert_text(json);
     ck_assert_uint_lt(strlen(text), 500);
     ck_assert_ptr_nonnull(strstr(text, " and 997 more: a payment of 0.00001000 BTC"));
     free(text);
+    free(json);
     json_decref(event);
 }
 END_TEST
