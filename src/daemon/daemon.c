@@ -6,6 +6,7 @@
 #include "reload.h"
 #include "spv/daemon/folder.h"
 #include "spv/deliver/apprise.h"
+#include "spv/engine/control.h"
 #include "spv/store/backup.h"
 
 #include <errno.h>
@@ -91,28 +92,38 @@ static bool nothing_to_scan(struct error *error)
     return FAIL(error, "--once has nothing to watch: give an item or a --watch-file");
 }
 
-/* All that can be refused before the data folder is made. */
-static bool read_input(const struct options *options, struct item_list *items, struct since *since,
-                       struct error *error)
+static bool has_database(const struct options *options)
 {
-    const bool has_database = access(options->database, F_OK) == 0;
-    const char *backup = options->restore;
-    if (backup && has_database)
-        return FAIL(error, "--restore: there is a database already: move %s away first",
-                    options->folder);
-    if (backup && strcmp(backup, "-") != 0 && access(backup, R_OK) != 0)
-        return FAIL(error, "--restore: %s: %s", backup, strerror(errno));
-    return options_load_items(options, false, items, since, error) &&
-           (!options->engine.once || items->count || has_database || backup ||
-            nothing_to_scan(error));
+    return access(options->database, F_OK) == 0;
 }
 
-static enum exit_status start(struct daemon *daemon, struct item_list *items, struct error *error)
+static bool can_restore(const struct options *options, struct error *error)
+{
+    if (has_database(options))
+        return FAIL(error, "--restore: there is a database already: move %s away first",
+                    options->folder);
+    return strcmp(options->restore, "-") == 0 || access(options->restore, R_OK) == 0 ||
+           FAIL(error, "--restore: %s: %s", options->restore, strerror(errno));
+}
+
+/* All that can be refused before the data folder is made. */
+static bool read_input(const struct options *options, struct inputs *inputs, struct error *error)
+{
+    return (!options->restore || can_restore(options, error)) &&
+           inputs_read(inputs, options, false, error) &&
+           (!options->engine.once || inputs->items.count || has_database(options) ||
+            options->restore || nothing_to_scan(error));
+}
+
+static enum exit_status start(struct daemon *daemon, struct inputs *inputs, struct error *error)
 {
     const struct options *options = daemon->options;
     const char *network = options->engine.network->name;
-    struct since since;
-    if (!read_input(options, items, &since, error))
+    /* Long watch files are parsed only if the database says that they have changed. */
+    struct hash digest;
+    const bool put_off =
+        has_database(options) && !options->restore && inputs_digest(options, &digest);
+    if (!put_off && !read_input(options, inputs, error))
         return EXIT_BAD_INPUT;
     daemon->lock = folder_claim(options->folder, error);
     if (daemon->lock < 0)
@@ -122,7 +133,9 @@ static enum exit_status start(struct daemon *daemon, struct item_list *items, st
     if (!start_loop(daemon, error) || !start_engine(daemon, options->database, error) ||
         !start_service(daemon, error))
         return EXIT_FAILED;
-    if (!daemon_configure(daemon, items, since, error))
+    const bool unchanged = put_off && engine_has_inputs(daemon->engine, &digest);
+    if (!unchanged && ((put_off && !read_input(options, inputs, error)) ||
+                       !daemon_configure(daemon, inputs, error)))
         return store_failure(daemon->store) ? EXIT_FAILED : EXIT_BAD_INPUT;
     struct engine_status status;
     engine_status(daemon->engine, &status);
@@ -222,9 +235,9 @@ enum exit_status daemon_run(const struct options *options, struct console *conso
     struct daemon daemon = unstarted(options, console);
     struct stat output;
     daemon.stdout_is_pipe = fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode);
-    struct item_list items = {0};
-    enum exit_status status = start(&daemon, &items, error);
-    item_list_clear(&items);
+    struct inputs inputs = {0};
+    enum exit_status status = start(&daemon, &inputs, error);
+    inputs_clear(&inputs);
     if (status == EXIT_DONE)
         status = serve(&daemon, error);
     stop_parts(&daemon);
@@ -250,14 +263,13 @@ enum exit_status daemon_check(const struct options *options, struct console *con
 {
     struct daemon daemon = unstarted(options, console);
     daemon.config.keep_filters = false;
-    struct item_list items = {0};
-    struct since since;
-    bool valid = read_input(options, &items, &since, error);
-    const size_t count = items.count;
+    struct inputs inputs = {0};
+    bool valid = read_input(options, &inputs, error);
+    const size_t count = inputs.items.count;
     valid = valid && start_loop(&daemon, error) && start_engine(&daemon, ":memory:", error) &&
-            daemon_configure(&daemon, &items, since, error) &&
+            daemon_configure(&daemon, &inputs, error) &&
             alerts_are_accepted(&options->service.receivers, error);
-    item_list_clear(&items);
+    inputs_clear(&inputs);
     stop_parts(&daemon);
     if (valid)
         console_log(console, LEVEL_INFO, "the configuration is valid; items: %zu, receivers: %zu",

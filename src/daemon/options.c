@@ -4,7 +4,7 @@
 #include "spv/api/paths.h"
 #include "spv/daemon/config_file.h"
 #include "spv/deliver/notify.h"
-#include "spv/import/watch_file.h"
+#include "spv/import/since.h"
 #include "values.h"
 
 #include <stdlib.h>
@@ -229,29 +229,4 @@ void options_clear(struct options *options)
     receiver_configs_clear(&options->service.receivers);
     free(options->folder);
     free(options->database);
-}
-
-static bool load_items(const struct setting *setting, const struct network *network, bool again,
-                       struct item_list *items, struct error *error)
-{
-    if (setting->id == OPTION_WATCH)
-        return item_list_add(items, setting->value, setting->label, network, error);
-    if (setting->id != OPTION_WATCH_FILE)
-        return true;
-    return (!again || can_read_again(setting->value, error)) &&
-           watch_file_load(items, setting->value, network, error);
-}
-
-bool options_load_items(const struct options *options, bool again, struct item_list *items,
-                        struct since *since, struct error *error)
-{
-    for (size_t i = 0; i < options->settings.count; i++) {
-        const struct setting *setting = &options->settings.at[i];
-        if (rank_of(options, setting) != RANK_ELSEWHERE &&
-            !load_items(setting, options->engine.network, again, items, error))
-            return settings_blame(&options->settings, setting, error);
-    }
-    *since = (struct since){.kind = SINCE_DEFAULT};
-    const char *text = options->service.api.since;
-    return !text || since_parse(text, time(NULL), since, error);
 }

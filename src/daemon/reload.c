@@ -4,7 +4,6 @@
 #include "spv/engine/control.h"
 
 #include <inttypes.h>
-#include <malloc.h>
 #include <stdlib.h>
 
 /* The usual watch file is read within this, and so is in force before the next block or command.
@@ -14,37 +13,25 @@ enum { READER_WAIT_MS = 10 };
 struct reload {
     const struct options *options;
     pthread_t reader;
-    bool reading; /* the reader has the next four */
-    struct item_list items;
-    struct since since;
+    bool reading; /* the reader has the next three */
+    struct inputs inputs;
     struct error error;
     bool valid;
     struct watch_job *job;
 };
 
-static void release_items(struct item_list *items)
+static bool note_taken(struct daemon *daemon, const struct inputs *inputs, struct error *error)
 {
-    item_list_clear(items);
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
+    for (size_t i = 0; item_list_note(&inputs->items, i); i++)
+        console_log(daemon->console, LEVEL_WARNING, "%s", item_list_note(&inputs->items, i));
+    return !inputs->has_digest || engine_note_inputs(daemon->engine, &inputs->digest, error);
 }
 
-static void log_notes(const struct daemon *daemon, const struct item_list *items)
-{
-    for (size_t i = 0; item_list_note(items, i); i++)
-        console_log(daemon->console, LEVEL_WARNING, "%s", item_list_note(items, i));
-}
-
-bool daemon_configure(struct daemon *daemon, struct item_list *items, struct since since,
-                      struct error *error)
+bool daemon_configure(struct daemon *daemon, const struct inputs *inputs, struct error *error)
 {
     engine_set_clock(daemon->engine, moment_now());
-    bool configured = engine_configure(daemon->engine, items, since, error);
-    if (configured)
-        log_notes(daemon, items);
-    release_items(items);
-    return configured;
+    return engine_configure(daemon->engine, &inputs->items, inputs->since, error) &&
+           note_taken(daemon, inputs, error);
 }
 
 static void reload_receivers(struct daemon *daemon)
@@ -68,8 +55,7 @@ static void reload_receivers(struct daemon *daemon)
 static void *read_items(void *argument)
 {
     struct reload *reload = argument;
-    reload->valid =
-        options_load_items(reload->options, true, &reload->items, &reload->since, &reload->error);
+    reload->valid = inputs_read(&reload->inputs, reload->options, true, &reload->error);
     return NULL;
 }
 
@@ -105,7 +91,7 @@ static enum job_state take_items(struct reload *reload, struct engine *engine)
     if (!reload->valid)
         return WATCH_FAILED;
     if (!reload->job)
-        reload->job = engine_configure_begin(engine, &reload->items, reload->since);
+        reload->job = engine_configure_begin(engine, &reload->inputs.items, reload->inputs.since);
     engine_set_clock(engine, moment_now());
     return engine_watch_step(reload->job, &reload->error);
 }
@@ -122,10 +108,9 @@ bool daemon_reload_some(struct daemon *daemon)
     const enum job_state state = take_items(reload, daemon->engine);
     if (state == WATCH_MORE)
         return true;
-    if (state == WATCH_DONE) {
+    if (state == WATCH_DONE && note_taken(daemon, &reload->inputs, &reload->error)) {
         struct engine_status status;
         engine_status(daemon->engine, &status);
-        log_notes(daemon, &reload->items);
         console_log(daemon->console, LEVEL_INFO, "reloaded: items watched: %zu", status.watches);
     } else {
         console_log(daemon->console, LEVEL_ERROR, "not reloaded, so the old items stay: %s",
@@ -144,7 +129,7 @@ void daemon_end_reload(struct daemon *daemon)
     if (reload->reading)
         pthread_join(reload->reader, NULL);
     engine_watch_end(reload->job);
-    release_items(&reload->items);
+    inputs_clear(&reload->inputs);
     free(reload);
     daemon->reload = NULL;
 }

@@ -1,11 +1,10 @@
 /* Handing what the files say to the engine and the service: at the start, and on SIGHUP. */
 #pragma once
 
+#include "inputs.h"
 #include "parts.h"
 
-/* Configures the engine with the items, and clears them. */
-bool daemon_configure(struct daemon *daemon, struct item_list *items, struct since since,
-                      struct error *error);
+bool daemon_configure(struct daemon *daemon, const struct inputs *inputs, struct error *error);
 
 /* Begins a reload if one is due, and works on it for some milliseconds. True while there is more.
  * Receivers and items are each replaced whole or not at all, and the log says which. */

@@ -3,8 +3,6 @@
 
 #include "spv/daemon/service.h"
 #include "spv/daemon/settings.h"
-#include "spv/import/item.h"
-#include "spv/import/since.h"
 
 enum request { REQUEST_RUN, REQUEST_HELP, REQUEST_VERSION };
 
@@ -30,8 +28,3 @@ bool options_init(struct options *options, size_t count, char *const *words, str
 /* The same again, from the files as they are now. */
 bool options_init_again(struct options *options, const struct options *old, struct error *error);
 void options_clear(struct options *options);
-
-/* Adds the items of every `watch` and `watch-file`, and says where a new one starts. Reading them
- * `again` is refused for a pipe. */
-bool options_load_items(const struct options *options, bool again, struct item_list *items,
-                        struct since *since, struct error *error);
