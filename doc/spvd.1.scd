@@ -69,7 +69,8 @@ Private keys and seed words are refused.
 	Ignore unconfirmed transactions.
 
 *--once*
-	Scan blocks to the peers' tip, deliver the events and exit.
+	Scan blocks to the peers' tip, deliver the events and exit. Among found
+	peers, exit 1 if blocks still lack a second opinion at *--timeout*.
 
 *--timeout* _seconds_
 	With *--once*, fail after this long without progress. Default: 60.
@@ -98,6 +99,11 @@ Private keys and seed words are refused.
 
 *--source* _name_
 	*auto* (the default), *bloom* (BIP37), *filters* (BIP157) or *blocks*.
+	*auto* sends a bloom filter only to a peer named with *--connect*.
+
+*--keep-filters*
+	Keep verified compact filters in the data folder, so that later scans ask
+	no peer for them.
 
 *--fp-rate* _p_
 	The bloom filter's false-positive rate for each element. Default: 0.0001.
@@ -121,16 +127,28 @@ Private keys and seed words are refused.
 	POST each event here.
 
 *--webhook-secret-file* _file_
-	The secret that signs webhooks, as Standard Webhooks specifies.
+	Secrets, one a line, each of which signs as Standard Webhooks specifies.
 
 *--webhook-proxy* _host_:_port_
 	A SOCKS5 proxy for webhooks.
 
+*--alert* _url_
+	Tell a person, through *apprise*(1). An alert names no address or txid.
+
 *--notify* _event_,...
-	The events that the hook and the webhook get. Default: all.
+	The events for *--hook*, *--webhook* and *--alert*. Default: all, but for an
+	alert only payments, spends, settled or late invoices, and warnings.
+
+## Who may ask
 
 *--http* _host_:_port_
-	Serve the API over TCP too.
+	Serve the API and the dashboard over TCP.
+
+*--checkout* _host_:_port_
+	Serve invoices' pages, and nothing else, to the public.
+
+*--api-group* _group_
+	Let this group use the API's socket.
 
 ## General
 
@@ -140,6 +158,13 @@ Private keys and seed words are refused.
 
 *--conf* _file_
 	The configuration file. Default: spvd.conf in the data directory.
+
+*--check-config*
+	Read the options, files and secrets, touch nothing, and exit 0 or 2.
+
+*--restore* _file_
+	Start from a copy made by *spv-cli backup*, or from standard input with *-*.
+	Refused if the data folder has a database.
 
 *--log-level* _name_
 	*error*, *warning*, *info* (the default) or *debug*.
@@ -152,10 +177,15 @@ Private keys and seed words are refused.
 
 # CONFIGURATION
 
-The configuration is an INI file. Every option but *--conf*, *--help* and
-*--version* is a key, and a switch takes *yes* or *no*. Keys under a network's
-name apply to that network only. The command line wins, except that *watch* and
-*watch-file* add up. Relative paths start from the file's folder.
+The configuration is an INI file. Every option but *--conf*, *--check-config*,
+*--restore*, *--help* and *--version* is a key, and a switch takes *yes* or
+*no*. Keys under a network's name apply to that network only. The command line
+wins, except that *watch* and *watch-file* add up. Relative paths start from the
+file's folder.
+
+Each section *[receiver.*_name_*]* makes a receiver, whose place in the event
+log belongs to that name. It has one of *hook*, *webhook* and *alert*, and may
+have *notify*, *secret-file* and *webhook-proxy*.
 
 A comment starts with # or ; at the start of a line or after a space. After a
 *watch* item, the text of a # comment is its label. A *hook* keeps its whole
@@ -167,8 +197,8 @@ line.
 	Commit and exit with status 0.
 
 *SIGHUP*
-	Reread the watch files and reopen the events file. If a watch file is
-	broken, the old items stay.
+	Reread the receivers, their secrets and the watch files, and reopen the
+	events file. If a file is broken, the old receivers or items stay.
 
 # EXIT STATUS
 
