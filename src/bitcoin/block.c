@@ -10,12 +10,15 @@ enum { SMALLEST_TX = 60 };
 /* Besides being a rule, the coinbase proves the tree's depth: no inner node can pass for one. */
 static const char *read_txs(struct reader *r, struct block *block)
 {
+    struct hash_batch batch;
+    hash_batch_init(&batch);
     for (uint32_t i = 0; i < block->tx_count; i++) {
-        if (!tx_read(r, &block->txs[i]))
+        if (!tx_read_batched(r, &block->txs[i], &batch))
             return "a malformed transaction";
         if (tx_is_coinbase(&block->txs[i]) != (i == 0))
             return i == 0 ? "no coinbase" : "a second coinbase";
     }
+    hash_batch_finish(&batch);
     return reader_finished(r) ? NULL : "bytes after its last transaction";
 }
 
@@ -55,11 +58,17 @@ static const char *check_commitment(const struct block *block, const uint8_t *co
         return "a missing or malformed coinbase witness";
 
     struct hash *leaves = xreallocarray(NULL, block->tx_count, sizeof *leaves);
+    struct hash_batch batch;
+    hash_batch_init(&batch);
     leaves[0] = (struct hash){0};
     for (uint32_t i = 1; i < block->tx_count; i++) {
         const struct tx *tx = &block->txs[i];
-        leaves[i] = tx->witnesses.size ? hash256(tx->raw) : tx->txid;
+        if (tx->witnesses.size)
+            hash_batch_add(&batch, &(struct hash_job){{tx->raw}, &leaves[i]});
+        else
+            leaves[i] = tx->txid;
     }
+    hash_batch_finish(&batch);
     struct hash root = merkle_fold(leaves, block->tx_count);
     free(leaves);
     struct hash nonce = hash_load(reserved.data);

@@ -1,6 +1,7 @@
 #include "spv/bitcoin/merkle.h"
 
 #include "spv/base/alloc.h"
+#include "spv/base/hash_batch.h"
 
 #include <stdlib.h>
 
@@ -148,11 +149,16 @@ void merkle_put_single(struct buf *out, const struct header *header, uint32_t tx
 static bool hash_level(const struct hash *level, uint32_t width, struct hash *parents)
 {
     bool repeats = false;
+    struct hash_batch batch;
+    hash_batch_init(&batch);
     for (uint32_t left = 0; left < width; left += 2) {
         uint32_t right = MIN_OF(left + 1, width - 1);
         repeats |= right != left && hash_equal(&level[left], &level[right]);
-        parents[left / 2] = hash256_pair(&level[left], &level[right]);
+        hash_batch_add(&batch,
+                       &(struct hash_job){{{level[left].b, HASH_SIZE}, {level[right].b, HASH_SIZE}},
+                                          &parents[left / 2]});
     }
+    hash_batch_finish(&batch);
     return repeats;
 }
 

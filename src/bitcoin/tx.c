@@ -78,19 +78,15 @@ static bool read_witnesses(struct reader *r, struct tx *tx)
     return tx->witnesses.size > tx->input_count;
 }
 
-/* The version, the inputs and outputs, and the lock time. */
-struct stripped {
-    struct span parts[3];
-};
-
-static struct stripped strip(const struct tx *tx)
+/* What the txid covers: the version, the inputs and outputs, and the lock time. */
+static struct hash_job strip(const struct tx *tx)
 {
     const uint8_t *body = tx->raw.data + VERSION_SIZE + (tx->witnesses.size ? MARKER_SIZE : 0);
-    return (struct stripped){{
-        {tx->raw.data, VERSION_SIZE},
-        {body, (size_t)(tx->outputs.data + tx->outputs.size - body)},
-        {tx->raw.data + tx->raw.size - LOCK_TIME_SIZE, LOCK_TIME_SIZE},
-    }};
+    return (struct hash_job){.parts = {
+                                 {tx->raw.data, VERSION_SIZE},
+                                 {body, (size_t)(tx->outputs.data + tx->outputs.size - body)},
+                                 {tx->raw.data + tx->raw.size - LOCK_TIME_SIZE, LOCK_TIME_SIZE},
+                             }};
 }
 
 static bool read_fields(struct reader *r, struct tx *tx)
@@ -116,9 +112,21 @@ bool tx_read(struct reader *r, struct tx *tx)
         reader_fail(r);
         return false;
     }
-    struct stripped stripped = strip(tx);
+    struct hash_job stripped = strip(tx);
     tx->txid = tx->witnesses.size ? hash256_parts(stripped.parts, COUNT_OF(stripped.parts))
                                   : hash256(tx->raw);
+    return true;
+}
+
+bool tx_read_batched(struct reader *r, struct tx *tx, struct hash_batch *batch)
+{
+    if (!read_fields(r, tx)) {
+        reader_fail(r);
+        return false;
+    }
+    struct hash_job job = strip(tx);
+    job.digest = &tx->txid;
+    hash_batch_add(batch, &job);
     return true;
 }
 
@@ -141,7 +149,7 @@ size_t tx_stripped_size(const struct tx *tx)
 
 void tx_put_stripped(struct buf *out, const struct tx *tx)
 {
-    struct stripped stripped = strip(tx);
+    struct hash_job stripped = strip(tx);
     for (size_t i = 0; i < COUNT_OF(stripped.parts); i++)
         buf_put(out, stripped.parts[i].data, stripped.parts[i].size);
 }

@@ -47,16 +47,18 @@ static inline bool field_add_wide(struct field *a, wide term)
 
 static inline struct field field_multiply(const struct field *a, const struct field *b)
 {
-    uint64_t product[8] = {0};
+    uint64_t product[8];
+    wide column = 0;
+#pragma GCC unroll 8
+    for (size_t k = 0; k < 8; k++) {
+        uint64_t carries = 0;
 #pragma GCC unroll 4
-    for (size_t i = 0; i < 4; i++) {
-        wide sum = 0;
-#pragma GCC unroll 4
-        for (size_t j = 0; j < 4; j++) {
-            sum = (wide)a->limb[i] * b->limb[j] + product[i + j] + (uint64_t)(sum >> 64);
-            product[i + j] = (uint64_t)sum;
-        }
-        product[i + 4] = (uint64_t)(sum >> 64);
+        for (size_t i = 0; i < 4; i++)
+            if (k - i < 4)
+                carries +=
+                    __builtin_add_overflow(column, (wide)a->limb[i] * b->limb[k - i], &column);
+        product[k] = (uint64_t)column;
+        column = column >> 64 | (wide)carries << 64;
     }
     struct field result;
     wide sum = 0;

@@ -1,13 +1,14 @@
-/* The bare cost of the hashing that a whole block needs, beside the cost of checking the block. */
+/* Checking a whole block, and each kernel of the hashing that it needs. */
 #include "spv/base/alloc.h"
 #include "spv/base/rng.h"
 #include "spv/bitcoin/block.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { TX_COUNT = 4001, BLOCKS = 250, WITNESS_SCRIPT_SIZE = 11 };
+enum { TX_COUNT = 4001, ROUNDS = 250, WITNESS_SCRIPT_SIZE = 11 };
 
 /* A block, and each transaction in the two forms that are hashed. */
 struct sample {
@@ -92,42 +93,58 @@ static void build(struct sample *sample)
         buf_put(&sample->payload, sample->whole[i].data, sample->whole[i].size);
 }
 
-static void print(const char *name, double seconds)
+static struct sample made;
+static struct block block;
+static struct hash_batch batch;
+
+static void sum_frame(void)
 {
-    printf("%-32s %6.3f ms a block, %5.3f s for %d\n", name, seconds * 1e3 / BLOCKS, seconds,
-           BLOCKS);
+    hash256(buf_span(&made.payload));
+}
+
+static void hash_txids(void)
+{
+    for (size_t i = 0; i < TX_COUNT; i++)
+        hash_batch_add(&batch, &(struct hash_job){{buf_span(&made.stripped[i])}, &made.leaves[i]});
+    hash_batch_finish(&batch);
+}
+
+static void read_block(void)
+{
+    block_clear(&block);
+    if (block_read(buf_span(&made.payload), &block))
+        abort();
+}
+
+static void check_witnesses(void)
+{
+    if (block_witness_fault(&block, true))
+        abort();
+}
+
+/* The best round counts, so that a busy machine matters less. */
+static void measure(const char *name, const char *detail, void (*work)(void))
+{
+    double best = INFINITY;
+    for (int i = 0; i < ROUNDS; i++) {
+        double start = cpu_seconds();
+        work();
+        best = fmin(best, cpu_seconds() - start);
+    }
+    printf("%6.3f ms  %s%s\n", best * 1e3, name, detail);
 }
 
 int main(void)
 {
-    static struct sample sample;
-    build(&sample);
-    double checksums = 0;
-    double trees = 0;
-    double parsing = 0;
-    /* In turns, so that a busy machine slows all three alike. */
-    for (int i = 0; i < BLOCKS; i++) {
-        double start = cpu_seconds();
-        hash256(buf_span(&sample.payload));
-        double summed = cpu_seconds();
-        root_of(&sample, false);
-        root_of(&sample, true);
-        double hashed = cpu_seconds();
-        struct block block;
-        if (block_parse(buf_span(&sample.payload), true, &block))
-            abort();
-        block_clear(&block);
-        parsing += cpu_seconds() - hashed;
-        trees += hashed - summed;
-        checksums += summed - start;
-    }
-    printf("blocks of %d transactions and %zu bytes, in processor time\n", TX_COUNT,
-           sample.payload.size);
-    print("frame checksum", checksums);
-    print("txids, wtxids and both trees", trees);
-    print("bare hashing (the two above)", checksums + trees);
-    print("block_parse", parsing);
-    printf("checksum and block_parse take %.2f times the bare hashing\n",
-           (checksums + parsing) / (checksums + trees));
+    build(&made);
+    printf("a block of %d transactions and %zu bytes, in processor time\n", TX_COUNT,
+           made.payload.size);
+    measure("frame checksum", "", sum_frame);
+    measure("block_read", "", read_block);
+    measure("block_witness_fault", "", check_witnesses);
+    measure("txids, ", "one by one", hash_txids);
+    for (size_t i = 0; (batch.kernel = hash_kernel_at(i)); i++)
+        measure("txids, ", batch.kernel->name, hash_txids);
+    block_clear(&block);
     return EXIT_SUCCESS;
 }

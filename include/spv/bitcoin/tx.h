@@ -1,7 +1,7 @@
 /* Transactions, read in place: a `struct tx` borrows the bytes it was read from. */
 #pragma once
 
-#include "spv/base/hash.h"
+#include "spv/base/hash_batch.h"
 
 enum { OUTPOINT_SIZE = 36, OUTPOINT_TEXT_SIZE = 76 };
 #define MAX_SATS 2100000000000000LL
@@ -40,7 +40,9 @@ struct tx_output {
 /* Reads one transaction without allocating. Fails, and fails `r`, unless it is well formed: it has
  * inputs and outputs, amounts within MAX_SATS singly and together, and no empty witness section. */
 bool tx_read(struct reader *r, struct tx *tx);
-/* The same for bytes that hold exactly one. */
+/* The same, but the txid is set only once the batch is finished. */
+bool tx_read_batched(struct reader *r, struct tx *tx, struct hash_batch *batch);
+/* tx_read() for bytes that hold exactly one. */
 bool tx_parse(struct span bytes, struct tx *tx);
 
 /* Walk `reader_of(tx->inputs)` and `reader_of(tx->outputs)`; false after the last. */

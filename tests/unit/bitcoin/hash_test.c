@@ -72,10 +72,45 @@ START_TEST(every_kernel_agrees_with_plain_siphash)
 }
 END_TEST
 
+/* Lengths on both sides of each block's end and of the longest batched, in full and part batches.
+ */
+START_TEST(every_kernel_hashes_as_libcrypto_does)
+{
+    enum { COUNT = 3000, LONGEST = (MOST_BATCHED_BLOCKS + 2) * HASH_BLOCK_SIZE };
+    static uint8_t bytes[COUNT + LONGEST];
+    static struct hash digests[COUNT];
+    static struct hash_batch batch;
+    struct rng rng = {.key = {5, (uint64_t)_i}};
+    rng_fill(&rng, bytes, sizeof bytes);
+    hash_batch_init(&batch);
+    batch.kernel = hash_kernel_at((size_t)_i);
+    for (size_t i = 0; i < COUNT; i++) {
+        size_t size = i % LONGEST;
+        size_t head = rng_below(&rng, size + 1);
+        size_t tail = rng_below(&rng, size - head + 1);
+        hash_batch_add(&batch, &(struct hash_job){{{bytes + i, head},
+                                                   {bytes + i + head, size - head - tail},
+                                                   {bytes + i + size - tail, tail}},
+                                                  &digests[i]});
+        if (rng_below(&rng, 40) == 0)
+            hash_batch_finish(&batch);
+    }
+    hash_batch_finish(&batch);
+    for (size_t i = 0; i < COUNT; i++) {
+        struct hash wanted = hash256(span_of(bytes + i, i % LONGEST));
+        ck_assert_msg(hash_equal(&digests[i], &wanted), "message %zu", i);
+    }
+}
+END_TEST
+
 void add_hash_cases(Suite *suite)
 {
     TCase *tests = new_case(suite, "hashes");
     tcase_add_test(tests, padding_agrees_with_openssl_at_every_size_and_split);
     tcase_add_test(tests, a_pair_hashes_as_its_bytes);
     tcase_add_test(tests, every_kernel_agrees_with_plain_siphash);
+    int kernels = 0;
+    while (hash_kernel_at((size_t)kernels))
+        kernels++;
+    tcase_add_loop_test(tests, every_kernel_hashes_as_libcrypto_does, 0, kernels + 1);
 }

@@ -1,0 +1,36 @@
+/* hash256() of many messages, several at a time. */
+#pragma once
+
+#include "spv/base/hash.h"
+
+enum { HASH_LANES = 16, HASH_PARTS = 3, HASH_BLOCK_SIZE = 64, MOST_BATCHED_BLOCKS = 24 };
+
+struct hash_kernel {
+    const char *name;
+    /* Hashes `count` padded messages of `blocks` blocks each, which lie back to back. It may read
+     * and write all HASH_LANES. */
+    void (*hash)(const uint8_t *messages, size_t blocks, size_t count, struct hash *digests);
+    size_t fewest; /* fewer messages are quicker one by one */
+};
+
+/* The kernels that this processor can run, from the quickest, then NULL. */
+const struct hash_kernel *hash_kernel_at(size_t index);
+
+struct hash_job {
+    struct span parts[HASH_PARTS];
+    struct hash *digest;
+};
+
+/* Messages wait here for others of their length. It holds nothing to free. */
+struct hash_batch {
+    const struct hash_kernel *kernel; /* NULL hashes one by one */
+    uint8_t counts[MOST_BATCHED_BLOCKS];
+    struct hash_job jobs[MOST_BATCHED_BLOCKS][HASH_LANES];
+};
+
+void hash_batch_init(struct hash_batch *batch);
+/* The digest of the parts joined is written by the end of hash_batch_finish(), and the parts must
+ * last until then. Among messages of one length, it may lie over its own or an earlier one. */
+void hash_batch_add(struct hash_batch *batch, const struct hash_job *job);
+/* Leaves the batch empty. */
+void hash_batch_finish(struct hash_batch *batch);
