@@ -43,7 +43,7 @@ static void note_match(void *context, const struct tx_row *tx, const struct matc
     if (!row || !row->standing.state)
         return;
     if (tx->state == TX_SEEN || (tx->state == TX_CONFIRMED && tx->height > row->height))
-        store_add_payment(store_of(till), row->number, tx->id, match->n);
+        ARRAY_PUSH(&till->arrivals, (struct arrival){row->number, match->outpoint});
     ARRAY_PUSH(&till->touched, row->number);
 }
 
@@ -80,6 +80,7 @@ void till_init(struct till *till, struct ledger *ledger, uint32_t tip)
 void till_clear(struct till *till)
 {
     free(till->touched.at);
+    free(till->arrivals.at);
     free(till->deadlines.at);
     free(till->recent);
 }
@@ -196,6 +197,10 @@ static int compare_numbers(const void *left, const void *right)
 void till_review(struct till *till, uint32_t tip)
 {
     number_list *touched = &till->touched;
+    for (size_t i = 0; i < till->arrivals.count; i++)
+        store_add_payment(store_of(till), till->arrivals.at[i].invoice,
+                          &till->arrivals.at[i].outpoint);
+    till->arrivals.count = 0;
     if (tip != till->tip && till->has_reservations)
         store_find_rewarded(store_of(till), first_immature(MIN_OF(tip, till->tip)),
                             first_immature(MAX_OF(tip, till->tip)), touched);

@@ -11,11 +11,18 @@ struct deadline {
     int64_t time;
 };
 
+/* A payment that the ledger has told of, and may not have stored yet. */
+struct arrival {
+    int64_t invoice;
+    struct outpoint outpoint;
+};
+
 struct till {
     struct ledger *ledger;
     uint32_t tip; /* at the last review */
     bool has_reservations;
     number_list touched; /* invoices whose payments have changed since */
+    ARRAY_OF(struct arrival) arrivals;
     ARRAY_OF(struct deadline) deadlines;
     struct reservation *recent; /* the last that the ledger asked about, or NULL */
 };

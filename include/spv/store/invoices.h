@@ -83,7 +83,7 @@ typedef ARRAY_OF(struct payment) payment_list;
 typedef ARRAY_OF(int64_t) number_list;
 
 /* Ignores one that it has. */
-void store_add_payment(struct store *store, int64_t invoice, int64_t tx, uint32_t vout);
+void store_add_payment(struct store *store, int64_t invoice, const struct outpoint *outpoint);
 /* Appends them in the order in which they were first reported. */
 void store_load_payments(struct store *store, int64_t invoice, payment_list *payments);
 /* Appends the invoices that a coinbase pays, from the height `first` up to, but not at, `end`. */
