@@ -70,3 +70,14 @@ struct amount_text amount_show(int64_t sats)
              size / SATS_PER_BITCOIN, size % SATS_PER_BITCOIN);
     return shown;
 }
+
+struct amount_text size_show(uint64_t bytes)
+{
+    const char *unit = "kMGT";
+    double size = (double)bytes / 1000;
+    for (; size >= 999.5 && unit[1]; unit++)
+        size /= 1000;
+    struct amount_text shown;
+    snprintf(shown.text, sizeof shown.text, "%.*f %cB", size < 9.95, size, *unit);
+    return shown;
+}

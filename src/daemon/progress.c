@@ -20,26 +20,17 @@ static enum progress_phase phase_of(const struct progress *progress,
 }
 
 /* In powers of 1000, as lines are sold. */
-static void put_bytes(struct buf *out, uint64_t bytes)
-{
-    const char *unit = "kMGT";
-    double size = (double)bytes / 1000;
-    for (; size >= 999.5 && unit[1]; unit++)
-        size /= 1000;
-    text_put(out, "%.*f %cB", size < 9.95, size, *unit);
-}
-
 static void put_cost(struct buf *out, const struct scan_cost *cost)
 {
     if (!cost->blocks_left)
         return;
     text_put(out, "  ");
-    put_bytes(out, cost->bytes_left);
+    text_put(out, "%s", size_show(cost->bytes_left).text);
     text_put(out, " left");
     if (!cost->bytes_per_second)
         return;
     text_put(out, " at ");
-    put_bytes(out, cost->bytes_per_second);
+    text_put(out, "%s", size_show(cost->bytes_per_second).text);
     text_put(out, "/s  %" PRIu64 ":%02u:%02u", cost->seconds_left / 3600,
              (unsigned)(cost->seconds_left / 60 % 60), (unsigned)(cost->seconds_left % 60));
 }

@@ -34,10 +34,13 @@ static void start_parts(struct engine *engine)
                                .stated_quorum = config->quorum,
                                .confirmations = config->confirmations,
                                .fp_rate = config->fp_rate,
-                               .proxied = config->proxied,
+                               .strangers = config->connect_count == 0,
+                               .kept_filters = engine->kept_filters,
                                .mempool = config->mempool && !config->once,
                                .once = config->once};
     engine->scanner = scanner_create(&scan, &engine->headers, &engine->ledger);
+    if (scan.mempool)
+        engine->relay = relay_create(engine->scanner, &engine->headers, &engine->ledger);
 }
 
 struct engine *engine_create(const struct engine_config *config, struct store *store,
@@ -57,7 +60,9 @@ struct engine *engine_create(const struct engine_config *config, struct store *s
     if (!chain_init(&engine->chain, store, config->network,
                     config->has_checkpoint ? &checkpoint : NULL, error) ||
         !watchlist_init(&engine->list, store, config->network, config->gap_limit, &engine->env.rng,
-                        error)) {
+                        error) ||
+        (config->keep_filters &&
+         !(engine->kept_filters = kept_filters_open(config->folder, error)))) {
         if (store_failure(store))
             error_set(error, "the database failed: %s", store_failure(store));
         engine_destroy(engine);
@@ -72,6 +77,8 @@ void engine_destroy(struct engine *engine)
 {
     if (!engine)
         return;
+    if (engine->relay)
+        relay_destroy(engine->relay);
     if (engine->scanner) {
         scanner_destroy(engine->scanner);
         header_sync_clear(&engine->headers);
@@ -79,6 +86,7 @@ void engine_destroy(struct engine *engine)
         till_clear(&engine->till);
         ledger_clear(&engine->ledger);
     }
+    kept_filters_close(engine->kept_filters);
     watchlist_clear(&engine->list);
     chain_clear(&engine->chain);
     buf_clear(&engine->env.frame);
@@ -137,6 +145,8 @@ static void release_closed_peers(struct engine *engine)
     size_t cursor = 0;
     for (struct peer *peer; (peer = pool_next(&engine->pool, PEER_CLOSED, &cursor));) {
         scanner_on_closed(engine->scanner, peer);
+        if (engine->relay)
+            relay_on_closed(engine->relay, peer);
         header_sync_on_closed(&engine->headers, peer);
         pool_release(&engine->pool, peer);
     }
@@ -158,27 +168,12 @@ static void review_pending(struct engine *engine)
     }
 }
 
-const char *engine_obstacle(struct engine *engine)
-{
-    struct env *env = &engine->env;
-    if (engine->chain.rooted && !chain_is_trusted(&engine->chain) &&
-        pool_count_ready(&engine->pool, 0) > 0)
-        return "no peer's chain has the minimum work";
-    for (size_t i = 0; !env->trouble.text[0] && i < engine->pool.size; i++) {
-        const struct peer *peer = &engine->pool.peers[i];
-        if (peer->state != PEER_FREE)
-            error_set(&env->trouble, "%s: %s", endpoint_show(&peer->endpoint).text,
-                      peer->state == PEER_DIALING ? "cannot be reached" : "does not answer");
-    }
-    return env->trouble.text[0] ? env->trouble.text : "no peer is known";
-}
-
 static void end_if_done(struct engine *engine, const struct scan_status *status)
 {
     struct env *env = &engine->env;
     /* Waiting for peers to connect has its own deadline, and does not count. */
     bool settling = pool_is_settling(&engine->pool);
-    if (settling || engine->was_settling)
+    if (!status->doubt && (settling || engine->was_settling))
         env->progress_ms = env->now.ms;
     engine->was_settling = settling;
     if (status->caught_up) {
@@ -186,8 +181,9 @@ static void end_if_done(struct engine *engine, const struct scan_status *status)
     } else if (status->refusal) {
         fail(engine, ENGINE_REFUSED, "", status->refusal);
     } else if (env_due(env, env->progress_ms + 1000LL * engine->config.timeout_seconds)) {
-        fail(engine, ENGINE_FAILED, "", engine_obstacle(engine));
-        error_prefix(&engine->failure, "no progress for %u s", engine->config.timeout_seconds);
+        fail(engine, ENGINE_FAILED, "", status->doubt ? status->doubt : engine_obstacle(engine));
+        error_prefix(&engine->failure, "no %s for %u s",
+                     status->doubt ? "second opinion" : "progress", engine->config.timeout_seconds);
     }
     if (engine->state != ENGINE_RUNNING)
         engine_commit(engine);
@@ -200,18 +196,21 @@ int64_t engine_step(struct engine *engine)
     if (engine->state != ENGINE_RUNNING)
         return env->wake_ms;
     if (!env->progress_ms) {
-        env->progress_ms = engine->vigil.peers_ms = env->now.ms;
+        env->progress_ms = engine->alarms.peers_ms = env->now.ms;
         till_mind_restore(&engine->till);
     }
     release_closed_peers(engine);
     header_sync_step(&engine->headers);
     scanner_step(engine->scanner);
+    struct scan_status status = scanner_status(engine->scanner);
+    if (engine->relay)
+        relay_step(engine->relay, &status);
     pool_step(&engine->pool);
-    if (engine->config.mempool && !engine->config.once && chain_is_trusted(&engine->chain))
+    if (engine->relay && chain_is_trusted(&engine->chain))
         review_pending(engine);
 
-    struct scan_status status = scanner_status(engine->scanner);
-    vigil_step(engine, &status);
+    progress_step(&engine->progress, env, engine->scanner, &status);
+    alarms_step(engine, &status);
     invoices_step(engine, &status);
     engine->owes_synced |= status.backfilling;
     if (status.caught_up && engine->owes_synced) {

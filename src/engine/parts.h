@@ -1,12 +1,14 @@
 /* What an engine is made of. */
 #pragma once
 
+#include "progress.h"
 #include "spv/engine/report.h"
 #include "spv/invoice/till.h"
-#include "spv/scan/scanner.h"
+#include "spv/relay/relay.h"
+#include "spv/store/kept_filters.h"
 
 /* The warnings about time passing, each given once until its cause has gone. */
-struct vigil {
+struct alarms {
     int64_t peers_ms;    /* when there last was a peer */
     int64_t fresh_time;  /* Unix: when the tip was last fresh */
     int64_t refresh_ms;  /* when to try another peer for a stale tip */
@@ -27,7 +29,10 @@ struct engine {
     struct pool pool;
     struct header_sync headers;
     struct scanner *scanner;
-    struct vigil vigil;
+    struct relay *relay;               /* NULL if the mempool is not watched */
+    struct kept_filters *kept_filters; /* NULL if none are */
+    struct progress progress;
+    struct alarms alarms;
 
     enum engine_state state;
     struct error failure;
@@ -38,12 +43,12 @@ struct engine {
     struct coverage reviewed; /* when the pending transactions were last tested */
 };
 
-/* engine.c: what stands in the way of progress, for a message. */
+/* status.c: what stands in the way of progress, for a message. */
 const char *engine_obstacle(struct engine *engine);
 /* report.c: passes the row on and releases it. */
 void emit_row(struct row_sink sink, json_t *row);
-/* vigil.c */
-void vigil_step(struct engine *engine, const struct scan_status *status);
+/* alarms.c */
+void alarms_step(struct engine *engine, const struct scan_status *status);
 /* control.c: takes off the items whose time is up. */
 void end_due_items(struct engine *engine);
 /* invoices.c: ends the invoices whose time is up. */

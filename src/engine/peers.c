@@ -1,5 +1,6 @@
 /* What the host reports of peers, and what is told of them. */
 #include "parts.h"
+#include "spv/scan/bloom.h"
 
 void engine_on_connected(struct engine *engine, peer_id peer)
 {
@@ -26,6 +27,8 @@ static void on_headers(struct engine *engine, struct peer *peer, struct span pay
         return;
     env_log(&engine->env, LEVEL_INFO, "the blocks after %u left the best chain", fork);
     scanner_undo(engine->scanner, fork);
+    if (engine->relay)
+        relay_on_reorg(engine->relay);
 }
 
 static void on_message(struct engine *engine, struct peer *peer, const struct message *message)
@@ -44,8 +47,9 @@ static void on_message(struct engine *engine, struct peer *peer, const struct me
         on_headers(engine, peer, message->payload);
     else if (message->type == MESSAGE_INV)
         on_inv(engine, peer, message->payload);
-    if (peer->state == PEER_READY)
-        scanner_on_message(engine->scanner, peer, message);
+    if (peer->state == PEER_READY && !scanner_on_message(engine->scanner, peer, message) &&
+        engine->relay)
+        relay_on_message(engine->relay, peer, message);
 }
 
 size_t engine_on_bytes(struct engine *engine, peer_id peer, struct span bytes)
@@ -122,6 +126,6 @@ void engine_peers(struct engine *engine, struct row_sink sink)
                           "height",
                           (json_int_t)(peer->has_common ? peer->common : peer->greeting.height),
                           "ping_ms", (json_int_t)peer->round_trip, "has_filter",
-                          scanner_gave_filter(engine->scanner, peer), "in_flight",
+                          scanner_filter_of(engine->scanner, peer) != NULL, "in_flight",
                           (json_int_t)scanner_in_flight(engine->scanner, peer)));
 }

@@ -1,193 +1,428 @@
-/* BIP37: filtered blocks. */
-#include "scan.h"
+/* BIP37: filtered blocks.
+ *
+ * A node adds each coin that it finds to that connection's filter. So requests come in runs: blocks
+ * in a row, under one loaded filter. A run covers what was loaded, and the coins found within it.
+ */
+#include "bloom_filter.h"
+#include "durations.h"
+#include "sources.h"
+#include "spv/scan/bloom.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
-    RELOAD_FACTOR = 2,
+    WORN_FACTOR = 2,
     LEAST_HORIZON = 40,
     FAN_OUT_BLOCKS = 500, /* a shorter scan is not worth showing the filter to more peers */
     FORGEABLE_TX_SIZE = 64,
+    ELEMENTS_PER_TX = 4,
+    FILTERED_BLOCK_BYTES = 2000,
 };
 
-void load_filter(struct worker *worker)
+struct merkle_request {
+    struct request request;
+    unsigned load;
+    struct merkle_proof proof;
+    struct tx *txs; /* one for each match; each owns its `raw`, which is empty until it comes */
+    size_t received;
+};
+
+struct run {
+    unsigned pass_serial, gaps;
+    uint32_t from, next;
+};
+
+struct connection {
+    struct bloom mirror; /* what its filter holds by now; no bits if it has none */
+    struct coverage held;
+    unsigned loads;
+    double loaded_bits, loaded_coins;
+    struct run runs[ROLE_COUNT];
+    struct merkle_request *receiving; /* held while its transactions arrive */
+    uint64_t mempool_barrier;
+};
+
+struct bloom_state {
+    struct bloom_filter filter;
+    struct connection connections[MAX_PEERS];
+};
+
+static struct bloom_state *state_of(const struct scanner *scanner)
 {
-    struct scanner *scanner = worker->scanner;
-    const struct bloom *filter = question_build(&scanner->question);
+    return scanner->states[SOURCE_BLOOM];
+}
+
+static struct connection *connection_of(const struct scanner *scanner, const struct peer *peer)
+{
+    return &state_of(scanner)->connections[peer->index];
+}
+
+static void *create(struct scanner *scanner)
+{
+    struct bloom_state *state = xcalloc(1, sizeof *state);
+    bloom_filter_init(&state->filter, scanner->env, scanner->ledger, scanner->config.fp_rate,
+                      scanner->config.strangers);
+    return state;
+}
+
+static void destroy(struct scanner *scanner)
+{
+    bloom_clear(&state_of(scanner)->filter.bits);
+    free(state_of(scanner));
+}
+
+static void on_closed(struct supplier *supplier)
+{
+    struct connection *connection = connection_of(supplier->scanner, supplier->peer);
+    if (!supplier->first && connection->mempool_barrier > supplier->peer->barriers_passed)
+        supplier_note_hang_up(supplier, SOURCE_BLOOM);
+    bloom_clear(&connection->mirror);
+    request_release((struct request *)connection->receiving);
+    *connection = (struct connection){0};
+}
+
+static void drop_withholder(struct supplier *supplier, const struct merkle_request *receiving)
+{
+    peer_close(supplier->peer, CLOSE_UNFIT, "withheld a transaction of block %u",
+               receiving->request.height);
+}
+
+static void step(struct scanner *scanner)
+{
+    bloom_filter_review(&state_of(scanner)->filter);
+    size_t cursor = 0;
+    for (struct supplier *supplier; (supplier = supplier_next(scanner, &cursor));) {
+        const struct merkle_request *receiving = connection_of(scanner, supplier->peer)->receiving;
+        if (receiving && receiving->request.state == STATE_REFUSED)
+            drop_withholder(supplier, receiving);
+    }
+}
+
+/* A loaded filter also narrows the mempool, for an item that it cannot see too. */
+static struct source_terms terms(const struct scanner *scanner)
+{
+    const struct bloom_filter *filter = &state_of(scanner)->filter;
+    bool deafens =
+        scanner->config.mempool && all_blind_spots(scanner->list) & BLOOM_SOURCE.blind_spots;
+    return (struct source_terms){
+        !scanner->config.strangers, filter->outgrown || deafens,
+        filter->outgrown ? fmin(1, ELEMENTS_PER_TX * bloom_filter_expected_rate(filter)) : 0};
+}
+
+static uint64_t own_bytes(const struct scanner *scanner, uint32_t first, uint32_t last)
+{
+    return scanner->config.quorum * MIN_OF((last + 1ULL - first) * FILTERED_BLOCK_BYTES,
+                                           network_block_bytes(scanner->env->network, first, last));
+}
+
+const struct bloom *scanner_filter(const struct scanner *scanner)
+{
+    const struct bloom *bits = &state_of(scanner)->filter.bits;
+    return bits->bits ? bits : NULL;
+}
+
+const struct coverage *scanner_filter_of(const struct scanner *scanner, const struct peer *peer)
+{
+    const struct connection *connection = connection_of(scanner, peer);
+    return connection->mirror.bits ? &connection->held : NULL;
+}
+
+/* A reload does not help against what our own coins have added. */
+bool scanner_filter_is_worn(const struct scanner *scanner, const struct peer *peer)
+{
+    const struct connection *connection = connection_of(scanner, peer);
+    const struct bloom *mirror = &connection->mirror;
+    double new_coins = fmax((double)scanner->ledger->coins.count - connection->loaded_coins, 0);
+    double fresh_bits = connection->loaded_bits + new_coins * mirror->functions;
+    return pow(mirror->set_bits / fresh_bits, mirror->functions) > WORN_FACTOR;
+}
+
+bool scanner_may_filter(const struct scanner *scanner, const struct peer *peer)
+{
+    return peer_offers(peer, SERVICE_BLOOM) &&
+           !supplier_refuses(scanner->suppliers[peer->index], SOURCE_BLOOM);
+}
+
+void scanner_load_filter(struct scanner *scanner, struct peer *peer)
+{
+    struct bloom_filter *filter = &state_of(scanner)->filter;
+    struct connection *connection = connection_of(scanner, peer);
+    supplier_send(scanner->suppliers[peer->index]);
+    bloom_filter_build(filter);
     struct buf payload = {0};
-    bloom_put_filterload(&payload, filter);
+    bloom_put_filterload(&payload, &filter->bits);
     if (!store_failure(scanner->env->store))
-        peer_send(worker->peer, "filterload", buf_span(&payload));
+        peer_send(peer, "filterload", buf_span(&payload));
     buf_clear(&payload);
-    bloom_clear(&worker->mirror);
-    bloom_init_copy(&worker->mirror, filter);
-    worker->base_rate = bloom_fp_rate(filter);
-    worker->coverage = scanner->question.coverage;
-    worker->loads++;
-    worker->loaded_ms = scanner->env->now.ms;
-    worker_end_runs(worker);
+    bloom_clear(&connection->mirror);
+    bloom_init_copy(&connection->mirror, &filter->bits);
+    connection->held = filter->built;
+    connection->loads++;
+    connection->loaded_bits = filter->bits.set_bits;
+    connection->loaded_coins = (double)scanner->ledger->coins.count;
+    memset(connection->runs, 0, sizeof connection->runs);
 }
 
-/* False positives add outpoints to the node's copy, which brings more of them. A reload helps only
- * if it is they, and not our own coins, that have raised the rate. */
-bool filter_has_run_away(struct worker *worker)
+void scanner_ask_mempool(struct scanner *scanner, struct peer *peer)
 {
-    double rate = bloom_fp_rate(&worker->mirror);
-    if (rate <= RELOAD_FACTOR * worker->base_rate)
-        return false;
-    worker->base_rate = bloom_fp_rate(question_build(&worker->scanner->question));
-    return rate > RELOAD_FACTOR * worker->base_rate;
+    peer_send(peer, "mempool", span_of("", 0));
+    connection_of(scanner, peer)->mempool_barrier = peer_send_barrier(peer);
 }
 
-/* New blocks are asked about everything, so that each item is live and each conflict is seen. */
-static bool is_behind_the_news(const struct lane *lane, const struct worker *worker)
+static bool may_show_filter(const struct pass *pass, uint32_t height)
 {
-    const struct scanner *scanner = lane->scanner;
-    return lane->role == LANE_LIVE &&
-           (worker->coverage.targets < scanner->list->coverage.targets ||
-            worker->coverage.outpoints < scanner->ledger->pending_serial);
-}
-
-/* How far past the head a run may reach that does not start at it. A coin found in between wastes
- * such a run, so this follows the gaps between coins. */
-static uint32_t spread_of(const struct lane *lane)
-{
-    return MAX_OF(lane->coin_gap, lane->head - lane->last_coin) / 2;
+    const struct scanner *scanner = pass->scanner;
+    uint32_t holders = 0;
+    size_t cursor = 0;
+    for (const struct supplier *other; (other = supplier_next(scanner, &cursor));)
+        holders += scanner_filter_of(scanner, other->peer) && other->pace.health == HEALTH_GOOD &&
+                   pass_can_use(pass, other) &&
+                   (peer_has_block(other->peer, height) ||
+                    supplier_is_catching_up(other, TIP_PATIENCE_MS));
+    return holders < scanner->config.quorum || pass->task.limit - pass->task.head > FAN_OUT_BLOCKS;
 }
 
 /* How far past the head the spare addresses are likely to last. */
-static uint32_t horizon_of(const struct lane *lane)
+static uint64_t horizon_of(const struct pass *pass)
 {
-    if (lane->motion.step == 0)
-        return LANE_SLOTS;
-    uint64_t gap = MAX_OF(lane->motion_gap, lane->head - lane->last_motion);
-    uint64_t lasting = (lane->motion.spares + 1ULL) * gap / lane->motion.step;
-    return (uint32_t)MIN_OF(MAX_OF(lasting, (uint64_t)LEAST_HORIZON), (uint64_t)LANE_SLOTS);
+    uint64_t gap = rhythm_gap(pass->window_moves, pass->task.head);
+    return pass->motion.step == 0 ? PASS_SLOTS
+                                  : MAX_OF((pass->motion.spares + 1ULL) * gap / pass->motion.step,
+                                           (uint64_t)LEAST_HORIZON);
 }
 
-static bool may_show_filter(struct lane *lane, uint32_t height)
+/* New blocks are asked about everything, so that each item is live and each conflict is seen. */
+static bool is_behind_the_news(const struct pass *pass, struct coverage held)
 {
-    struct scanner *scanner = lane->scanner;
-    if (lane->limit - lane->head > FAN_OUT_BLOCKS)
-        return true;
-    struct groups holders = {0};
-    size_t cursor = 0;
-    for (const struct worker *worker; (worker = worker_next(scanner, &cursor));) {
-        if (!worker->mirror.bits || worker_is_benched(worker))
-            continue;
-        if (lane_can_use(lane, worker, height) ||
-            (worker->peer->common < height &&
-             !env_due(scanner->env, scanner->headers->tip_ms + TIP_PATIENCE_MS)))
-            groups_add(&holders, worker->group);
-    }
-    return holders.count < scanner->config.quorum;
+    const struct ledger *ledger = pass->scanner->ledger;
+    return pass->role == ROLE_LIVE && (held.revision < ledger->list->coverage.revision ||
+                                       held.outpoints < ledger->pending_serial);
 }
 
-struct run *bloom_admit(struct lane *lane, struct worker *worker, uint32_t height, bool in_batch)
+static struct request *ask(struct pass *pass, struct supplier *supplier, uint32_t height,
+                           const struct tally *tally)
 {
-    struct run *run = worker->runs[lane->role];
-    uint32_t ahead = height - lane->head;
-    if (ahead >= horizon_of(lane) || (!worker->mirror.bits && !may_show_filter(lane, height)))
+    (void)tally;
+    struct scanner *scanner = pass->scanner;
+    struct connection *connection = connection_of(scanner, supplier->peer);
+    struct run *run = &connection->runs[pass->role];
+    uint32_t head = pass->task.head;
+    bool in_run =
+        run->pass_serial == pass->serial && run->gaps == supplier->gaps && run->next == height;
+    struct scope scope = {connection->held, in_run ? run->from : height};
+    bool reloads = !connection->mirror.bits || !covers(&scope, &pass->needs) ||
+                   is_behind_the_news(pass, scope.held) ||
+                   (!supplier->unsent && scanner_filter_is_worn(scanner, supplier->peer));
+    scope.from = reloads ? height : scope.from;
+    /* A coin found before it wastes a run, so one starts only as far ahead as coins are apart. */
+    if (height - head >= horizon_of(pass) ||
+        (scope.from > head && height - head > rhythm_gap(pass->coins, head) / 2) ||
+        (!connection->mirror.bits && !may_show_filter(pass, height)))
         return NULL;
-    bool spoilt_filter = !in_batch && worker->mirror.bits &&
-                         (is_behind_the_news(lane, worker) || filter_has_run_away(worker));
-    bool goes_on = run && run->next == height && run_is_good(lane, run) && !spoilt_filter;
-    if (ahead > spread_of(lane) && !(goes_on && run->start <= lane->head))
-        return NULL;
-    if (goes_on)
-        return run;
-    if (!worker->mirror.bits || spoilt_filter ||
-        worker->coverage.outpoints < lane->needs.outpoints ||
-        worker->coverage.targets <
-            MAX_OF(lane->needs.targets, lane->scanner->list->windows.targets))
-        load_filter(worker);
-    run_release(worker->runs[lane->role]);
-    worker->runs[lane->role] = lane_new_run(lane, worker, height);
-    return worker->runs[lane->role];
+    if (reloads)
+        scanner_load_filter(scanner, supplier->peer);
+    *run = (struct run){pass->serial, supplier->gaps, scope.from, height + 1};
+    struct request *request = supplier_ask(supplier, &BLOOM_SOURCE, KIND_CONTENT, height);
+    request->scope = (struct scope){connection->held, scope.from};
+    request->ticket.at_risk = scope.from > head;
+    ((struct merkle_request *)request)->load = connection->loads;
+    return request;
 }
 
-void merkle_answer_clear(struct merkle_answer *answer)
+static void send_getdata(struct request *first, uint32_t count)
 {
-    for (size_t i = 0; answer->txs && i < answer->proof.match_count; i++)
-        free((void *)answer->txs[i].raw.data);
-    free(answer->txs);
-    merkle_proof_clear(&answer->proof);
-    run_release(answer->run);
+    request_send_getdata(first, count, INVENTORY_FILTERED_BLOCK);
 }
 
-static void finish(struct ask *ask)
+static void clear(struct request *request)
 {
-    const struct merkle_answer *answer = &ask->merkle;
-    bool suspect = answer->proof.suspect;
-    size_t weight = answer->proof.match_count * (sizeof(struct merkle_path) + sizeof(struct tx));
-    for (size_t i = 0; i < answer->proof.match_count; i++) {
-        weight += answer->txs[i].raw.size;
-        suspect |= answer->txs[i].raw.size == FORGEABLE_TX_SIZE;
-    }
-    if (suspect && ask->lane) {
-        lane_slot(ask->lane, ask->height)->whole = true;
-        lane_reconsider(ask->lane, ask->height);
-    }
-    ask_answer(ask, weight);
+    struct merkle_request *asked = (struct merkle_request *)request;
+    for (size_t i = 0; i < asked->proof.match_count; i++)
+        free((void *)asked->txs[i].raw.data);
+    free(asked->txs);
+    merkle_proof_clear(&asked->proof);
 }
 
-void bloom_on_merkleblock(struct worker *worker, struct span payload)
+static void finish_if_whole(struct connection *connection)
 {
-    if (worker->receiving) {
-        peer_close(worker->peer, FAREWELL_UNFIT, "withheld a transaction of block %u",
-                   worker->receiving->height);
+    struct merkle_request *asked = connection->receiving;
+    if (asked->received < asked->proof.match_count)
         return;
-    }
+    size_t overhead = asked->received * (sizeof(struct merkle_path) + sizeof(struct tx));
+    request_answer(&asked->request, STATE_ANSWERED, asked->request.weight + overhead);
+    request_release(&asked->request);
+    connection->receiving = NULL;
+}
+
+static void on_merkleblock(struct supplier *supplier, struct connection *connection,
+                           struct span payload)
+{
     struct hash block = hash256(span_of(payload.data, MIN_OF(payload.size, (size_t)HEADER_SIZE)));
-    struct ask *ask = worker_find(worker, ASK_MERKLE, &block);
-    if (!ask)
-        return;
-    for (struct ask *skipped = worker->first; skipped != ask; skipped = skipped->next_in_queue)
-        if (skipped->kind == ASK_MERKLE)
-            run_break(skipped->merkle.run);
+    struct request *request = supplier_find(supplier, SOURCE_BLOOM, KIND_CONTENT, &block);
     struct merkle_proof proof;
+    if (!request)
+        return;
     if (!merkle_proof_parse(payload, &proof)) {
-        peer_close(worker->peer, FAREWELL_FAULT, "sent a false proof for block %u", ask->height);
+        peer_close(supplier->peer, CLOSE_FAULT, "sent a false proof for block %u", request->height);
         return;
     }
-    ask->merkle.proof = proof;
-    if (proof.match_count == 0) {
-        finish(ask);
-        return;
-    }
-    ask->merkle.txs = xcalloc(proof.match_count, sizeof(struct tx));
-    worker->receiving = ask;
+    request->holders++;
+    request->suspect = proof.suspect;
+    /* No header commits to the number of transactions, so that is what peers can differ on. */
+    memcpy(&request->digest, &proof.tx_count, sizeof proof.tx_count);
+    connection->receiving = (struct merkle_request *)request;
+    connection->receiving->proof = proof;
+    if (proof.match_count > 0)
+        connection->receiving->txs = xcalloc(proof.match_count, sizeof(struct tx));
+    finish_if_whole(connection);
 }
 
-static struct tx *place_for(struct merkle_answer *answer, const struct hash *txid)
+/* The index of the match with that txid, or the number of matches. */
+static size_t find_match(const struct merkle_request *asked, const struct hash *txid, size_t guess)
 {
-    /* They come in block order, so the search starts where the next should be. */
-    for (size_t tried = 0; tried < answer->proof.match_count; tried++) {
-        size_t i = (answer->received + tried) % answer->proof.match_count;
-        if (!answer->txs[i].raw.data && hash_equal(&answer->proof.matches[i].txid, txid))
-            return &answer->txs[i];
-    }
-    return NULL;
+    for (size_t tried = 0; tried < asked->proof.match_count; tried++)
+        if (hash_equal(&asked->proof.matches[(guess + tried) % asked->proof.match_count].txid,
+                       txid))
+            return (guess + tried) % asked->proof.match_count;
+    return asked->proof.match_count;
 }
 
-bool bloom_on_tx(struct worker *worker, const struct tx *tx)
+static bool on_tx(struct supplier *supplier, struct connection *connection, const struct tx *tx)
 {
-    struct ask *ask = worker->receiving;
-    struct tx *place = ask ? place_for(&ask->merkle, &tx->txid) : NULL;
-    if (worker->mirror.bits && (!place || ask->merkle.run->load == worker->loads))
-        bloom_match_tx(&worker->mirror, tx);
-    if (!place)
+    struct merkle_request *asked = connection->receiving;
+    size_t index = asked ? find_match(asked, &tx->txid, asked->received) : 0;
+    bool awaited = asked && asked->request.state == STATE_ASKED &&
+                   index < asked->proof.match_count && !asked->txs[index].raw.data;
+    if (!awaited || asked->load == connection->loads)
+        bloom_match_tx(&connection->mirror, tx);
+    if (!awaited)
         return false;
     /* The proof does not cover a witness, so none is kept. */
     struct buf stripped = {0};
     tx_put_stripped(&stripped, tx);
-    ask->merkle.bytes += stripped.size;
-    if (!tx_parse(buf_span(&stripped), place) || ask->merkle.bytes > MAX_PAYLOAD_BYTES) {
-        *place = (struct tx){0};
+    request_weigh(&asked->request, asked->request.weight + stripped.size);
+    if (!tx_parse(buf_span(&stripped), &asked->txs[index]) ||
+        asked->request.weight > MAX_PAYLOAD_BYTES) {
+        asked->txs[index] = (struct tx){0};
         buf_clear(&stripped);
-        peer_close(worker->peer, FAREWELL_FAULT, "sent more than block %u can hold", ask->height);
-    } else if (++ask->merkle.received == ask->merkle.proof.match_count) {
-        finish(ask);
+        peer_close(supplier->peer, CLOSE_FAULT, "sent more than block %u can hold",
+                   asked->request.height);
+        return true;
     }
+    asked->request.suspect |= stripped.size == FORGEABLE_TX_SIZE;
+    asked->received++;
+    finish_if_whole(connection);
     return true;
 }
+
+static bool on_message(struct supplier *supplier, const struct message *message)
+{
+    struct connection *connection = connection_of(supplier->scanner, supplier->peer);
+    struct tx tx;
+    if (message->type == MESSAGE_TX)
+        return connection->mirror.bits && tx_parse(message->payload, &tx) &&
+               on_tx(supplier, connection, &tx);
+    if (message->type == MESSAGE_MERKLEBLOCK && connection->receiving)
+        drop_withholder(supplier, connection->receiving);
+    else if (message->type == MESSAGE_MERKLEBLOCK)
+        on_merkleblock(supplier, connection, message->payload);
+    return message->type == MESSAGE_MERKLEBLOCK;
+}
+
+/* The next answer in the head's slot that counts, from `request` on. */
+static struct merkle_request *answer_from(const struct pass *pass, struct request *request)
+{
+    while (request && !(request->kind == KIND_CONTENT && request->state == STATE_ANSWERED &&
+                        request_counts(pass, request)))
+        request = request->next_in_slot;
+    return (struct merkle_request *)request;
+}
+
+#define FOR_EACH_ANSWER(answer, pass)                                                            \
+    for (struct merkle_request *answer = answer_from(pass, *pass_slot(pass, (pass)->task.head)); \
+         (answer); (answer) = answer_from(pass, (answer)->request.next_in_slot))
+
+/* Joins the peers' matches, which are each in block order. */
+static bool read_block(struct pass *pass, const struct tally *tally, struct proven_block *block)
+{
+    const struct merkle_proof *first = &((struct merkle_request *)tally->content)->proof;
+    block->header = first->header;
+    block->tx_count = first->tx_count;
+    FOR_EACH_ANSWER(answer, pass)
+    {
+        size_t count = answer->proof.match_count;
+        if (count == 0)
+            continue;
+        struct tx *txs = xreallocarray(NULL, block->count + count, sizeof *txs);
+        const struct merkle_path **paths = xreallocarray(NULL, block->count + count, sizeof *paths);
+        size_t joined = 0;
+        for (size_t old = 0, new = 0; old < block->count || new < count; joined++) {
+            uint32_t at_old = old < block->count ? block->paths[old]->position : UINT32_MAX;
+            uint32_t at_new = new < count ? answer->proof.matches[new].position : UINT32_MAX;
+            txs[joined] = at_old <= at_new ? block->txs[old] : answer->txs[new];
+            paths[joined] = at_old <= at_new ? block->paths[old] : &answer->proof.matches[new];
+            old += at_old <= at_new;
+            new += at_new <= at_old;
+        }
+        free((void *)block->txs);
+        free((void *)block->paths);
+        block->txs = txs;
+        block->paths = paths;
+        block->count = joined;
+    }
+    /* An earlier lone answer may have put another count into the stored proofs. */
+    uint32_t stored = block->count && !block->corroborated
+                          ? ledger_proven_count(pass->scanner->ledger, block->height)
+                          : 0;
+    tally->content->suspect = stored && stored != block->tx_count;
+    return !tally->content->suspect;
+}
+
+static void judge_match(struct pass *pass, const struct hash *txid, const struct match *match)
+{
+    const struct watchlist *list = pass->scanner->list;
+    bool member = pass_has_member(pass, match->row.item);
+    /* A node can have learnt only a coin that the pass has already come by. */
+    bool learnable = member && match->coin.height <= pass->task.head &&
+                     match->coin.height >= list->items.at[match->row.item].state.start;
+    FOR_EACH_ANSWER(answer, pass)
+    {
+        const struct scope *scope = &answer->request.scope;
+        bool bound = match->bloom_sees &&
+                     (member || scope->held.revision == list->coverage.revision) &&
+                     (!match->by_coin || match->coin.serial < scope->held.outpoints ||
+                      (learnable && match->coin.height >= scope->from));
+        if (bound && find_match(answer, txid, answer->received) == answer->proof.match_count)
+            supplier_convict(answer->request.supplier, "left transaction %s out of block %u",
+                             hash_show(txid).text, pass->task.head);
+    }
+}
+
+static void judge_block(struct pass *pass, const struct tally *tally,
+                        const struct proven_block *whole)
+{
+    (void)tally;
+    FOR_EACH_ANSWER(answer, pass)
+    if (answer->proof.tx_count != whole->tx_count)
+        supplier_convict(answer->request.supplier,
+                         "gave a false number of transactions for block %u", pass->task.head);
+}
+
+const struct source_ops BLOOM_SOURCE = {SOURCE_BLOOM,
+                                        SERVICE_BLOOM,
+                                        BLIND_BLOOM | HALF_BLIND_BLOOM,
+                                        .request_size = sizeof(struct merkle_request),
+                                        .create = create,
+                                        .destroy = destroy,
+                                        .step = step,
+                                        .on_closed = on_closed,
+                                        .terms = terms,
+                                        .own_bytes = own_bytes,
+                                        .ask = ask,
+                                        .send = send_getdata,
+                                        .on_message = on_message,
+                                        .clear = clear,
+                                        .read = read_block,
+                                        .judge_match = judge_match,
+                                        .judge_block = judge_block};

@@ -1,233 +1,181 @@
 /* BIP157: compact filters, matched here so that no item leaves the machine. */
-#include "scan.h"
-
+#include "claims.h"
+#include "filter_match.h"
+#include "sections.h"
 #include "spv/bitcoin/gcs.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
-    BASIC_FILTER = 0,
-    MAX_FILTER_HASHES = 2000,
     MAX_DISPUTES = 16,
-    THREADED_SCRIPTS = 8192, /* below this a match takes less than a hand-over to a thread */
+    CONFLICT_BLOCKS = 4032, /* twice a pending transaction's life, and well under 10 GB */
 };
 
-/* The scripts that were on at one moment. Jobs share it. */
-struct script_query {
-    unsigned holders;
-    uint32_t revision;
-    size_t items_on;
-    struct gcs_query *scripts;
+struct filter_state {
+    struct filter_matcher matcher;
+    struct sections sections;
+    struct claims claims;
 };
 
-struct match_job {
-    struct job job;
-    struct ask *ask;
-    struct script_query *query;
-    enum gcs_result result;
-};
-
-void script_query_release(struct script_query *query)
+static struct filter_state *state_of(const struct scanner *scanner)
 {
-    if (query && --query->holders == 0) {
-        gcs_query_destroy(query->scripts);
-        free(query);
+    return scanner->states[SOURCE_FILTERS];
+}
+
+static void *create(struct scanner *scanner)
+{
+    struct filter_state *state = xcalloc(1, sizeof *state);
+    state->matcher =
+        (struct filter_matcher){.scanner = scanner, .kept = scanner->config.kept_filters};
+    return state;
+}
+
+static void destroy(struct scanner *scanner)
+{
+    matcher_clear(&state_of(scanner)->matcher);
+    sections_clear(&state_of(scanner)->sections);
+    free(state_of(scanner));
+}
+
+static void on_closed(struct supplier *supplier)
+{
+    struct filter_state *state = state_of(supplier->scanner);
+    struct audit *audit = &state->claims.audits[supplier->peer->index];
+    filter_drop(&state->sections.checkpoints[supplier->peer->index]);
+    filter_drop(&audit->asked);
+    *audit = (struct audit){0};
+}
+
+static void save(struct scanner *scanner)
+{
+    claims_save(&state_of(scanner)->claims, scanner->env->store, NULL);
+}
+
+static void undo(struct scanner *scanner, uint32_t fork)
+{
+    struct filter_state *state = state_of(scanner);
+    claims_save(&state->claims, scanner->env->store, &(uint64_t){0});
+    store_cut_claims(scanner->env->store, fork);
+    sections_clear(&state->sections);
+    for (size_t i = 0; i < MAX_PEERS; i++) {
+        filter_drop(&state->claims.audits[i].asked);
+        state->claims.audits[i].from = 0;
     }
 }
 
-static struct script_query *current_query(struct scanner *scanner)
+static bool owes_audit(const struct supplier *supplier)
+{
+    const struct scanner *scanner = supplier->scanner;
+    return scanner->in_use >> SOURCE_FILTERS & 1 && peer_offers(supplier->peer, SERVICE_FILTERS) &&
+           !state_of(scanner)->claims.audits[supplier->peer->index].done &&
+           supplier->pace.health != HEALTH_RESTING && supplier->peer->has_common &&
+           !header_sync_awaits(scanner->headers, supplier->peer);
+}
+
+static void step(struct scanner *scanner)
+{
+    struct filter_state *state = state_of(scanner);
+    matcher_flush(&state->matcher);
+    size_t cursor = 0;
+    for (struct supplier *supplier; (supplier = supplier_next(scanner, &cursor));)
+        if (owes_audit(supplier))
+            claims_audit(&state->claims, supplier, state->matcher.kept);
+}
+
+static bool is_busy(const struct scanner *scanner)
+{
+    size_t cursor = 0;
+    for (const struct supplier *supplier; (supplier = supplier_next(scanner, &cursor));)
+        if (owes_audit(supplier))
+            return true;
+    return false;
+}
+
+/* Each script matches one filter in GCS_M by chance. */
+static struct source_terms terms(const struct scanner *scanner)
 {
     const struct watchlist *list = scanner->list;
-    struct script_query *query = scanner->query;
-    if (query && query->revision == list->coverage.revision && query->items_on == list->on)
-        return query;
-    script_query_release(query);
-    query = scanner->query = xmalloc(sizeof *query);
-    *query = (struct script_query){1, list->coverage.revision, list->on, gcs_query_create()};
-    uint32_t mark = 0;
-    for (const struct target *target; (target = targets_next(&list->targets, &mark));)
-        if (target->kind == ITEM_SCRIPT && item_is_on(&list->items.at[target->item]))
-            gcs_query_add(query->scripts, target_bytes(target));
-    return query;
+    double scripts = (double)(list->targets.count - (list->items.count - list->on));
+    return (struct source_terms){.allowed = true, .whole_share = 1 - exp(-scripts / GCS_M)};
 }
 
-static void fetch_whole(struct ask *ask)
+static uint64_t own_bytes(const struct scanner *scanner, uint32_t first, uint32_t last)
 {
-    lane_slot(ask->lane, ask->height)->whole = true;
-    lane_reconsider(ask->lane, ask->height);
+    return network_filter_bytes(scanner->env->network, first, last);
 }
 
-/* A malformed filter proves nothing absent, so it counts as a hit. */
-static void note_result(struct ask *ask, enum gcs_result result)
+/* A compact filter cannot show a conflict with a pending payment. */
+static bool skips(const struct pass *pass, uint32_t height)
 {
-    ask->filter.verdict = result == GCS_MISS ? VERDICT_MISS : VERDICT_HIT;
-    if (ask->lane && result != GCS_MISS)
-        fetch_whole(ask);
+    const struct scanner *scanner = pass->scanner;
+    return scanner->ledger->pending.by_txid.count > 0 && height >= scanner->live_next &&
+           height + CONFLICT_BLOCKS > chain_height(scanner->chain);
 }
 
-static void run_match(struct job *job)
+/* Matches the block's filters again if scripts were added since. True if there were any. */
+static bool renew(struct pass *pass, uint32_t height)
 {
-    struct match_job *match = (struct match_job *)job;
-    match->result =
-        gcs_match_any(match->query->scripts, &match->ask->block, match->ask->filter.bytes);
+    bool renewed = false;
+    for (struct request *r = *pass_slot(pass, height); r; r = r->next_in_slot)
+        if (r->renewable && r->state == STATE_ANSWERED && !covers(&r->scope, &pass->needs)) {
+            r->holders++;
+            matcher_add(&state_of(pass->scanner)->matcher, (struct filter_request *)r);
+            renewed = true;
+        }
+    return renewed;
 }
 
-void filters_on_job_done(struct job *job)
+static void prepare(struct pass *pass, uint32_t stop)
 {
-    struct match_job *match = (struct match_job *)job;
-    note_result(match->ask, match->result);
-    ask_release(match->ask);
-    script_query_release(match->query);
-    free(match);
-}
-
-static void start_match(struct ask *ask)
-{
-    struct scanner *scanner = ask->worker->scanner;
-    struct script_query *query = current_query(scanner);
-    ask->filter.revision = query->revision;
-    if (gcs_query_size(query->scripts) < THREADED_SCRIPTS) {
-        note_result(ask, gcs_match_any(query->scripts, &ask->block, ask->filter.bytes));
-        return;
-    }
-    struct match_job *match = xmalloc(sizeof *match);
-    *match = (struct match_job){{run_match, NULL}, ask, query, GCS_MISS};
-    ask->filter.verdict = VERDICT_RUNNING;
-    ask->holders++;
-    query->holders++;
-    scanner->env->host.start_job(scanner->env->host.context, &match->job);
-}
-
-static bool is_outdated(const struct ask *ask)
-{
-    const struct lane *lane = ask->lane;
-    const struct watchlist *list = lane->scanner->list;
-    uint32_t needed = lane->role == LANE_LIVE
-                          ? list->coverage.revision
-                          : MAX_OF(lane->needs.revision, list->windows.revision);
-    return ask->kind == ASK_FILTER && ask->filter.verdict == VERDICT_MISS &&
-           ask->filter.revision < needed;
-}
-
-bool filter_is_matched(struct ask *ask)
-{
-    struct lane *lane = ask->lane;
+    struct filter_state *state = state_of(pass->scanner);
     /* All at once, so that the blocks which now match are fetched together. */
-    for (uint32_t height = lane->head, end = is_outdated(ask) ? lane->end : 0; height < end;
-         height++)
-        for (struct ask *other = lane_slot(lane, height)->asks; other; other = other->next_in_slot)
-            if (is_outdated(other))
-                start_match(other);
-    return ask->filter.verdict != VERDICT_RUNNING;
-}
-
-void filters_request(struct worker *worker, enum ask_kind kind, uint32_t first,
-                     const struct hash *stop)
-{
-    struct buf payload = {0};
-    buf_put_u8(&payload, BASIC_FILTER);
-    buf_put_u32(&payload, first);
-    buf_put(&payload, stop->b, HASH_SIZE);
-    peer_send(worker->peer, "getcfheaders", buf_span(&payload));
-    if (kind == ASK_FILTER)
-        peer_send(worker->peer, "getcfilters", buf_span(&payload));
-    buf_clear(&payload);
-}
-
-static bool awaits_hash(const struct ask *ask)
-{
-    return (ask->kind == ASK_FILTER || ask->kind == ASK_FILTER_HASH) && !ask->filter.has_hash;
-}
-
-/* The first of `count` asks in a row that wait for their hashes and end at `stop`, or NULL. */
-static struct ask *batch_ending_at(const struct worker *worker, const struct hash *stop,
-                                   size_t count)
-{
-    struct ask *first = NULL;
-    size_t length = 0;
-    for (struct ask *ask = worker->first; ask; ask = ask->next_in_queue) {
-        if (!awaits_hash(ask)) {
-            length = 0;
-            continue;
-        }
-        if (length == 0 || ask->height != first->height + length) {
-            first = ask;
-            length = 0;
-        }
-        if (++length > count) {
-            first = first->next_in_queue;
-            length--;
-        }
-        if (length == count && hash_equal(&ask->block, stop))
-            return first;
+    for (uint32_t height = pass->task.head, end = renew(pass, height) ? pass->end : 0;
+         ++height < end;)
+        renew(pass, height);
+    uint32_t kept =
+        state->matcher.kept && pass->role != ROLE_CHECK ? kept_filters_end(state->matcher.kept) : 0;
+    while (pass->end < MIN_OF(stop, kept)) {
+        struct request *request =
+            request_create(pass->scanner, &FILTER_SOURCE, KIND_CONTENT, pass->end);
+        request->vouched = true;
+        pass_attach(pass, request);
+        matcher_add(&state->matcher, (struct filter_request *)request);
     }
-    return NULL;
+    matcher_flush(&state->matcher);
+    sections_step(&state->sections, pass);
 }
 
-static void compare_hashes(struct ask *ask)
+static struct request *ask(struct pass *pass, struct supplier *supplier, uint32_t height,
+                           const struct tally *tally)
 {
-    struct slot *slot = lane_slot(ask->lane, ask->height);
-    for (const struct ask *other = slot->asks; other; other = other->next_in_slot)
-        if (other->kind != ASK_BLOCK && other->filter.has_hash &&
-            !hash_equal(&other->filter.hash, &ask->filter.hash)) {
-            slot->disputed = true;
-            fetch_whole(ask);
-        }
+    const struct section *section = sections_want(&state_of(pass->scanner)->sections, pass, height);
+    if (section->verdict == VERDICT_OPEN)
+        return NULL;
+    bool vouched = section->verdict != VERDICT_COMPARE;
+    bool digest_will_do = !vouched && tally->content_expected && !tally->disputed;
+    struct filter_request *asked = (struct filter_request *)supplier_ask(
+        supplier, &FILTER_SOURCE, digest_will_do ? KIND_DIGEST : KIND_CONTENT, height);
+    if (vouched) {
+        asked->request.vouched = asked->has_header = true;
+        asked->previous = section->asked->headers.at[(height - 1) % SECTION_BLOCKS];
+        asked->header = section->asked->headers.at[(height - 1) % SECTION_BLOCKS + 1];
+    }
+    return &asked->request;
 }
 
-void filters_on_hashes(struct worker *worker, struct span payload)
+static bool on_message(struct supplier *supplier, const struct message *message)
 {
-    struct reader r = reader_of(payload);
-    struct hash stop;
-    struct hash header;
-    uint8_t type = read_u8(&r);
-    read_into(&r, &stop, HASH_SIZE);
-    read_into(&r, &header, HASH_SIZE);
-    size_t count = read_count(&r, MAX_FILTER_HASHES, HASH_SIZE);
-    if (r.failed || r.left != count * HASH_SIZE || type != BASIC_FILTER || count == 0) {
-        peer_close(worker->peer, FAREWELL_FAULT, "sent malformed filter headers");
-        return;
-    }
-    struct ask *ask = batch_ending_at(worker, &stop, count);
-    for (struct ask *next; r.left > 0; ask = next) {
-        struct hash hash;
-        read_into(&r, &hash, HASH_SIZE);
-        header = hash256_pair(&hash, &header);
-        next = ask ? ask->next_in_queue : NULL;
-        if (!ask)
-            continue;
-        ask->filter = (struct filter_answer){.has_hash = true, .hash = hash, .header = header};
-        if (ask->lane)
-            compare_hashes(ask);
-        if (ask->kind == ASK_FILTER_HASH)
-            ask_answer(ask, 0);
-    }
-    audit_on_header(worker, &stop, &header);
-}
-
-void filters_on_filter(struct worker *worker, struct span payload)
-{
-    struct reader r = reader_of(payload);
-    struct hash block;
-    read_u8(&r);
-    read_into(&r, &block, HASH_SIZE);
-    struct span bytes = read_sized(&r);
-    struct ask *ask = worker_find(worker, ASK_FILTER, &block);
-    /* An index that lags may skip the hashes and still send filters; they are asked again. */
-    if (!ask || !ask->filter.has_hash)
-        return;
-    struct hash hash = hash256(bytes);
-    if (!reader_finished(&r) || !hash_equal(&hash, &ask->filter.hash)) {
-        peer_close(worker->peer, FAREWELL_FAULT,
-                   "sent a filter for block %u that does not match its own filter header",
-                   ask->height);
-        return;
-    }
-    if (ask->lane) {
-        ask->filter.bytes = span_of(xmemdup(bytes.data, bytes.size), bytes.size);
-        start_match(ask);
-    }
-    ask_answer(ask, ask->filter.bytes.size);
+    struct filter_request *filter = NULL;
+    if (message->type == MESSAGE_CFHEADERS)
+        filter_on_headers(supplier, message->payload);
+    else if (message->type == MESSAGE_CFCHECKPT)
+        filter_on_checkpoints(supplier, message->payload);
+    else if (message->type != MESSAGE_CFILTER)
+        return false;
+    else if ((filter = filter_on_filter(supplier, message->payload)))
+        matcher_add(&state_of(supplier->scanner)->matcher, filter);
+    return true;
 }
 
 static void add_spent_script(void *context, const struct match_row *coin)
@@ -237,7 +185,7 @@ static void add_spent_script(void *context, const struct match_row *coin)
 }
 
 /* A block does not show the scripts that it spends, so only our own can be checked. */
-static struct gcs_query *scripts_due_in(struct scanner *scanner, const struct block *block)
+static struct gcs_query *scripts_due_in(struct store *store, const struct proven_block *block)
 {
     struct gcs_query *due = gcs_query_create();
     for (uint32_t i = 0; i < block->tx_count; i++) {
@@ -247,27 +195,59 @@ static struct gcs_query *scripts_due_in(struct scanner *scanner, const struct bl
                 gcs_query_add(due, output.script);
         struct reader inputs = reader_of(block->txs[i].inputs);
         for (struct tx_input input; tx_next_input(&inputs, &input);)
-            if (map_get(&scanner->ledger->coins, input.outpoint))
-                store_each_coin_at(scanner->env->store, input.outpoint, add_spent_script, due);
+            store_each_coin_at(store, input.outpoint, add_spent_script, due);
     }
     return due;
 }
 
-void filters_judge(struct lane *lane, const struct block *block)
+static void judge_block(struct pass *pass, const struct tally *tally,
+                        const struct proven_block *whole)
 {
-    const struct slot *slot = lane_slot(lane, lane->head);
-    if (!slot->disputed)
+    if (!tally->disputed)
         return;
-    struct gcs_query *due = scripts_due_in(lane->scanner, block);
-    for (struct ask *ask = slot->asks; ask; ask = ask->next_in_slot)
-        if (ask->kind == ASK_FILTER && ask->answered &&
-            gcs_match_all(due, &ask->block, ask->filter.bytes) != GCS_HIT)
-            worker_convict(ask->worker, "left a script out of its compact filter for block %u",
-                           lane->head);
+    struct gcs_query *due = scripts_due_in(pass->scanner->env->store, whole);
+    for (struct request *r = *pass_slot(pass, pass->task.head); r; r = r->next_in_slot) {
+        struct span bytes =
+            r->kind == KIND_CONTENT ? ((struct filter_request *)r)->bytes : (struct span){0};
+        if (!bytes.data)
+            continue;
+        if (gcs_match_all(due, &r->block, bytes) != GCS_HIT)
+            supplier_convict(r->supplier, "left a script out of its compact filter for block %u",
+                             r->height);
+        /* A lie that cannot be proven still costs a whole block, so such company is changed. */
+        if (++r->supplier->disputes > MAX_DISPUTES && r->supplier->peer &&
+            pass->scanner->config.strangers)
+            peer_close(r->supplier->peer, CLOSE_UNFIT, "keeps differing from another peer");
+    }
     gcs_query_destroy(due);
-    /* A lie that cannot be proven still costs a whole block, so such company is changed. */
-    for (struct ask *ask = slot->asks; ask; ask = ask->next_in_slot)
-        if (ask->kind == ASK_FILTER && ++ask->worker->disputes > MAX_DISPUTES &&
-            ask->worker->peer && ask->worker->peer->origin != ORIGIN_NAMED)
-            peer_close(ask->worker->peer, FAREWELL_UNFIT, "keeps differing from another peer");
 }
+
+static void on_taken(struct pass *pass, const struct tally *tally)
+{
+    struct filter_state *state = state_of(pass->scanner);
+    const struct filter_request *filter = (const struct filter_request *)tally->content;
+    if (!filter || !filter->request.supplier || tally->disputed)
+        return;
+    uint32_t witnesses =
+        filter->request.vouched ? pass->scanner->config.quorum : tally->answered.count;
+    if (!filter->request.vouched && witnesses == 1)
+        claim_extend(&state->claims.open[pass->role], filter);
+    if (state->matcher.kept && witnesses >= pass->scanner->config.quorum)
+        kept_filters_write(state->matcher.kept,
+                           &(struct kept_filter){filter->request.height, filter->request.block,
+                                                 filter->previous, filter->header, witnesses,
+                                                 filter->bytes});
+}
+
+const struct source_ops FILTER_SOURCE = {
+    SOURCE_FILTERS,         SERVICE_FILTERS | SERVICE_WITNESS,
+    BLIND_FILTERS,          .request_size = sizeof(struct filter_request),
+    .terms = terms,         .ask = ask,
+    .send = filter_send,    .on_message = on_message,
+    .clear = filter_clear,  .create = create,
+    .destroy = destroy,     .step = step,
+    .save = save,           .undo = undo,
+    .on_closed = on_closed, .is_busy = is_busy,
+    .own_bytes = own_bytes, .skips = skips,
+    .prepare = prepare,     .judge_block = judge_block,
+    .on_taken = on_taken};

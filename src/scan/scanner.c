@@ -1,73 +1,53 @@
-#include "mempool.h"
+#include "durations.h"
+#include "schedule.h"
+#include "sources.h"
 
 #include <stdlib.h>
 
-enum {
-    BULK_BLOCKS = 16,
-    WARNING_PAUSE_MS = 600000,
-    NEW_BLOCK_GRACE_MS = 10000, /* the tip still counts as scanned while a new block is fetched */
-};
+enum { BULK_BLOCKS = 16 };
 
-bool may_warn(const struct scanner *scanner, int64_t *last_ms)
-{
-    if (*last_ms && scanner->env->now.ms < *last_ms + WARNING_PAUSE_MS)
-        return false;
-    *last_ms = scanner->env->now.ms;
-    return true;
-}
+static const struct source_ops *const sources[SOURCE_COUNT + 1] = {NULL, &BLOOM_SOURCE,
+                                                                   &FILTER_SOURCE, &BLOCK_SOURCE};
 
-static void state_wants(struct scanner *scanner)
-{
-    struct pool_wants *wants = &scanner->pool->wants;
-    wants->required = source_services(scanner->config.source);
-    wants->preferred = source_services(ideal_source(scanner, all_blind_spots(scanner)));
-    /* A backfill may need more of a peer than whole blocks for the tip do. */
-    size_t cursor = 0;
-    for (const struct cohort *cohort; wants->preferred == SERVICE_WITNESS &&
-                                      (cohort = watchlist_next_cohort(scanner->list, &cursor));)
-        wants->preferred = source_services(ideal_source(scanner, cohort_blind_spots(cohort)));
-    if (scanner->pool->last_id == 0)
-        wants->relay =
-            scanner->mempool && ideal_source(scanner, all_blind_spots(scanner)) != SOURCE_BLOOM;
-}
+#define TELL_SOURCES(what, ...)                                                   \
+    for (const struct source_ops *const *source = sources + 1; *source; source++) \
+        if ((*source)->what)                                                      \
+    (*source)->what(__VA_ARGS__)
 
 struct scanner *scanner_create(const struct scan_config *config, struct header_sync *headers,
                                struct ledger *ledger)
 {
-    struct scanner *scanner = xcalloc(1, sizeof *scanner);
-    scanner->config = *config;
-    scanner->env = headers->env;
-    scanner->pool = headers->pool;
-    scanner->headers = headers;
-    scanner->chain = headers->chain;
-    scanner->list = ledger->list;
-    scanner->ledger = ledger;
-    scanner->resumed_at = NO_HEIGHT;
-    scanner->settled_tip = UINT64_MAX;
-    for (size_t i = 0; i < LANE_COUNT; i++)
-        scanner->lanes[i] = (struct lane){.scanner = scanner, .role = (enum lane_role)i};
+    struct store *store = headers->env->store;
+    struct scanner *scanner = xmalloc(sizeof *scanner);
+    *scanner = (struct scanner){*config, headers->env,   headers->pool,
+                                headers, headers->chain, ledger->list,
+                                ledger,  sources,        .whole = &BLOCK_SOURCE};
+    struct schedule *schedule = scanner->schedule = xcalloc(1, sizeof *schedule);
+    schedule->resumed_at = NO_HEIGHT;
+    for (enum role role = 0; role < ROLE_COUNT; role++)
+        schedule->passes[role] = (struct pass){.scanner = scanner, .role = role};
     int64_t live_next = NO_HEIGHT;
-    store_get_number(scanner->env->store, "live_next", &live_next);
+    store_get_number(store, "live_next", &live_next);
     scanner->live_next = (uint32_t)live_next;
-    question_init(&scanner->question, scanner->env, ledger, config->fp_rate);
-    unchecked_load(&scanner->unchecked, scanner->env->store, config->stated_quorum);
-    if (config->mempool)
-        scanner->mempool = mempool_create(scanner);
+    if (store_get_number(store, "source", &schedule->costliest) &&
+        (uint64_t)schedule->costliest >= SOURCE_COUNT)
+        schedule->costliest = 0;
+    unchecked_load(&scanner->unchecked, store, config->stated_quorum);
+    for (enum source id = 1; sources[id]; id++)
+        scanner->states[id] = sources[id]->create ? sources[id]->create(scanner) : NULL;
     return scanner;
 }
 
 void scanner_destroy(struct scanner *scanner)
 {
-    for (size_t i = 0; i < LANE_COUNT; i++)
-        lane_clear(&scanner->lanes[i]);
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        pass_clear(&scanner->schedule->passes[role]);
     for (size_t i = 0; i < MAX_PEERS; i++)
-        if (scanner->workers[i])
-            worker_retire(scanner->workers[i]);
-    if (scanner->mempool)
-        mempool_destroy(scanner->mempool);
-    script_query_release(scanner->query);
-    question_clear(&scanner->question);
+        if (scanner->suppliers[i])
+            scanner_on_closed(scanner, scanner->suppliers[i]->peer);
+    TELL_SOURCES(destroy, scanner);
     unchecked_clear(&scanner->unchecked);
+    free(scanner->schedule);
     free(scanner);
 }
 
@@ -83,202 +63,171 @@ void scanner_save(struct scanner *scanner)
         return;
     scanner->changed = false;
     store_put_number(scanner->env->store, "live_next", scanner->live_next);
-    for (size_t i = 0; i < LANE_COUNT; i++)
-        claim_save(&scanner->lanes[i]);
+    TELL_SOURCES(save, scanner);
 }
 
 void scanner_on_ready(struct scanner *scanner, struct peer *peer)
 {
-    scanner->workers[peer->index] = worker_create(scanner, peer);
+    scanner->suppliers[peer->index] = supplier_create(scanner, peer);
 }
 
 void scanner_on_closed(struct scanner *scanner, const struct peer *peer)
 {
-    if (scanner->workers[peer->index])
-        worker_retire(scanner->workers[peer->index]);
-    scanner->workers[peer->index] = NULL;
-    lanes_reconsider(scanner);
+    struct supplier *supplier = scanner->suppliers[peer->index];
+    if (!supplier)
+        return;
+    TELL_SOURCES(on_closed, supplier);
+    supplier_retire(supplier);
+    scanner->suppliers[peer->index] = NULL;
 }
 
-static void on_tx(struct scanner *scanner, struct worker *worker, struct span payload)
+bool scanner_on_message(struct scanner *scanner, struct peer *peer, const struct message *message)
 {
-    struct tx tx;
-    if (tx_parse(payload, &tx) && !bloom_on_tx(worker, &tx) && scanner->mempool)
-        mempool_on_tx(scanner->mempool, worker, &tx);
-}
-
-void scanner_on_message(struct scanner *scanner, struct peer *peer, const struct message *message)
-{
-    struct worker *worker = scanner->workers[peer->index];
-    enum message_type type = message->type;
-    if (type == MESSAGE_MERKLEBLOCK)
-        bloom_on_merkleblock(worker, message->payload);
-    else if (type == MESSAGE_CFILTER)
-        filters_on_filter(worker, message->payload);
-    else if (type == MESSAGE_CFHEADERS)
-        filters_on_hashes(worker, message->payload);
-    else if (type == MESSAGE_BLOCK)
-        blocks_on_block(worker, message->payload);
-    else if (type == MESSAGE_TX)
-        on_tx(scanner, worker, message->payload);
-    else if (type == MESSAGE_INV && scanner->mempool)
-        mempool_on_inv(scanner->mempool, worker, inventory_entries(message->payload));
-    else if (type == MESSAGE_NOTFOUND && scanner->mempool)
-        mempool_on_notfound(scanner->mempool, worker, inventory_entries(message->payload));
+    for (enum source id = 1; sources[id]; id++)
+        if (sources[id]->on_message(scanner->suppliers[peer->index], message)) {
+            scanner->counts.bytes += message->payload.size;
+            return true;
+        }
+    return false;
 }
 
 void scanner_on_job_done(struct scanner *scanner, struct job *job)
 {
-    filters_on_job_done(job);
+    ((struct scan_job *)job)->done((struct scan_job *)job);
     env_again(scanner->env);
+}
+
+void scanner_on_pending(struct scanner *scanner)
+{
+    scanner->changed |= scanner->live_next == NO_HEIGHT;
+    scanner->live_next = MIN_OF(scanner->live_next, chain_height(scanner->chain) + 1);
 }
 
 void scanner_undo(struct scanner *scanner, uint32_t fork)
 {
-    for (size_t i = 0; i < LANE_COUNT; i++)
-        lane_stop(&scanner->lanes[i]);
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        pass_assign(&scanner->schedule->passes[role], &(struct task){0});
     ledger_undo(scanner->ledger, fork);
     watchlist_undo(scanner->list, fork);
     unchecked_cut(&scanner->unchecked, fork);
-    store_cut_claims(scanner->env->store, fork);
+    TELL_SOURCES(undo, scanner, fork);
     /* What has just become pending may be beaten in any of the new blocks. */
     if (scanner->live_next != NO_HEIGHT || scanner->ledger->pending.by_txid.count > 0)
         scanner->live_next = MIN_OF(scanner->live_next, fork + 1);
     scanner->changed = true;
-    if (scanner->mempool)
-        mempool_forget(scanner->mempool);
-    size_t cursor = 0;
-    for (struct worker *worker; (worker = worker_next(scanner, &cursor));)
-        worker->listener.urgent = true;
-}
-
-/* Notices what has changed under the lanes' feet. */
-static void look_around(struct scanner *scanner)
-{
-    bool has_pending = scanner->ledger->pending.by_txid.count > 0;
-    /* Which blocks are read whole for a pending transaction depends on the tip. */
-    bool tip_matters = has_pending && scanner->tip != chain_height(scanner->chain);
-    if (has_pending != scanner->has_pending || tip_matters ||
-        scanner->windows.targets != scanner->list->windows.targets)
-        lanes_reconsider(scanner);
-    scanner->has_pending = has_pending;
-    scanner->tip = chain_height(scanner->chain);
-    scanner->windows = scanner->list->windows;
 }
 
 static void note_headers(struct scanner *scanner)
 {
-    struct env *env = scanner->env;
-    bool was_known = scanner->headers_known;
-    scanner->headers_known = was_known ? pool_count_ready(scanner->pool, 0) > 0
-                                       : header_sync_is_current(scanner->headers);
-    if (scanner->headers_known && !was_known)
-        store_note_tip(env->store, chain_height(scanner->chain), env->now.time);
-    if (chain_is_trusted(scanner->chain) && scanner->settled_tip != scanner->headers->tip_serial) {
-        scanner->settled_tip = scanner->headers->tip_serial;
-        settle_deep(scanner);
-    }
+    struct schedule *schedule = scanner->schedule;
+    uint32_t tip = chain_height(scanner->chain);
+    bool was_known = schedule->headers_known;
+    schedule->headers_known = was_known ? pool_count_ready(scanner->pool, 0) > 0
+                                        : header_sync_is_current(scanner->headers);
+    if (schedule->headers_known && !was_known)
+        store_note_tip(scanner->env->store, tip, scanner->env->now.time);
+    uint32_t deep_end = tip + 2 - MIN_OF(tip + 2, scanner->config.confirmations);
+    if (chain_is_trusted(scanner->chain) && deep_end > scanner->ledger->settled_end)
+        ledger_settle(scanner->ledger, deep_end - 1);
 }
 
-static bool uses_filters(const struct scanner *scanner)
+/* A lone stranger can hide a payment, or the newest blocks. */
+static void note_doubt(struct scanner *scanner)
 {
-    return scanner->live_source == SOURCE_FILTERS ||
-           scanner->lanes[LANE_HISTORY].source == SOURCE_FILTERS;
-}
-
-static void tell_of_refusal(struct scanner *scanner)
-{
-    bool refused = scanner->refusal.text[0];
-    if (refused && !scanner->refusal_told && !scanner->config.once) {
-        journal_warn(&scanner->ledger->journal, "limited_source", "%s", scanner->refusal.text);
-        env_log(scanner->env, LEVEL_WARNING, "%s", scanner->refusal.text);
-    }
-    scanner->refusal_told = refused || (scanner->refusal_told && !scanner->headers_known);
+    struct schedule *schedule = scanner->schedule;
+    struct unchecked_range all = unchecked_span(&scanner->unchecked);
+    size_t told = 0;
+    size_t cursor = 0;
+    for (const struct supplier *supplier; (supplier = supplier_next(scanner, &cursor));)
+        told += supplier->peer->has_common && !header_sync_awaits(scanner->headers, supplier->peer);
+    schedule->tip_witnesses = MAX_OF(schedule->tip_witnesses, told);
+    schedule->doubt.text[0] = '\0';
+    if (all.first != NO_HEIGHT)
+        error_set(&schedule->doubt,
+                  "blocks %u to %u are unchecked: fewer than %u peers have answered for them, so a "
+                  "payment could be hidden",
+                  all.first, all.last, scanner->config.quorum);
+    else if (schedule->tip_witnesses < MIN_OF(scanner->config.quorum, 2U))
+        error_set(&schedule->doubt,
+                  "any blocks after %u are unchecked: only one peer has said that there are none",
+                  chain_height(scanner->chain));
 }
 
 void scanner_step(struct scanner *scanner)
 {
-    size_t cursor = 0;
-    for (struct worker *worker; (worker = worker_next(scanner, &cursor));)
-        worker_check(worker);
-    state_wants(scanner);
+    suppliers_review(scanner);
     note_headers(scanner);
-    look_around(scanner);
-    plan_lanes(scanner);
-    tell_of_refusal(scanner);
-    for (size_t i = 0; i < LANE_COUNT; i++) {
-        lane_take(&scanner->lanes[i]);
-        look_around(scanner);
-    }
-    /* The blocks just taken may be the last, and the scan is not done while they await a check. */
-    if (scanner->unchecked.changed && chain_is_trusted(scanner->chain))
-        plan_check(scanner);
-    if (scanner->mempool) {
-        mempool_step(scanner->mempool);
-        listening_step(scanner);
-    }
-    for (size_t i = 0; i < LANE_COUNT; i++)
-        lane_dispatch(&scanner->lanes[i]);
-    cursor = 0;
-    for (struct worker *worker; uses_filters(scanner) && (worker = worker_next(scanner, &cursor));)
-        audit_step(worker);
+    TELL_SOURCES(step, scanner);
+    schedule_step(scanner);
+    if (scanner->config.once && scanner->config.strangers)
+        note_doubt(scanner);
 }
 
-static bool is_caught_up(struct scanner *scanner, uint32_t lowest)
+static bool has_work(struct scanner *scanner)
 {
-    uint32_t tip = chain_height(scanner->chain);
-    if (!scanner->live_placed || lowest <= tip || scanner->live_next <= tip ||
-        scanner->check_is_awaited)
-        return false;
-    size_t cursor = 0;
-    for (const struct worker *worker; (worker = worker_next(scanner, &cursor));)
-        if (audit_is_awaited(worker))
-            return false;
-    return header_sync_is_current(scanner->headers);
+    bool busy = scanner->schedule->plan.checker != HEALTH_RESTING;
+    for (enum source id = 1; sources[id]; id++)
+        busy |= sources[id]->is_busy && sources[id]->is_busy(scanner);
+    return busy || !header_sync_is_current(scanner->headers);
 }
 
 struct scan_status scanner_status(struct scanner *scanner)
 {
-    const struct lane *history = &scanner->lanes[LANE_HISTORY];
+    const struct schedule *schedule = scanner->schedule;
+    enum source history = schedule->plan.tasks[ROLE_HISTORY].choice.source;
     uint32_t tip = chain_height(scanner->chain);
-    uint32_t lowest = lowest_unscanned(scanner);
+    uint32_t lowest = lowest_unscanned(scanner->list);
     uint32_t next = MAX_OF(MIN_OF(lowest, tip + 1), 1U);
-    bool fresh_block = scanner->live_next == tip &&
-                       scanner->env->now.ms < scanner->headers->tip_ms + NEW_BLOCK_GRACE_MS;
+    bool scanned = schedule->live_placed && MIN_OF(lowest, scanner->live_next) > tip;
+    /* The tip still counts as scanned while a new block is fetched. */
+    bool fresh_block =
+        scanner->live_next == tip && scanner->env->now.ms < scanner->headers->tip_ms + GRACE_MS;
     struct scan_status status = {
         .scanned = next - 1,
-        .checked = MIN_OF(next, unchecked_lowest(&scanner->unchecked)) - 1,
-        .headers_known = scanner->headers_known,
-        .tip_scanned = scanner->headers_known && scanner->live_placed &&
+        .checked = MIN_OF(next, unchecked_span(&scanner->unchecked).first) - 1,
+        .claimed_tip = MAX_OF(tip, schedule->claimed_tip),
+        .headers_known = schedule->headers_known,
+        .tip_scanned = schedule->headers_known && schedule->live_placed &&
                        (scanner->live_next > tip || fresh_block),
-        .caught_up = is_caught_up(scanner, lowest),
-        .backfilling = lowest < MIN_OF(scanner->live_next, tip + 1),
-        .source = history->source ? history->source : scanner->live_source,
-        .blocks = scanner->blocks,
-        .false_positives = scanner->false_positives,
-        .filter = scanner->question.whole.bits ? &scanner->question.whole : NULL,
+        .caught_up = scanned && !schedule->doubt.text[0] && !has_work(scanner),
+        .backfilling = lowest<MIN_OF(scanner->live_next, tip + 1), .dated = lowest> 0,
+        .source = history ? history : schedule->plan.live_source,
+        .live_source = schedule->plan.live_source,
+        .ideal_source = schedule->ideal.source,
+        .sources_in_use = scanner->in_use,
+        .counts = scanner->counts,
         .refusal =
-            scanner->refusal.text[0] && scanner->refusal_is_final ? scanner->refusal.text : NULL};
-    for (size_t i = 0; i < LANE_COUNT; i++)
-        status.in_bulk |= scanner->lanes[i].head + BULK_BLOCKS < scanner->lanes[i].limit;
+            schedule->refusal.text[0] && schedule->refusal_is_final ? schedule->refusal.text : NULL,
+        .doubt = scanned && schedule->doubt.text[0] ? schedule->doubt.text : NULL};
+    for (const struct pass *pass = schedule->passes; pass < schedule->passes + ROLE_COUNT; pass++)
+        status.in_bulk |= pass->task.head + BULK_BLOCKS < pass->task.limit;
     return status;
+}
+
+uint64_t scanner_bytes(const struct scanner *scanner, enum source source, uint32_t first,
+                       uint32_t last)
+{
+    if (!source || first > last)
+        return 0;
+    const struct source_ops *ops = sources[source];
+    double whole = ops->terms(scanner).whole_share *
+                   (double)network_block_bytes(scanner->env->network, first, last);
+    return (uint64_t)whole + (ops->own_bytes ? ops->own_bytes(scanner, first, last) : 0);
 }
 
 size_t scanner_in_flight(const struct scanner *scanner, const struct peer *peer)
 {
-    const struct worker *worker = scanner->workers[peer->index];
-    return worker ? worker->light.used + worker->heavy.used : 0;
+    return scanner->suppliers[peer->index] ? scanner->suppliers[peer->index]->pace.requests : 0;
 }
 
-bool scanner_gave_filter(const struct scanner *scanner, const struct peer *peer)
+bool scanner_counts_on(const struct scanner *scanner, const struct peer *peer)
 {
-    const struct worker *worker = scanner->workers[peer->index];
-    return worker && worker->mirror.bits;
+    return scanner->suppliers[peer->index]->pace.health == HEALTH_GOOD;
 }
 
 void scanner_doubt_items_off(struct scanner *scanner)
 {
-    watchlist_doubt(scanner->list, unchecked_lowest(&scanner->unchecked));
+    watchlist_doubt(scanner->list, unchecked_span(&scanner->unchecked).first);
 }
 
 uint32_t scanner_refused_from(const struct scanner *scanner)
@@ -290,8 +239,6 @@ uint32_t scanner_refused_from(const struct scanner *scanner)
 
 bool scanner_has_unchecked(const struct scanner *scanner, uint32_t height)
 {
-    for (size_t i = 0; i < scanner->unchecked.ranges.count; i++)
-        if (scanner->unchecked.ranges.at[i].last >= height)
-            return true;
-    return false;
+    return scanner->unchecked.ranges.count > 0 &&
+           unchecked_span(&scanner->unchecked).last >= height;
 }

@@ -167,10 +167,12 @@ void unchecked_discredit(struct unchecked *set, uint64_t group)
     }
 }
 
-uint32_t unchecked_lowest(const struct unchecked *set)
+struct unchecked_range unchecked_span(const struct unchecked *set)
 {
-    uint32_t lowest = NO_HEIGHT;
-    for (size_t i = 0; i < set->ranges.count; i++)
-        lowest = MIN_OF(lowest, set->ranges.at[i].first);
-    return lowest;
+    struct unchecked_range all = {.first = NO_HEIGHT};
+    for (size_t i = 0; i < set->ranges.count; i++) {
+        all.first = MIN_OF(all.first, set->ranges.at[i].first);
+        all.last = MAX_OF(all.last, set->ranges.at[i].last);
+    }
+    return all;
 }

@@ -41,5 +41,5 @@ void unchecked_advance(struct unchecked *set, struct unchecked_range *range,
 void unchecked_cut(struct unchecked *set, uint32_t fork);
 /* A group that was caught lying counts for nothing. */
 void unchecked_discredit(struct unchecked *set, uint64_t group);
-/* NO_HEIGHT if there is none. */
-uint32_t unchecked_lowest(const struct unchecked *set);
+/* From the lowest block to the highest. `first` is NO_HEIGHT if there is none. */
+struct unchecked_range unchecked_span(const struct unchecked *set);

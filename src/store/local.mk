@@ -1,4 +1,5 @@
 STORE = libstore.a $(IMPORT) $(SQLITE_LIBS)
 noinst_LIBRARIES += libstore.a
-libstore_a_SOURCES = %D%/accounts.c %D%/backup.c %D%/events.c %D%/headers.c %D%/invoices.c \
-	%D%/items.c %D%/peers.c %D%/schema.c %D%/sql.c %D%/sql.h %D%/store.c %D%/tokens.c %D%/txs.c
+libstore_a_SOURCES = %D%/accounts.c %D%/backup.c %D%/claims.c %D%/events.c %D%/headers.c \
+	%D%/invoices.c %D%/items.c %D%/kept_filters.c %D%/peers.c %D%/receivers.c %D%/schema.c \
+	%D%/sql.c %D%/sql.h %D%/store.c %D%/tokens.c %D%/txs.c

@@ -39,12 +39,12 @@ class Filters(Case):
             self.once(peer := self.peer(chain), "--fp-rate", rate, SHOP.address)
             self.assertAlmostEqual(measured_rate(peer.filters_loaded()[0]), rate, delta=0.4 * rate)
 
-    def test_a_folder_keeps_its_shape_and_its_decoys(self):
+    def test_strangers_always_get_the_same_shape_and_decoys(self):
         chain = self.chain()
         peers = [self.peer(chain), self.peer(chain)]
         for items in ([SHOP.address, MARK.address], [SHOP.address], [STRANGER.address]):
             trade(chain, 1)
-            self.once(peers, *items)
+            self.once(peers, *items, via="--seed-node")
         first, *later = peers[0].filters_loaded() + peers[1].filters_loaded()
         self.assertEqual(len(first.bits), 36_000)
         for bloom in later:
@@ -53,6 +53,24 @@ class Filters(Case):
             self.assertGreater((bits(first) & bits(bloom)).bit_count(),
                                0.99 * bits(first).bit_count())
             self.assertIn(MARK.script[2:], bloom, "an item taken off stays as a decoy")
+
+    def test_a_named_peer_is_not_asked_about_what_was_taken_off(self):
+        chain = self.chain()
+        peer = self.peer(chain)
+        daemon = self.live(peer, MARK.address, SHOP.address)
+        chain.mine(paid := chain.pay(SHOP.script))
+        daemon.wait("confirmed", paid)
+        self.cli("unwatch", SHOP.address)
+        for batch in range(3):
+            scripts = map(key_hash_script, range(10_000 * batch, 10_000 * (batch + 1)))
+            listing = self.file("items", (f"script:{script.hex()}" for script in scripts))
+            daemon.stop()
+            daemon = self.live(peer, "--since", "unused", "--watch-file", listing, MARK.address)
+            self.mark(chain, daemon)
+        last = peer.filters_loaded()[-1]
+        self.assertFalse(SHOP.script[2:] in last or paid.outpoint(0) in last)
+        self.assertLess(measured_rate(last), 0.001)
+        self.assertEqual(daemon.warnings(), [])
 
     def test_two_folders_share_no_tweak(self):
         peer = self.peer(self.chain())

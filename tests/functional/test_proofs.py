@@ -136,7 +136,11 @@ class WholeBlocks(ProofCase):
 
     def test_stripped_witnesses(self):
         block = self.blocks.mine(self.paid)
-        self.assert_refused(substitute(block.raw(), block.raw(witness=False)))
+        strip = substitute(block.raw(), block.raw(witness=False))
+        self.assert_refused(strip, "sig:abcd")
+        self.new_datadir()
+        daemon = self.once(self.peer(self.blocks, down=strip), SHOP.address)
+        self.assertEqual(daemon.txids(), [self.paid.txid], "no witness is needed for an address")
 
     def test_a_forged_witness(self):
         other = self.blocks.pay(STRANGER.script)

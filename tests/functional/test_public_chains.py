@@ -96,7 +96,7 @@ class LargeDownloads(Case):
     def assert_asks_first(self, message):
         self.assertRegex(message, r"\b1\d(\.\d)? ?GB")
         self.assertIn("--since", message)
-        self.assertIn("--source", message)
+        self.assertIn("--source bloom", message)
 
     def test_once_refuses_and_names_the_size(self):
         peer = self.peer(recent_chain(last=830592))
@@ -115,6 +115,11 @@ class LargeDownloads(Case):
         self.assertFalse(self.cli("status")["synced"])
         self.assertEqual([h for h in peer.requested(wire.INV_BLOCK) if chain.heights[h] < 830000],
                          [])
+
+    def test_a_refused_item_does_not_hold_up_the_others(self):
+        peer = self.peer(recent_chain(last=830592))
+        self.start(peer, OMNI, "text:nothing").wait_until(
+            lambda: peer.requested(wire.INV_FILTERED_BLOCK), "the other item's history")
 
     def test_an_address_is_refused_too_where_peers_offer_nothing_but_blocks(self):
         peer = self.peer(recent_chain(last=830592), services=Service.NETWORK | Service.WITNESS)

@@ -18,7 +18,7 @@ class Redialling(Case):
 
     def test_a_named_peer_that_hangs_up_on_requests_is_spared_and_warned_of_once(self):
         peer = self.quitter(self.chain(), "getdata")
-        daemon = self.start(peer, SHOP.address)
+        daemon = self.start(peer, "--source", "bloom", SHOP.address)
         self.assertIn(peer.endpoint, daemon.wait("warning", code="no_peers")["message"])
         self.assertLess(visits := peer.connections, 15)
         daemon.wait_until(lambda: peer.connections > visits, "another visit")

@@ -75,21 +75,13 @@ class Auto(Case):
     def test_blocks_come_last(self):
         self.assert_picks("blocks", PLAIN)
 
-    def test_filters_come_first_behind_a_proxy(self):
+    def test_a_named_peer_gets_the_bloom_filter_through_a_proxy_too(self):
         chain = self.chain()
         txs = trade(chain, 2)
         peer = self.peer(chain)
         daemon = self.once(peer, "--proxy", self.own(Socks(peer)).endpoint, SHOP.address)
-        self.assertEqual((daemon.txids(), peer.filters_loaded()), (txids(*txs), []))
-        self.assertTrue(peer.payloads("getcfilters"))
-
-    def test_a_txid_does_not_have_addresses_shown_behind_a_proxy(self):
-        chain = self.chain()
-        txs = trade(chain, 2)
-        peer = self.peer(chain)
-        daemon = self.once(peer, "--proxy", self.own(Socks(peer)).endpoint, SHOP.address,
-                           f"txid:{txs[0].txid}")
-        self.assertEqual((daemon.txids(), peer.filters_loaded()), (txids(*txs), []))
+        self.assertEqual(daemon.txids(), txids(*txs))
+        self.assertIn(SHOP.script[2:], peer.filters_loaded()[0])
 
     def test_one_bloom_peer_is_enough_to_choose_bloom(self):
         chain = self.chain()
@@ -124,6 +116,8 @@ class Auto(Case):
         chain.mine(swept := SHOP.sweep(paid, STRANGER.script))
         daemon.wait("confirmed", swept)
         self.wait_status(daemon, source="filters")
+        self.assertIn("from `bloom` to `filters`",
+                      daemon.wait("warning", code="limited_source")["message"])
 
     def test_the_source_changes_when_the_set_outgrows_the_filter(self):
         chain = self.chain()
@@ -134,6 +128,7 @@ class Auto(Case):
         self.cli("watch", "--file", self.file("items", (f"script:{s.hex()}" for s in scripts)))
         daemon.wait("confirmed", old)
         self.wait_status(daemon, source="filters")
+        self.assertIn("outgrown", daemon.wait("warning", code="limited_source")["message"])
         self.mark(chain, daemon)
 
     def test_an_item_that_needs_whole_blocks_is_added_while_running(self):
@@ -153,4 +148,4 @@ class Auto(Case):
         seed, useful = self.peer(chain, services=PLAIN), self.peer(chain)
         seed.conduct.gossip = [("127.0.0.1", useful.port)]
         daemon = self.start(seed, "--quorum", 1, MARK.address, via="--seed-node")
-        self.wait_status(daemon, source="bloom", synced=True)
+        self.wait_status(daemon, source="filters", synced=True)

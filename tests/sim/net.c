@@ -58,8 +58,9 @@ static void host_dial(void *context, peer_id peer, const struct endpoint *endpoi
     link->node = node;
     link->opens_at = net->run->ms + roll(&net->run->rng, 1, 2 * node->latency + 1);
     enum source source = setting->config.source;
+    bool is_named = setting->config.connect_count > 0;
     session_init(&link->session, node, &setting->answers,
-                 source == SOURCE_BLOOM || source == SOURCE_AUTO);
+                 source == SOURCE_BLOOM || (source == SOURCE_AUTO && is_named));
     ARRAY_PUSH(&net->links, link);
 }
 

@@ -12,7 +12,7 @@ enum conduct {
     FORGES,    /* sends proofs, transactions, blocks and filters that their hashes do not back */
     WITHHOLDS, /* leaves out blocks, filters and marked transactions, and goes on answering */
     SKIPS,     /* now and then refuses a block, by preference one with a coin */
-    SPENT,     /* is at its -maxuploadtarget: hangs up on a filtered block or `mempool` */
+    SPENT,     /* has `upload_spent` while others do not */
     STALLS,    /* falls silent */
     TRICKLES,  /* takes seconds over each message */
     STAYS_BEHIND,
@@ -37,6 +37,7 @@ struct node {
     uint32_t pace;       /* the longest that it works on one message, in ms */
     uint32_t drops_left; /* connections that it will lose in the middle of its answers */
     bool announces_by_inv;
+    bool upload_spent; /* at its -maxuploadtarget: it hangs up on a filtered block or `mempool` */
     const struct node *neighbours; /* for `getaddr` */
     size_t neighbour_count;
 

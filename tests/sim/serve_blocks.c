@@ -102,8 +102,8 @@ static void send_block(struct session *session, const struct mined *block, const
     }
     encode_block(&session->message, block, type & INV_WITNESS && forgery != FORGE_TRANSACTIONS);
     send_forged_or_true(session, "block", forgery);
-    bool has_witnesses = block->payments.count > 1;
-    if (forgery == FORGE_NOTHING || (forgery == FORGE_TRANSACTIONS && !has_witnesses))
+    /* No item here is matched in a witness, so a block without them is still whole. */
+    if (forgery == FORGE_NOTHING || forgery == FORGE_TRANSACTIONS)
         session_answer(session, (struct answer){.kind = ANSWER_WHOLE, .block = real});
 }
 
@@ -156,7 +156,7 @@ void serve_block(struct session *session, const struct hash *hash, uint32_t type
         session->refused_in_run |= filtered && session->in_run;
         return;
     }
-    if (filtered && node->conduct == SPENT) {
+    if (filtered && node->upload_spent) {
         run_reach(session->run, RARE_UPLOAD_SPENT);
         session_close(session, "its upload target is spent");
         return;

@@ -203,7 +203,7 @@ static void on_filterload(struct session *session, struct reader *request)
     uint32_t tweak = read_u32(request);
     bool usable = read_u8(request) == BLOOM_UPDATE_ALL && bits.size > 0 &&
                   bits.size <= BLOOM_MAX_BYTES && functions > 0 && functions <= BLOOM_MAX_FUNCTIONS;
-    if (!session_require(session, session->bloom_allowed, "a filter from a private source") ||
+    if (!session_require(session, session->bloom_allowed, "a filter that it must not be shown") ||
         !session_require(session, usable, "a filter of the wrong shape"))
         return;
     bloom_clear(&session->bloom);
@@ -224,7 +224,7 @@ static void on_filterclear(struct session *session, struct reader *request)
 static void on_mempool(struct session *session, struct reader *request)
 {
     (void)request;
-    if (session->node->conduct == SPENT)
+    if (session->node->upload_spent)
         session_close(session, "its upload target is spent");
     session->mempool_is_wanted = true;
     schedule_trickle(session);

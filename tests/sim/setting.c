@@ -168,6 +168,7 @@ static void make_node(struct setting *setting, struct run *run, size_t number,
     node->index_lag = ONE_OF(rng, LAGS);
     node->pace = ONE_OF(rng, PACES);
     node->drops_left = chance(rng, 40) ? roll(rng, 1, 8) : 0;
+    node->upload_spent = setting->upload_spent || node->conduct == SPENT;
     node->announces_by_inv = chance(rng, 20);
     TRACE(run, "node %zu %s (%u%%), services %#" PRIx64 ", latency %u, lag %u", number,
           conduct_name(node->conduct), node->lie_percent, node->services, node->latency, node->lag);
@@ -216,6 +217,8 @@ enum source setting_pick_source(const struct setting *setting, struct rng *rng)
                                               SOURCE_FILTERS, SOURCE_BLOCKS, SOURCE_AUTO};
     static const enum source FOR_BIP37[] = {SOURCE_BLOOM, SOURCE_BLOOM, SOURCE_BLOCKS, SOURCE_AUTO};
     static const enum source FOR_WHOLE[] = {SOURCE_BLOCKS, SOURCE_AUTO};
+    if (setting->upload_spent)
+        return SOURCE_AUTO;
     switch (setting->world.palette) {
     case PALETTE_SCRIPTS:
         return ONE_OF(rng, FOR_SCRIPTS);
@@ -256,6 +259,7 @@ void setting_init(struct setting *setting, const struct stage *stage, struct run
     bool has_prefix = chance(rng, 2);
     world_init(world, &stage->cast, rng, has_prefix ? &stage->prefix : NULL);
     setting->long_scan = !has_prefix && chance(rng, 15);
+    setting->upload_spent = !setting->long_scan && chance(rng, 3);
     world->palette = setting->long_scan ? PALETTE_SCRIPTS : ONE_OF(rng, PALETTES);
     world->gap_limit = ONE_OF(rng, GAP_LIMITS);
     world->shunned = chance(rng, 50) ? (uint32_t)rng_next(rng) : 0;

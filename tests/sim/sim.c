@@ -143,6 +143,9 @@ static void step(struct sim *sim)
         if (!timed_out)
             run_fail(run, "the engine failed: %s", engine_failure(sim->engine));
     }
+    bool among_strangers = sim->setting.config.connect_count == 0;
+    if (sim->outcome == ENGINE_DONE && among_strangers && sim->checked < sim->scanned)
+        run_fail(run, "`once` succeeded among strangers with block %u unchecked", sim->checked + 1);
     /* It has promised that all is committed. */
     sim_stop(sim, false);
     sim->crashes--;

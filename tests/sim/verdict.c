@@ -79,7 +79,8 @@ static void end_running(struct sim *sim)
     await(sim, has_caught_up);
     sim_pass(sim, SECONDS(15));
     static void (*const TRIALS[])(struct sim *) = {pending_try_replacement, pending_try_replacement,
-                                                   pending_try_stream, pending_try_stream};
+                                                   pending_try_stream, pending_try_stream,
+                                                   pending_try_expiry};
     if (sim->setting.config.mempool && setting_is_honest(&sim->setting) && !sim->run.failed &&
         chance(&sim->run.rng, 70))
         ONE_OF(&sim->run.rng, TRIALS)(sim);
@@ -98,9 +99,11 @@ static void end_with_once(struct sim *sim)
     sim->setting.config.once = true;
     sim_start(sim);
     sim_finish_once(sim);
-    if (!EXPECT(&sim->run, sim->outcome == ENGINE_DONE,
-                "`once` failed with an honest node in reach"))
+    if (sim->outcome != ENGINE_DONE) {
+        if (sim->setting.config.connect_count > 0 || has_honest_quorum(&sim->setting))
+            run_fail(&sim->run, "`once` failed with enough honest nodes in reach");
         return;
+    }
     require(sim, walk_agrees, "after `once`");
     require(sim, walk_finds_followed, "after `once`");
     require(sim, walk_finds_settled, "after `once`");

@@ -21,6 +21,8 @@ struct amount_text {
     char text[32];
 };
 struct amount_text amount_show(int64_t sats);
+/* Bytes, as in "1.6 MB". */
+struct amount_text size_show(uint64_t bytes);
 
 static inline struct span span_of_text(const char *text)
 {

@@ -21,12 +21,6 @@ enum close_cause {
     CLOSE_FAULT, /* it broke the protocol or the consensus rules */
 };
 
-/* The old names, until the scan has moved. */
-#define FAREWELL_PLANNED CLOSE_PLANNED
-#define FAREWELL_LOST CLOSE_LOST
-#define FAREWELL_UNFIT CLOSE_UNFIT
-#define FAREWELL_FAULT CLOSE_FAULT
-
 struct peer {
     struct env *env;
     size_t index; /* below MAX_PEERS, and its own until it is freed */

@@ -1,6 +1,7 @@
 #include "unit/unit.h"
 
 #include "spv/store/backup.h"
+#include "spv/store/claims.h"
 #include "spv/store/events.h"
 #include "spv/store/headers.h"
 #include "spv/store/peers.h"
@@ -332,15 +333,21 @@ START_TEST(bans_end_and_claims_are_cut_at_a_fork)
     ck_assert(store_is_banned(store, UINT64_MAX, 199));
     ck_assert(!store_is_banned(store, UINT64_MAX, 200) && !store_is_banned(store, 1, 199));
 
-    store_save_claim(store, &(struct filter_claim){10, 20, 7, {{1}}});
-    store_save_claim(store, &(struct filter_claim){10, 15, 7, {{2}}});
-    store_save_claim(store, &(struct filter_claim){30, 40, 8, {{3}}});
-    struct filter_claim claim;
-    ck_assert(store_next_claim(store, 0, 8, &claim) && claim.last == 20 && claim.header.b[0] == 1);
+    struct filter_claim claim = {.first = 10, .last = 20, .group = 7, .known = 9};
+    for (uint8_t height = 12; height <= 20; height++)
+        claim.trail[height].b[0] = height;
+    store_save_claim(store, &claim);
+    store_save_claim(store, &(struct filter_claim){.first = 10, .last = 15, .group = 7});
+    store_save_claim(store, &(struct filter_claim){.first = 30, .last = 40, .group = 8});
     ck_assert(store_next_claim(store, 0, 7, &claim) && claim.first == 30);
+    ck_assert(store_next_claim(store, 0, 8, &claim) && claim.last == 20);
+    ck_assert_uint_eq(claim_header(&claim)->b[0], 20);
     store_cut_claims(store, 12);
     ck_assert(!store_next_claim(store, 0, 7, &claim));
-    ck_assert(store_next_claim(store, 0, 8, &claim) && claim.last == 12 && claim.header.b[0] == 0);
+    ck_assert(store_next_claim(store, 0, 8, &claim) && claim.last == 12 && claim.known == 1);
+    ck_assert_uint_eq(claim_header(&claim)->b[0], 12);
+    store_cut_claims(store, 11);
+    ck_assert(store_next_claim(store, 0, 8, &claim) && claim.last == 11 && claim.known == 0);
     store_close(store);
 }
 END_TEST

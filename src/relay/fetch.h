@@ -1,0 +1,33 @@
+/* Asks for each announced transaction once, and of the next peer that has it if that fails. */
+#pragma once
+
+#include "spv/base/map.h"
+#include "spv/p2p/pool.h"
+
+enum { ANNOUNCERS = 4 };
+
+struct fetch {
+    peer_id announcers[ANNOUNCERS]; /* the first is being asked; the others are in reserve */
+    int64_t deadline_ms;
+    uint32_t announced;
+};
+
+struct fetcher {
+    struct pool *pool;
+    struct map fetches; /* by txid */
+    size_t fetching[MAX_PEERS];
+    struct buf unsent[MAX_PEERS];
+    int64_t sweep_ms; /* no deadline comes before this */
+};
+
+void fetcher_init(struct fetcher *fetcher, struct pool *pool);
+void fetcher_clear(struct fetcher *fetcher);
+/* Notes that the peer has the transaction. */
+void fetcher_want(struct fetcher *fetcher, const struct peer *peer, const struct hash *txid);
+/* It has come. Returns how it was being fetched, which is zeroes if it was not. */
+struct fetch fetcher_finish(struct fetcher *fetcher, const struct hash *txid);
+/* The peer cannot supply it. */
+void fetcher_fail(struct fetcher *fetcher, const struct peer *peer, const struct hash *txid);
+void fetcher_on_closed(struct fetcher *fetcher, const struct peer *peer);
+/* Sends what is wanted, and gives up on what is overdue. */
+void fetcher_step(struct fetcher *fetcher);

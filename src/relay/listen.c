@@ -1,0 +1,173 @@
+#include "listen.h"
+
+#include "spv/scan/bloom.h"
+
+#include <math.h>
+
+enum {
+    RELOAD_MS = 100,
+    RELOAD_BURST =
+        20, /* so many need no pause, since a spend or a replacement may follow at once */
+    URGENT_READ_MS = 300,
+    READ_MS = 1000,
+    RESERVE_MS = 5000,
+    CAPPED_MS = 600000,
+    /* For each `mempool` btcd adds 33 to a score that it halves every minute, and bans above 100.
+     */
+    READ_COST = 33,
+    BAN_SCORE = 100,
+    MINUTE_MS = 61000,
+};
+
+/* When `reads` more would pass, with never more than three in a minute. */
+static int64_t when_affordable(const struct listener *listener, int reads)
+{
+    int64_t oldest = listener->reads_ms[(int)COUNT_OF(listener->reads_ms) - reads];
+    double excess = fmax(listener->ban_score / (BAN_SCORE - 0.5 - reads * READ_COST), 1);
+    return MAX_OF(oldest ? oldest + MINUTE_MS : 0,
+                  listener->reads_ms[0] + (int64_t)ceil(log2(excess) * MINUTE_MS));
+}
+
+/* A node tests a transaction once, when it relays it. What a larger filter would have matched has
+ * to be asked for. A burst of growth gets one read, at its end. A new item may use the last read of
+ * the budget at once; other growth waits for one. */
+static int64_t when_to_read(const struct listener *listener, int64_t now)
+{
+    int64_t spare = when_affordable(listener, 2);
+    int64_t latest = listener->first_grown_ms + RESERVE_MS;
+    int64_t gathered =
+        listener->last_grown_ms + (listener->urgent && spare <= now ? URGENT_READ_MS : READ_MS);
+    int64_t wished = MIN_OF(listener->urgent ? gathered : MAX_OF(gathered, spare), latest);
+    return listener->reads_ms[0] ? MAX_OF(wished, when_affordable(listener, 1)) : now;
+}
+
+static bool differ(struct coverage a, struct coverage b)
+{
+    return a.revision != b.revision || a.outpoints != b.outpoints;
+}
+
+/* False while the peer's filter lacks something that cannot wait. */
+static bool refresh_filter(struct listening *listening, struct peer *peer, bool backfilling)
+{
+    struct listener *listener = &listening->listeners[peer->index];
+    const struct coverage *held = scanner_filter_of(listening->scanner, peer);
+    struct coverage now = listening->ledger->list->coverage;
+    bool pressing = !held || held->revision < now.revision ||
+                    held->outpoints < listening->ledger->pending_serial;
+    /* A reload would break the run of a scan, and the node learns that scan's coins anyway. */
+    bool idle = !backfilling || scanner_in_flight(listening->scanner, peer) == 0;
+    if (!pressing &&
+        !(idle && (differ(*held, now) || scanner_filter_is_worn(listening->scanner, peer))))
+        return true;
+    if (!env_due(peer->env, listener->reloads_ms - (int64_t)RELOAD_BURST * RELOAD_MS))
+        return !pressing;
+    listener->reloads_ms = MAX_OF(listener->reloads_ms, peer->env->now.ms) + RELOAD_MS;
+    scanner_load_filter(listening->scanner, peer);
+    return true;
+}
+
+/* True if it read the mempool. */
+static bool read_if_grown(struct listening *listening, struct peer *peer)
+{
+    struct listener *listener = &listening->listeners[peer->index];
+    struct coverage held = *scanner_filter_of(listening->scanner, peer);
+    int64_t now = peer->env->now.ms;
+    listener->urgent |= listener->read.revision != held.revision;
+    if (!listener->urgent && !differ(listener->read, held))
+        return false;
+    if (!listener->first_grown_ms || differ(listener->grown, held))
+        listener->last_grown_ms = now;
+    listener->first_grown_ms = listener->first_grown_ms ? listener->first_grown_ms : now;
+    listener->grown = held;
+    if (!env_due(peer->env, when_to_read(listener, now)))
+        return false;
+    listener->ban_score =
+        listener->ban_score * exp2((double)(listener->reads_ms[0] - now) / MINUTE_MS) + READ_COST;
+    memmove(listener->reads_ms + 1, listener->reads_ms, sizeof listener->reads_ms - sizeof now);
+    listener->reads_ms[0] = now;
+    listener->read = held;
+    listener->first_grown_ms = 0;
+    listener->urgent = false;
+    scanner_ask_mempool(listening->scanner, peer);
+    return true;
+}
+
+static struct peer *next_relayer(const struct listening *listening, size_t *cursor)
+{
+    struct peer *peer;
+    while ((peer = pool_next(listening->pool, PEER_READY, cursor)) &&
+           !(pool_is_fit(listening->pool, peer) && peer->greeting.relays))
+        ;
+    return peer;
+}
+
+static bool is_dependable(const struct listening *listening, const struct peer *peer)
+{
+    int64_t capped_ms = listening->listeners[peer->index].capped_ms;
+    return scanner_counts_on(listening->scanner, peer) &&
+           (!capped_ms || peer->env->now.ms > capped_ms + CAPPED_MS);
+}
+
+/* As many as the quorum listen, and by preference those that have the filter anyway. */
+static void recruit(struct listening *listening, bool without_filter)
+{
+    uint32_t count = 0;
+    size_t cursor = 0;
+    for (const struct peer *peer; (peer = next_relayer(listening, &cursor));)
+        count += listening->listeners[peer->index].listens && is_dependable(listening, peer);
+    cursor = 0;
+    for (const struct peer *peer;
+         count < listening->pool->config.quorum && (peer = next_relayer(listening, &cursor));) {
+        struct listener *listener = &listening->listeners[peer->index];
+        if (!listener->listens && peer->has_common &&
+            scanner_may_filter(listening->scanner, peer) &&
+            (without_filter || scanner_filter_of(listening->scanner, peer))) {
+            listener->listens = true;
+            count += is_dependable(listening, peer);
+        }
+    }
+}
+
+/* relay=0 is for the life of a connection, and a loaded filter narrows what is relayed. */
+static void reconnect_unfiltered(struct listening *listening)
+{
+    struct pool *pool = listening->pool;
+    uint32_t unfiltered = 0;
+    for (const struct peer *peer = pool->peers; peer < pool->peers + pool->size; peer++)
+        unfiltered += peer->state != PEER_FREE && peer->state != PEER_CLOSED && peer->relay &&
+                      (peer->greeting.relays || !peer->has_version) &&
+                      !scanner_filter_of(listening->scanner, peer);
+    size_t cursor = 0;
+    for (struct peer *peer;
+         unfiltered < pool->config.quorum && (peer = next_relayer(listening, &cursor));)
+        if ((!peer->relay || scanner_filter_of(listening->scanner, peer)) &&
+            is_dependable(listening, peer)) {
+            peer_close(peer, CLOSE_PLANNED, "reconnects to hear of every transaction");
+            unfiltered++;
+        }
+}
+
+bool listening_step(struct listening *listening, const struct scan_status *scan)
+{
+    bool filtered = (scan->live_source ? scan->live_source : scan->ideal_source) == SOURCE_BLOOM;
+    if (scan->live_source || listening->pool->last_id == 0)
+        listening->pool->wants.relay = !filtered;
+    if (!scan->live_source)
+        return false;
+    if (!(scan->sources_in_use >> SOURCE_BLOOM & 1)) {
+        reconnect_unfiltered(listening);
+        return false;
+    }
+    if (!scan->headers_known ||
+        listening->ledger->list->on + listening->ledger->pending.by_txid.count == 0)
+        return false;
+    recruit(listening, false);
+    recruit(listening, filtered);
+    bool read = false;
+    size_t cursor = 0;
+    for (struct peer *peer; (peer = next_relayer(listening, &cursor));)
+        if (listening->listeners[peer->index].listens &&
+            refresh_filter(listening, peer, scan->backfilling))
+            read |= read_if_grown(listening, peer);
+    return read;
+}

@@ -1,0 +1,26 @@
+/* Which peers are listened to, and keeping what they relay as wide as the watch list. */
+#pragma once
+
+#include "spv/scan/scanner.h"
+
+/* Zeroed is a new peer. */
+struct listener {
+    bool listens;                /* under a bloom filter */
+    bool urgent;                 /* the next read of its mempool may use the reserve */
+    int64_t capped_ms;           /* when it last relayed more than it may have waiting */
+    int64_t reloads_ms;          /* when the pauses for its reloads so far will have run out */
+    struct coverage read, grown; /* its filter at the last read, and now */
+    int64_t first_grown_ms, last_grown_ms; /* since that read */
+    int64_t reads_ms[3];                   /* the last three, newest first */
+    double ban_score;
+};
+
+struct listening {
+    struct scanner *scanner;
+    struct pool *pool;
+    struct ledger *ledger;
+    struct listener listeners[MAX_PEERS];
+};
+
+/* True if a peer was asked for its mempool. */
+bool listening_step(struct listening *listening, const struct scan_status *scan);

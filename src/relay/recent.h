@@ -1,0 +1,19 @@
+/* The transactions that were fetched last, so that none is fetched twice. Their inputs can be kept
+ * too: asking a peer for one transaction's parents would tell it which one is ours. */
+#pragma once
+
+#include "spv/watch/ledger.h"
+
+struct recent {
+    struct generation {
+        struct map txs;
+        struct buf inputs;
+    } newer, older;
+};
+
+void recent_init(struct recent *recent, struct rng *rng);
+/* Frees the entries and leaves it empty. */
+void recent_clear(struct recent *recent);
+void recent_add(struct recent *recent, const struct tx *tx, bool with_inputs);
+/* `inputs` is outpoints, back to back, and is good until the next change. */
+bool recent_find(const struct recent *recent, const struct hash *txid, struct span *inputs);

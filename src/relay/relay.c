@@ -1,0 +1,201 @@
+#include "spv/relay/relay.h"
+
+#include "fetch.h"
+#include "listen.h"
+#include "recent.h"
+#include "spv/scan/bloom.h"
+
+#include <stdlib.h>
+
+enum { EARLY_TXS = 64, EARLY_TX_BYTES = 20000 };
+
+/* A payment to a spare address, kept in case another moves the window up to it. */
+struct early_tx {
+    struct buf raw;
+    peer_id from;
+};
+
+struct relay {
+    struct scanner *scanner;
+    struct chain *chain;
+    struct pool *pool;
+    struct ledger *ledger;
+    struct listening listening;
+    struct fetcher fetcher;
+    struct recent recent;
+    struct early_tx early[EARLY_TXS]; /* a ring */
+    size_t early_next;
+    uint64_t window_moves, expiries; /* when last looked at */
+    int64_t cap_warned_ms;
+};
+
+struct relay *relay_create(struct scanner *scanner, struct header_sync *headers,
+                           struct ledger *ledger)
+{
+    struct relay *relay = xmalloc(sizeof *relay);
+    *relay =
+        (struct relay){.scanner = scanner,
+                       .chain = headers->chain,
+                       .pool = headers->pool,
+                       .ledger = ledger,
+                       .listening = {.scanner = scanner, .pool = headers->pool, .ledger = ledger}};
+    fetcher_init(&relay->fetcher, relay->pool);
+    recent_init(&relay->recent, &headers->env->rng);
+    return relay;
+}
+
+void relay_destroy(struct relay *relay)
+{
+    recent_clear(&relay->recent);
+    fetcher_clear(&relay->fetcher);
+    for (size_t i = 0; i < EARLY_TXS; i++)
+        buf_clear(&relay->early[i].raw);
+    free(relay);
+}
+
+void relay_on_closed(struct relay *relay, const struct peer *peer)
+{
+    relay->listening.listeners[peer->index] = (struct listener){0};
+    fetcher_on_closed(&relay->fetcher, peer);
+}
+
+void relay_on_reorg(struct relay *relay)
+{
+    recent_clear(&relay->recent);
+    for (size_t i = 0; i < MAX_PEERS; i++)
+        relay->listening.listeners[i].urgent = true;
+}
+
+static void ask_for_parents(struct relay *relay, const struct peer *peer, const struct tx *tx)
+{
+    struct reader inputs = reader_of(tx->inputs);
+    for (struct tx_input input; tx_next_input(&inputs, &input);) {
+        struct hash parent = hash_load(input.outpoint->b);
+        if (!pending_find(&relay->ledger->pending, &parent))
+            fetcher_want(&relay->fetcher, peer, &parent);
+    }
+}
+
+/* A conflict with an unconfirmed ancestor takes the payment with it, so they are followed too.
+ * Every listener is in reserve, since the one that brought the payment may hide its parents. */
+static void follow_ancestors(struct relay *relay, const struct peer *peer, const struct tx *tx,
+                             uint64_t group)
+{
+    struct buf outpoints = {0};
+    put_outpoints(&outpoints, tx);
+    for (size_t at = 0; at < outpoints.size; at += OUTPOINT_SIZE) {
+        struct hash parent = hash_load(outpoints.data + at);
+        struct span inputs;
+        if (recent_find(&relay->recent, &parent, &inputs) && inputs.size > 0 &&
+            ledger_follow_ancestor(relay->ledger, &parent, inputs, group) == RELAY_FOLLOWED)
+            buf_put(&outpoints, inputs.data, inputs.size);
+    }
+    buf_clear(&outpoints);
+    if (!scanner_filter_of(relay->scanner, peer))
+        return;
+    ask_for_parents(relay, peer, tx);
+    size_t cursor = 0;
+    for (const struct peer *other; (other = pool_next(relay->pool, PEER_READY, &cursor));)
+        if (relay->listening.listeners[other->index].listens)
+            ask_for_parents(relay, other, tx);
+}
+
+/* An ancestor is charged to whoever brought its child, so that no peer can spend another's cap. */
+static enum relay_outcome follow_if_parent(struct ledger *ledger, const struct tx *tx)
+{
+    struct pending_input **child = map_get(&ledger->pending.by_parent, &tx->txid);
+    if (!child)
+        return RELAY_IGNORED;
+    struct buf inputs = {0};
+    put_outpoints(&inputs, tx);
+    enum relay_outcome outcome =
+        ledger_follow_ancestor(ledger, &tx->txid, buf_span(&inputs), (*child)->spender->row.source);
+    buf_clear(&inputs);
+    return outcome;
+}
+
+static void note_over_cap(struct relay *relay, const struct peer *peer)
+{
+    if (take_turn_to_warn(peer->env, &relay->cap_warned_ms))
+        journal_warn(&relay->ledger->journal, "mempool_capped",
+                     "%s has relayed more unconfirmed matches than one peer may have waiting; "
+                     "others from it are reported when mined",
+                     endpoint_show(&peer->endpoint).text);
+    relay->listening.listeners[peer->index].capped_ms = peer->env->now.ms;
+}
+
+static void on_tx(struct relay *relay, const struct peer *peer, struct span raw)
+{
+    struct ledger *ledger = relay->ledger;
+    struct tx tx;
+    if (!tx_parse(raw, &tx))
+        return;
+    const struct fetch *fetch = map_get(&relay->fetcher.fetches, &tx.txid);
+    enum relay_outcome outcome =
+        ledger_take_relayed(ledger, &tx, peer->group, fetch ? fetch->announced : 1);
+    if (outcome == RELAY_OVER_CAP) {
+        note_over_cap(relay, peer);
+        fetcher_fail(&relay->fetcher, peer, &tx.txid);
+        return;
+    }
+    if (outcome == RELAY_IGNORED)
+        outcome = follow_if_parent(ledger, &tx);
+    bool was_asked = fetcher_finish(&relay->fetcher, &tx.txid).announced > 0;
+    recent_add(&relay->recent, &tx, !scanner_filter_of(relay->scanner, peer));
+    const struct pending *followed = pending_find(&ledger->pending, &tx.txid);
+    if (!(followed && followed->row.reported) && raw.size <= EARLY_TX_BYTES &&
+        pays_spare_address(ledger->list, &tx)) {
+        struct early_tx *early = &relay->early[relay->early_next++ % EARLY_TXS];
+        early->from = peer->id;
+        early->raw.size = 0;
+        buf_put(&early->raw, raw.data, raw.size);
+    }
+    if (followed && (outcome == RELAY_FOLLOWED || was_asked)) {
+        follow_ancestors(relay, peer, &tx, followed->row.source);
+        scanner_on_pending(relay->scanner);
+    }
+}
+
+void relay_on_message(struct relay *relay, struct peer *peer, const struct message *message)
+{
+    if (!(peer->relay || scanner_filter_of(relay->scanner, peer)) ||
+        !chain_is_trusted(relay->chain))
+        return;
+    if (message->type == MESSAGE_TX)
+        on_tx(relay, peer, message->payload);
+    if (message->type != MESSAGE_INV && message->type != MESSAGE_NOTFOUND)
+        return;
+    struct reader entries = inventory_entries(message->payload);
+    struct span inputs;
+    struct hash txid;
+    for (uint32_t type; inventory_next(&entries, &type, &txid);)
+        if (message->type == MESSAGE_NOTFOUND)
+            fetcher_fail(&relay->fetcher, peer, &txid);
+        else if (type == INVENTORY_TX && !recent_find(&relay->recent, &txid, &inputs))
+            fetcher_want(&relay->fetcher, peer, &txid);
+}
+
+static void offer_early_again(struct relay *relay)
+{
+    struct early_tx kept[EARLY_TXS];
+    memcpy(kept, relay->early, sizeof kept);
+    memset(relay->early, 0, sizeof kept);
+    relay->window_moves = relay->ledger->list->window_moves;
+    for (size_t i = 0; i < EARLY_TXS; i++) {
+        const struct peer *peer = kept[i].from ? pool_find(relay->pool, kept[i].from) : NULL;
+        if (peer)
+            on_tx(relay, peer, buf_span(&kept[i].raw));
+        buf_clear(&kept[i].raw);
+    }
+}
+
+void relay_step(struct relay *relay, const struct scan_status *scan)
+{
+    while (relay->window_moves != relay->ledger->list->window_moves)
+        offer_early_again(relay);
+    /* What was fetched may be news again: under a larger filter, or after it has expired. */
+    if (listening_step(&relay->listening, scan) || relay->expiries != relay->ledger->expiries)
+        recent_clear(&relay->recent);
+    relay->expiries = relay->ledger->expiries;
+    fetcher_step(&relay->fetcher);
+}
