@@ -26,15 +26,14 @@ terminal and JSON elsewhere. Items and _when_ are as in *spvd*(1).
 	The form of the output, whether or not it goes to a terminal.
 
 *--timeout* _seconds_
-	How long to wait for the daemon's answer. The default is 300.
+	How long the daemon may be silent. The default is 300.
 
 *--help*, *--version*
-	Print the commands, or the version, and exit.
+	Print the commands, one command's options, or the version, and exit.
 
 # COMMANDS
 
-*status*
-	How far the scan is, and each delivery's backlog and last error.
+## Watching
 
 *watch* _item_... | *--file* _file_ [*--label* _text_] [*--since* _when_] [*--until* _date_]
 	Add items, which stay across restarts. A _file_ of *-* is standard input.
@@ -45,20 +44,62 @@ terminal and JSON elsewhere. Items and _when_ are as in *spvd*(1).
 *unwatch* _item_...
 	Take items off. They keep their history.
 
-*list*
-	The items, how far each is scanned, and each branch's watched range.
+*relabel* _item_ *--label* _text_
+	Change an item's label, or remove it with an empty one. Past matches keep
+	theirs.
 
-*events* [*--after* _id_] [*--follow*]
-	Print the event log. With *--follow*, go on until the daemon stops.
+*list* [*--limit* _n_] [*--after* _item_] [*--search* _text_] [*--wallets*]
+	The items, how far each is scanned, each branch's watched range, and the
+	gap limit that a spending wallet needs if that is above 20.
 
-*history* [_item_] [*--csv*]
-	Transactions, with their state and net amount.
+*rescan* [_item_] *--since* _when_
+	Scan again, for one item or all. Known matches give no new event.
 
-*balance* [_item_]
+*cost* [*--since* _when_]
+	Estimate the download and the time of a scan for a new item.
+
+## Taking payments
+
+_wallet_ is a watched descriptor or its label, and may be left out if there is
+just one. The same _order_ gives the same answer again.
+
+*address* [*--wallet* _wallet_] [*--order* _order_] [*--label* _text_]
+	Hand out a receive address that has never been paid or handed out.
+
+*invoice* *--sats* _n_ [*--wallet* _wallet_] [*--order* _order_] [*--label* _text_] [*--expires-in* _seconds_] [*--return-url* _url_]
+	Ask for an amount at a fresh address, for 900 seconds unless told
+	otherwise. On a terminal, draw its QR code.
+
+*invoices* [*--invoice* _id_] [*--order* _order_] [*--state* _state_] [*--limit* _n_] [*--before* _id_]
+	Invoices, newest first. The states are *open*, *processing*, *settled*,
+	*expired* and *cancelled*.
+
+*cancel* _id_
+	Withdraw an invoice that is neither processing nor settled.
+
+## Books
+
+Here _item_ may also be an address derived from a watched one. A _date_ is a
+day in UTC, an RFC 3339 time or a Unix time, and both ends are included.
+
+*history* [_item_] [*--label* _text_] [*--from* _date_] [*--to* _date_] [*--by* *outpoint*] [*--limit* _n_] [*--before* _txid_] [*--search* _text_] [*--newest-first*] [*--csv*]
+	Transactions with their state and net amount, or each coin received or
+	spent. *--limit* keeps the newest. In the CSV, _sats_ sums to the balance.
+
+*balance* [_item_] [*--label* _text_]
 	The confirmed, immature and pending amounts, and whether they are complete.
 
-*coins* [_item_]
+*coins* [_item_] [*--label* _text_]
 	Confirmed outputs that are not spent in a block.
+
+*chart* [_item_] [*--label* _text_] [*--from* _date_] [*--to* _date_] [*--limit* _n_]
+	The confirmed balance over time, in at most _n_ (200) points.
+
+*labels*
+	Labels and orders as BIP329, for a wallet to import.
+
+*transaction* _txid_
+	One transaction's state, matches and replacements.
 
 *proof* _txid_
 	The merkle proof of a transaction that was confirmed.
@@ -66,14 +107,54 @@ terminal and JSON elsewhere. Items and _when_ are as in *spvd*(1).
 *verify* _proof_
 	Check a proof against the best chain. Exits 1 if it proves nothing.
 
+## Events and receivers
+
+_id_ is an event's id or uid. Without *--receiver*, a command applies to every
+hook, webhook and alert.
+
+*events* [*--after* _id_] [*--follow*]
+	Print the event log. With *--follow*, go on until the daemon stops. Exits 2
+	if the log does not hold _id_.
+
+*warnings* [*--limit* _n_]
+	The latest _n_ (20) warnings, newest first.
+
+*skip* _id_ [*--receiver* _name_]
+	Give up sending that event.
+
+*redeliver* *--from* _id_ [*--receiver* _name_]
+	Send the log again from that event, with the same uids.
+
+*retry* [*--receiver* _name_]
+	Try a failing delivery again now.
+
+*test-delivery* [*--receiver* _name_]
+	Send a test event, outside the log. Exits 1 with the cause if it fails.
+
+## The daemon
+
+*status*
+	How far the scan is and its time left, and each delivery's backlog and last
+	error.
+
 *peers*
-	The connected peers.
+	The connected peers, and whether each link is encrypted (v2).
 
-*rescan* [_item_] *--since* _when_
-	Scan again, for one item or all. Known matches give no new event.
+*grant* _name_ *--scope* *invoice*|*read*|*admin*
+	Make a token for *--http*, and show it once.
 
-*skip* _id_
-	Give up sending that event to the hook and the webhook.
+*tokens*
+	The granted tokens' names and scopes.
+
+*revoke* _name_
+	End a token at once, with its streams and pages.
+
+*open* [*--scope* _scope_]
+	Print a link that logs a browser in to the dashboard once, within a minute.
+
+*backup* _file_
+	Copy the database to a file of mode 0600, or with *-* to standard output,
+	for *spvd --restore*.
 
 *stop*
 	Stop the daemon, and wait until it has gone.
@@ -102,6 +183,7 @@ terminal and JSON elsewhere. Items and _when_ are as in *spvd*(1).
 
 ```
 spv-cli watch 'wpkh(xpub.../<0;1>/*)' --label shop --since 2026-01-01
+spv-cli invoice --sats 5000 --order 1042 --label 'Two mugs'
 spv-cli history --csv >history.csv
 spv-cli events --after 120 --follow
 ```

@@ -19,7 +19,7 @@
     {"since", "WHEN", "the start: " WHEN, OF(SINCE, 0)}, \
     {"until", "DATE", "the end: a day, an RFC 3339 time or a Unix time", OF(UNTIL, 0)}
 #define PREVIEW_COUNT {"count", "N", "scripts of each branch", NUMBER(0, 1, 100, 5)}
-#define WALLET {"wallet", "WALLET", "a watched descriptor or its label, if there are several", OF(TEXT, 0)}
+#define WALLET {"wallet", "WALLET", "a watched descriptor or its label, if there are several", OF(ITEM, 0)}
 #define ORDER {"order", "ID", "the shop's own name for it; the same order gets the same answer", OF(ORDER, 0)}
 #define ORDER_LABEL {"label", "TEXT", "for its payments, in place of the wallet's", OF(LABEL, 0)}
 #define INVOICE_ID(name, help, traits) {name, "ID", help, OF(HEX, traits), .most = 16}
@@ -36,7 +36,7 @@
 #define SCOPE(traits) {"scope", "invoice|read|admin", "what it may do", OF(CHOICE, traits)}
 
 #define WATCHED "watched:integer until:integer? notes:array?"
-#define PREVIEWED "items:integer notes:array? scripts:array"
+#define PREVIEWED "items:integer born:string? notes:array? scripts:array"
 #define EVENTS "[] id:integer uid:string event:string"
 #define INVOICE "invoice:string order:string? label:string? state:string flags:array " \
     "address:string index:integer uri:string path:string sats:integer paid:integer " \
@@ -93,30 +93,31 @@ const struct command COMMANDS[COMMAND_COUNT] = {
         PARAMS(INVOICE_ID("id", "the invoice", AS_WORD | REQUIRED)), FOR_INVOICE, EVERYWHERE},
 
     [CMD_HISTORY] = {"history", "transactions and their net amounts",
-        "[] txid:string state:string height:integer? time:integer sats:integer "
+        "[] txid:string state:string height:integer? time:string sats:integer "
         "confirmations:integer fee:integer? labels:array? outpoint:string? address:string? "
-        "label:string? order:string?",
+        "label:string? order:string? orders:array? kind:string?",
         PARAMS(ACCOUNT, PERIOD,
                {"by", "transaction|outpoint", "a row for each transaction, or each coin moved", OF(CHOICE, 0)},
                LIMIT("only the newest so many transactions"),
                TXID("before", "only those before this transaction", 0),
-               {"search", "TEXT", "an address, the start of a txid, or part of a label or order", OF(TEXT, 0)},
+               {"search", "TEXT", "an address, the start of a txid, or part of a label or order", OF(LABEL, 0)},
                {"newest_first", NULL, "in the reverse of the chain's order", OF(FLAG, 0)},
                {"csv", NULL, "for a spreadsheet", OF(FLAG, CLIENT_ONLY)}),
         FOR_READ, EVERYWHERE},
     [CMD_BALANCE] = {"balance", "confirmed and pending amounts",
-        "confirmed:integer immature:integer pending:integer complete:boolean",
+        "confirmed:integer immature:integer pending:integer complete:boolean reason:string?",
         PARAMS(ACCOUNT), FOR_READ, EVERYWHERE},
     [CMD_COINS] = {"coins", "unspent outputs",
-        "[] outpoint:string sats:integer address:string? height:integer immature:boolean",
+        "[] outpoint:string sats:integer address:string? height:integer confirmations:integer "
+        "immature:boolean label:string? order:string?",
         PARAMS(ACCOUNT), FOR_READ, EVERYWHERE},
-    [CMD_CHART] = {"chart", "the confirmed balance over time", "[] time:integer sats:integer",
+    [CMD_CHART] = {"chart", "the confirmed balance over time", "[] time:string sats:integer",
         PARAMS(ACCOUNT, PERIOD, {"limit", "N", "at most so many points", NUMBER(0, 2, 10000, USUAL_CHART_POINTS)}),
         FOR_READ, EVERYWHERE},
     [CMD_LABELS] = {"labels", "export labels and orders as BIP329",
         "[] type:string ref:string label:string", NO_PARAMS, FOR_READ, EVERYWHERE},
     [CMD_TRANSACTION] = {"transaction", "one transaction's matches and replacements",
-        "txid:string state:string time:integer height:integer? block:string? confirmations:integer "
+        "txid:string state:string time:string height:integer? block:string? confirmations:integer "
         "coinbase:boolean matches:array replaced_by:string? replaces:array",
         PARAMS(TXID("txid", "the transaction", AS_WORD | REQUIRED)), FOR_READ, EVERYWHERE},
     [CMD_PROOF] = {"proof", "a confirmed transaction's merkle proof",
@@ -158,7 +159,7 @@ const struct command COMMANDS[COMMAND_COUNT] = {
         FOR_ADMIN, IN_CLIENT},
     [CMD_PEERS] = {"peers", "the connected peers",
         "[] address:string agent:string services:array height:integer ping_ms:number? "
-        "has_filter:boolean in_flight:integer transport:string session_id:string?",
+        "has_filter:boolean in_flight:integer transport:string? session_id:string?",
         NO_PARAMS, FOR_READ, EVERYWHERE},
     [CMD_STOP] = {"stop", "stop the daemon", "stopping:boolean", NO_PARAMS, FOR_ADMIN, EVERYWHERE},
     [CMD_DERIVE] = {"derive", "scripts and addresses (needs no daemon)", NULL,

@@ -1,5 +1,6 @@
 #include "spv/api/http_request.h"
 
+#include "spv/base/hex.h"
 #include "spv/base/show.h"
 
 #include <ctype.h>
@@ -128,13 +129,14 @@ enum http_status http_read_head(struct http_request *request, struct evbuffer *i
 /* STATUS_OK when a chunk's data, or the end of the body, comes next. */
 static enum http_status use_chunk_line(struct http_request *request, char *line)
 {
-    char *rest = NULL;
+    size_t digits = 0;
     switch (request->chunk_state) {
     case AT_CHUNK_SIZE:
-        request->left = strtoull(line, &rest, 16);
-        if (rest == line || rest != line + strspn(line, "0123456789abcdefABCDEF") ||
-            (*rest && !strchr("; \t", *rest)))
+        while (hex_digit_value(line[digits]) >= 0)
+            digits++;
+        if (!digits || (line[digits] && !strchr("; \t", line[digits])))
             return STATUS_BAD_REQUEST;
+        request->left = strtoull(line, NULL, 16);
         request->head_bytes = 0;
         request->chunk_state = request->left ? AT_CHUNK_END : AT_TRAILERS;
         return request->left ? STATUS_OK : STATUS_INCOMPLETE;

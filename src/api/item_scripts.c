@@ -6,13 +6,32 @@
 
 #include <stdlib.h>
 
+/* Derived together, which is faster; a visitor's refusal is heeded after at most so many. */
+enum { BATCH_SCRIPTS = 16384 };
+
+struct walk {
+    struct item_script found;
+    bool (*visit)(void *argument, const struct item_script *found);
+    void *argument;
+    bool going;
+};
+
+static void take_script(void *context, uint32_t index, struct span script)
+{
+    struct walk *walk = context;
+    walk->found.index = index;
+    walk->found.script = script;
+    walk->going = walk->going && walk->visit(walk->argument, &walk->found);
+}
+
 bool each_script(const struct item *item, uint32_t count, const struct network *network,
                  bool (*visit)(void *argument, const struct item_script *found), void *argument,
                  struct error *error)
 {
-    struct item_script found = {.item = item, .script = span_of(item->key, item->key_size)};
+    struct walk walk = {
+        {item, .script = span_of(item->key, item->key_size)}, visit, argument, true};
     if (item->kind == ITEM_SCRIPT)
-        return visit(argument, &found);
+        return visit(argument, &walk.found);
 
     char *text = xformat("%.*s", (int)item->key_size, item->key);
     struct descriptor *descriptor = descriptor_parse(text, network, error);
@@ -21,21 +40,15 @@ bool each_script(const struct item *item, uint32_t count, const struct network *
         return false;
 
     const bool ranged = descriptor_is_ranged(descriptor);
-    struct buf script = {0};
-    bool going = true;
-    for (uint32_t branch = 0; going && branch < descriptor_branch_count(descriptor); branch++) {
-        found.branch = ranged ? descriptor_branch_name(descriptor, branch) : NULL;
-        for (found.index = 0; going && found.index < (ranged ? count : 1); found.index++) {
-            script.size = 0;
-            if (!descriptor_script(descriptor, branch, found.index, &script))
-                continue;
-            found.script = buf_span(&script);
-            going = visit(argument, &found);
-        }
+    count = ranged ? count : 1;
+    for (uint32_t branch = 0; branch < descriptor_branch_count(descriptor); branch++) {
+        walk.found.branch = ranged ? descriptor_branch_name(descriptor, branch) : NULL;
+        for (uint32_t first = 0; walk.going && first < count; first += BATCH_SCRIPTS)
+            descriptor_scripts(descriptor, branch, first, MIN_OF(count - first, BATCH_SCRIPTS),
+                               take_script, &walk);
     }
-    buf_clear(&script);
     descriptor_destroy(descriptor);
-    return going;
+    return walk.going;
 }
 
 json_t *script_row(const struct item_script *found, const char *label,

@@ -1,5 +1,7 @@
 #include "spv/api/commands.h"
+#include "spv/base/hex.h"
 #include "spv/base/show.h"
+#include "spv/base/text.h"
 #include "spv/import/item.h"
 #include "spv/import/secret.h"
 #include "spv/import/since.h"
@@ -8,10 +10,6 @@
 #include <stdlib.h>
 
 enum { DAY_SECONDS = 86400 };
-
-#define DIGITS "0123456789"
-#define HEX_DIGITS DIGITS "abcdefABCDEF"
-#define NAME_LETTERS HEX_DIGITS "ghijklmnopqrstuvwxyzGHIJKLMNOPQRSTUVWXYZ._-"
 
 static const char *const SCOPE_NAMES[] = {
     [SCOPE_INVOICE] = "invoice", [SCOPE_READ] = "read", [SCOPE_ADMIN] = "admin"};
@@ -131,9 +129,18 @@ int64_t param_moment(const json_t *params, const char *name, bool past)
     return moment;
 }
 
-static bool is_made_of(const char *text, const char *letters)
+static bool is_hex_digit(char c)
 {
-    return text[0] && !text[strspn(text, letters)];
+    return hex_digit_value(c) >= 0;
+}
+
+/* Whether it is not empty, and has only characters of that kind or among `others`. */
+static bool is_made_of(const char *text, bool (*is_kind)(char), const char *others)
+{
+    const char *at = text;
+    while (*at && (is_kind(*at) || is_one_of(*at, others)))
+        at++;
+    return at > text && !*at;
 }
 
 static bool is_choice(const char *text, const char *choices)
@@ -176,10 +183,10 @@ static bool check_text(const struct param *param, const char *text, const char *
     if (param->type == PARAM_CHOICE && !is_choice(text, param->placeholder))
         return FAIL(error, "%s must be one of %s", shown, param->placeholder);
     if (param->type == PARAM_NAME &&
-        (!is_made_of(text, NAME_LETTERS) || size > MAX_TOKEN_NAME_BYTES))
+        (!is_made_of(text, is_alnum, "._-") || size > MAX_TOKEN_NAME_BYTES))
         return FAIL(error, "%s must be 1 to %d letters, digits, dots, dashes and underscores",
                     shown, MAX_TOKEN_NAME_BYTES);
-    if (param->type == PARAM_HEX && (!is_made_of(text, HEX_DIGITS) || size != wanted))
+    if (param->type == PARAM_HEX && (!is_made_of(text, is_hex_digit, "") || size != wanted))
         return FAIL(error, "%s must be %zu hex digits", shown, wanted);
     if (param->type == PARAM_PATH && !size)
         return FAIL(error, "%s is empty", shown);
@@ -201,7 +208,7 @@ bool param_check(const struct param *param, const json_t *value, const char *sho
         return json_is_real(value) || FAIL(error, "%s must be above 0 and below 1", shown);
     case PARAM_EVENT:
         return is_within(value, param->least, INT64_MAX) ||
-               (text && text[0] != '-' && is_made_of(text, HEX_DIGITS "-")) ||
+               (text && text[0] != '-' && is_made_of(text, is_hex_digit, "-")) ||
                FAIL(error,
                     "%s must be an event's uid, or its id: a whole number from %" PRId64 " up",
                     shown, param->least);

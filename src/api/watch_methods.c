@@ -175,12 +175,21 @@ static void parse_and_derive(void *argument)
                             call_context(call)->network, add_preview_row, call, &call->error);
 }
 
+/* When the oldest item was made. NULL unless the file says so of all. */
+static json_t *birth_of(const struct item_list *items)
+{
+    uint32_t born = UINT32_MAX;
+    for (size_t i = 0; i < items->count; i++)
+        born = MIN_OF(born, items->at[i].born);
+    return born ? json_string(date_show(born).text) : NULL;
+}
+
 static enum flow show_preview(struct rpc_call *call)
 {
     const struct intake *intake = call->state;
-    return rpc_return(call,
-                      json_pack("{sI so* sO}", "items", (json_int_t)intake->items.count, "notes",
-                                notes_of(&intake->items, 0), "scripts", intake->rows));
+    return rpc_return(call, json_pack("{sI so* so* sO}", "items", (json_int_t)intake->items.count,
+                                      "born", birth_of(&intake->items), "notes",
+                                      notes_of(&intake->items, 0), "scripts", intake->rows));
 }
 
 enum flow method_preview(struct rpc_call *call)

@@ -63,6 +63,8 @@ static const struct param *option_of(const struct command *command, const char *
 static bool set_param(json_t *params, const struct param *param, const char *text,
                       struct error *error)
 {
+    if (param->type == PARAM_ITEM && !secret_free(text, error))
+        return false;
     json_t *value = param_from_text(param, text ? text : "");
     if (!value)
         return FAIL(error, "%s: not UTF-8 text", param_shown(param).text);

@@ -1,39 +1,17 @@
 """JSON-RPC, the event stream, metrics and health, on the Unix socket and over TCP."""
-import itertools
 import json
 import re
 import shutil
 import subprocess
 
-from harness import MARK, ROOT, SHOP, Case, free_port, wait_for
+from harness import MARK, ROOT, SHOP, wait_for
+from harness.histories import WALLET, key_hash_script
 from receivers import NASTY_LABEL, Api
+from served import MAX_CLIENTS, STATUS_CALL, Served, streamed
 
-MAX_CLIENTS, MAX_RPC_BYTES, MAX_LABEL_BYTES = 256, 8 << 20, 4096
-STATUS_CALL = b'{"jsonrpc":"2.0","id":1,"method":"status"}'
-
-
-def streamed(response, count):
-    data = (json.loads(line[5:]) for line in response if line.startswith(b"data:"))
-    return list(itertools.islice(data, count))
-
-
-class Served(Case):
-    def setUp(self):
-        super().setUp()
-        self.blocks, self.port = self.chain(), free_port()
-        self.server = self.peer(self.blocks)
-        self.restart()
-
-    def restart(self, *args):
-        self.daemon = self.live(
-            self.server, "--http", f"127.0.0.1:{self.port}", MARK.address, *args)
-        self.folder = self.datadir / "regtest"
-        self.token = (self.folder / "token").read_text()
-        self.local, self.stranger = Api(self.folder / "spvd.sock"), Api(self.port)
-        self.remote = Api(self.port, self.token)
-
-    def watched(self):
-        return {row["watch"]: row.get("label") for row in self.local.call("list")["result"]}
+MAX_RPC_BYTES, MAX_LABEL_BYTES = 8 << 20, 4096
+JSON_TYPES = {"string": str, "integer": int, "number": (int, float), "boolean": bool,
+              "array": list, "object": dict, "null": type(None)}
 
 
 class Calls(Served):
@@ -100,6 +78,121 @@ class Calls(Served):
         self.daemon.wait("confirmed", late)
         self.wait_status(self.daemon, synced=True)
         self.assertEqual(self.daemon.txids(), [late.txid])
+
+
+class Pages(Served):
+    def test_a_preview_watches_nothing(self):
+        shown = self.local.call("preview", {"items": [WALLET, "text:a"], "count": 2})["result"]
+        derived = self.cli("derive", WALLET, "--count", 2)
+        self.assertEqual(shown, {"items": 2, "scripts": [{**r, "item": WALLET} for r in derived]})
+        export = json.dumps({"descriptors": [{"desc": WALLET, "timestamp": 1_700_000_000}]})
+        shown = json.load(self.remote.ask("/preview-file?count=99", export))["result"]
+        self.assertEqual((len(shown["scripts"]), shown["born"][:7]), (100, "2023-11"))
+        refusal = json.load(self.remote.ask("/preview-file", "abandon " * 11 + "about"))["error"]
+        self.assertNotIn("abandon", refusal["message"])
+        self.assertEqual(self.local.call("preview-file")["error"]["code"], -32601)
+        self.assertEqual(self.watched(), {MARK.address: None})
+
+    def test_items_are_relabelled_searched_and_paged(self):
+        self.cli("watch", "text:a", "text:b", WALLET)
+        self.cli("relabel", "text:b", "--label", "Second")
+
+        def listed(*args):
+            return [row["watch"] for row in self.cli("list", *args)]
+        self.assertEqual((listed("--search", "seco"), listed("--wallets"),
+                          listed("--after", "text:a", "--limit", 1)),
+                         (["text:b"], [WALLET], ["text:b"]))
+        self.cli("relabel", "text:b", "--label", "")
+        self.assertIsNone(self.watched()["text:b"])
+
+    def test_the_cost_of_a_start_counts_its_blocks(self):
+        self.assertEqual(self.cli("cost", "--since", 3)["blocks"]
+                         - self.cli("cost", "--since", 100)["blocks"], 97)
+
+    def test_warnings_come_newest_first(self):
+        self.blocks.mine(self.blocks.pay(SHOP.script))
+        self.mark(self.blocks, self.daemon)
+        self.cli("watch", SHOP.address, "--since", "unused")
+        warning = self.daemon.wait("warning")
+        self.assertEqual(self.cli("warnings", "--limit", 1), [warning])
+
+
+class Description(Served):
+    def check(self, value, schema):
+        kinds = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
+        self.assertIsInstance(value, tuple(JSON_TYPES[kind] for kind in kinds))
+        for row in value if "items" in schema else ():
+            self.check(row, schema["items"])
+        if "properties" in schema:
+            self.assertLessEqual(set(schema["required"]), set(value))
+            for name in set(value) & set(schema["properties"]):
+                with self.subTest(member=name):
+                    self.check(value[name], schema["properties"][name])
+
+    def test_results_fit_the_openrpc_document(self):
+        paid = self.mark(self.blocks, self.daemon)
+        methods = {m["name"]: m for m in self.local.call("rpc.discover")["result"]["methods"]}
+        txid = {"txid": paid.txid}
+        calls = {
+            "watch": {"items": WALLET, "since": "unused", "until": "2099-01-01"},
+            "preview": {"items": WALLET},
+            "relabel": {"item": WALLET, "label": "a"}, "proof": txid, "transaction": txid,
+            "verify": {"proof": self.cli("proof", paid.txid)["proof"]},
+            "address": {}, "invoice": {"sats": 1, "order": 7, "label": "b"},
+            "grant": {"name": "a", "scope": "read"},
+            **dict.fromkeys(("status", "list", "cost", "history", "balance", "coins", "events",
+                             "chart", "labels", "invoices", "tokens", "open", "peers",
+                             "rpc.discover"), {}),
+            "revoke": {"name": "a"}, "rescan": {"since": 0}, "unwatch": {"items": WALLET}}
+        for name, params in calls.items():
+            with self.subTest(method=name):
+                self.assertLessEqual(set(params), {p["name"] for p in methods[name]["params"]})
+                result = self.local.call(name, params)["result"]
+                self.wait_status(self.daemon, synced=True)
+                self.assertTrue(result)
+                self.check(result, methods[name]["result"]["schema"])
+
+    def test_every_method_is_served_and_in_the_manual(self):
+        manual = (ROOT / "doc/api.md").read_text()
+        for method in self.local.call("rpc.discover")["result"]["methods"]:
+            with self.subTest(method=method["name"]):
+                refusal = self.local.call(method["name"], {"unheard_of": 1})["error"]
+                self.assertEqual(refusal["code"], -32602)
+                row = re.search(rf"^\| `{method['name']}[ `].*", manual, re.M)[0]
+                self.assertEqual(re.findall(r"`(\w+\??)`", re.split(r"(?<!\\)\|", row)[2]),
+                                 [p["name"] + "?" * (not p["required"]) for p in method["params"]])
+
+
+class LongAnswers(Served):
+    COUNT = 8000
+
+    def setUp(self):
+        super().setUp()
+        self.items = [f"script:{key_hash_script(n).hex()}" for n in range(self.COUNT)]
+        self.assertEqual(self.local.call("watch", [self.items, "x" * 200, "unused"])["result"],
+                         {"watched": self.COUNT})
+
+    def test_they_come_in_chunks_and_an_unread_one_holds_up_nothing(self):
+        call = {"jsonrpc": "2.0", "id": 1, "method": "list"}
+        stalled = self.local.ask("/rpc", json.dumps([call, {**call, "method": "absent"}, call]))
+        self.assertEqual(stalled.headers["Transfer-Encoding"], "chunked")
+        self.cli("watch", "text:late")
+        self.mark(self.blocks, self.daemon)
+        first, absent, last = json.load(stalled)
+        self.assertEqual([row["watch"] for row in first["result"]][1:self.COUNT + 1], self.items)
+        self.assertEqual((absent["error"]["code"], last["result"][-1]["watch"]),
+                         (-32601, "text:late"))
+
+    def test_an_old_client_gets_them_plain(self):
+        body = STATUS_CALL.replace(b"status", b"list")
+        reply = self.local.raw(b"POST /rpc HTTP/1.0\r\nContent-Length: %d\r\n\r\n%s"
+                               % (len(body), body))
+        self.assertEqual(len(json.loads(reply.split(b"\r\n\r\n")[1])["result"]), self.COUNT + 1)
+
+    def test_the_client_prints_every_row_in_both_forms(self):
+        self.assertEqual([row["watch"] for row in self.cli("list")][1:], self.items)
+        lines = self.run_cli("list", "--format", "text").stdout.splitlines()
+        self.assertEqual([line.split()[-1] for line in lines], ["ITEM", MARK.address, *self.items])
 
 
 class Connections(Served):
@@ -191,6 +284,11 @@ class Monitoring(Served):
         self.assertEqual(self.stranger.ask("/healthz").read(), b"ok\n")
         self.server.stop()
         wait_for(lambda: self.stranger.status("/healthz") == 503, "/healthz to fail")
+
+    def test_status_says_why_it_is_not_healthy(self):
+        self.assert_fields(self.wait_status(self.daemon, healthy=True), trouble=None, progress=None)
+        self.server.stop()
+        self.wait_status(self.daemon, healthy=False, trouble="no peer is connected")
 
     def test_the_alert_rules_fire_and_name_real_metrics(self):
         metrics = self.stranger.ask("/metrics").read().decode()

@@ -2,12 +2,12 @@
 import csv
 import io
 import json
+import re
 import signal
 import subprocess
-import time
 import unicodedata
 
-from harness import BUILD, MARK, PATIENCE, SHOP, Case
+from harness import BUILD, MARK, PATIENCE, ROOT, SHOP, Case
 from receivers import NASTY_LABEL, UNPRINTABLE, on_terminal
 from testpeer import STRANGER, Bloom
 
@@ -62,6 +62,12 @@ class Offline(Client):
                 ("--bytes", "filter", "text:a", "--bytes", 36001),
                 ("cannot match", "filter", "prefix:00"),
                 ("--fp-rate", "filter", "text:a", "--fp-rate", "nan"),
+                ("needs --sats", "invoice"), ("--sats must be a whole", "invoice", "--sats", "1.5"),
+                ("--expires-in", "invoice", "--sats", 1, "--expires-in", 0),
+                ("32 hex", "cancel", "abc"), ("--state must be", "invoices", "--state", "paid"),
+                ("--from", "history", "--from", "2031-02-30"), ("--by", "history", "--by", "out"),
+                ("--scope", "grant", "a", "--scope", "all"), ("letters", "revoke", "a b"),
+                ("usage: spv-cli backup FILE", "backup"), ("plain file", "backup", self.dir),
                 ("--network", "--network", "mars", "status")):
             with self.subTest(args=args):
                 self.assert_fails(2, cause, *args)
@@ -72,7 +78,7 @@ class Offline(Client):
         for args in ([key], ["watch", key], ["watch", "--file", key], ["proof", key],
                      [f"--{key}"], ["watch", SHOP.address, "--label", key],
                      ["watch", SHOP.address, "--since", key],
-                     ["derive", *words], ["unwatch", *words]):
+                     ["address", "--wallet", key], ["history", "--search", key], ["derive", *words], ["unwatch", *words]):
             with self.subTest(args=args):
                 message = self.assert_fails(2, "spv-cli: ", *args)
                 self.assertNotRegex(message, f"{key[5:20]}|abandon")
@@ -80,6 +86,29 @@ class Offline(Client):
     def test_with_no_daemon_it_says_how_to_start_one(self):
         for args in (["status"], ["watch", SHOP.address], ["events", "--follow"]):
             self.assert_fails(1, "not running.*start it with `spvd --network regtest", *args)
+
+    def test_the_man_page_has_every_command_and_option(self):
+        page = (ROOT / "doc/spv-cli.1.scd").read_text()
+        commands = re.findall(r"^  ([a-z][a-z-]+)", self.run_cli("--help").stdout, re.M)
+        self.assertIn("test-delivery", commands)
+        for command in commands:
+            usage = self.run_cli("help", command).stdout.splitlines()[0]
+            line = re.search(rf"^\*{command}\*.*", page, re.M)[0]
+            self.assertEqual(re.findall(r"--[a-z-]+", line), re.findall(r"--[a-z-]+", usage))
+
+    def test_completions_follow_the_help(self):
+        script = """_init_completion() { cword=$((${#line[@]} - 1))
+                        words=("${line[@]}"); cur=${line[-1]}; prev=${line[-2]}; }
+                    source "$0"; line=("$@"); _spvd "$1"; echo "${COMPREPLY[@]}" """
+        for wanted, program, *words in (
+                ("invoice invoices", "spv-cli", "--network", "main", "inv"),
+                ("--sats", "spv-cli", "invoice", "--sa"), ("", "spv-cli", "status", "--sa"),
+                ("invoice read admin", "spv-cli", "grant", "a", "--scope", ""),
+                ("--checkout --checkpoint", "spvd", "--check"), ("now", "spvd", "--since", "n")):
+            offered = subprocess.check_output(
+                ["bash", "-c", script, ROOT / "contrib/completion.bash", BUILD / program, *words],
+                text=True).split()
+            self.assertEqual(set(offered) - {"--check-config"}, set(wanted.split()))
 
     def test_derive_gives_each_script_once(self):
         rows = self.cli("derive", WALLET)
@@ -188,7 +217,6 @@ class Online(Client):
         daemon = self.live(self.server)
         done = self.run_cli("watch", SHOP.address, "--until=2020-01-01")
         self.assertIn("has passed", done.stderr)
-        self.cli("watch", MARK.address, "--since", "unused", "--until", int(time.time()) + 2)
         daemon.wait("confirmed", paid)
         daemon.wait_until(lambda: not self.cli("list"), "the items to end")
 

@@ -6,6 +6,14 @@ check_PROGRAMS += test-http-request
 TESTS += test-http-request
 test_http_request_SOURCES = %D%/http_request_test.c
 test_http_request_LDADD = $(UNIT) $(API)
+check_PROGRAMS += test-access
+TESTS += test-access
+test_access_SOURCES = %D%/access_test.c
+test_access_LDADD = $(UNIT) $(API)
+check_PROGRAMS += test-rows
+TESTS += test-rows
+test_rows_SOURCES = %D%/rows_test.c
+test_rows_LDADD = $(UNIT) $(API)
 
 # The one fuzzer that needs a layer beyond the engine.
 fuzz-request: ONE_FILE_LIBS = $(API)
