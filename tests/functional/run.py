@@ -46,8 +46,8 @@ def run_one(position):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
-    parser.add_argument("-j", "--jobs", type=int, default=4 * len(os.sched_getaffinity(0)),
-                        help="tests at a time (four for each core, since they mostly wait)")
+    parser.add_argument("-j", "--jobs", type=int, default=8 * len(os.sched_getaffinity(0)),
+                        help="tests at a time (eight for each core, since they mostly wait)")
     options = parser.parse_args()
     chosen = [position for position, test in enumerate(TESTS)
               if any(word in test.id() for word in options.words or [""])]
