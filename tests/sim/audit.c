@@ -260,4 +260,5 @@ void audit_commit(struct audit *audit, struct engine *engine)
     struct listing listing = {.audit = audit, .checked = status.checked};
     engine_list(engine, (struct row_sink){audit_item, &listing});
     note_endings(&listing);
+    shop_audit(&audit->record->shop, &audit->chain);
 }

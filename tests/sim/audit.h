@@ -15,7 +15,7 @@ struct audited {
 };
 
 struct audit {
-    const struct record *record;
+    struct record *record;
     block_list chain; /* the engine's */
     struct audited items[MAX_WATCHES];
     uint32_t gap_limit;

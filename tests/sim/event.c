@@ -5,18 +5,6 @@
 
 #include <stdlib.h>
 
-const char *text_in(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-int64_t number_in(const json_t *object, const char *key)
-{
-    const json_t *number = json_object_get(object, key);
-    return json_is_integer(number) ? json_integer_value(number) : -1;
-}
-
 static struct hash hash_in(const json_t *object, const char *key)
 {
     struct hash hash = {0};

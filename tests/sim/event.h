@@ -1,21 +1,8 @@
 /* Reads one event and holds each of its fields against the world. */
 #pragma once
 
+#include "sim/json.h"
 #include "sim/record.h"
-
-#include <jansson.h>
-
-struct event {
-    enum state state;
-    const struct payment *payment;
-    const struct mined *block; /* for `confirmed`, `settled` and `reorged` */
-    const struct payment *by;  /* for `replaced` */
-    bool by_is_mined;
-};
-
-/* A missing field reads as "" or -1. */
-const char *text_in(const json_t *object, const char *key);
-int64_t number_in(const json_t *object, const char *key);
 
 /* For an event about a transaction, with `event->state` set. These fail the run if they are false.
  */

@@ -3,8 +3,6 @@
 
 #include "sim/sim.h"
 
-/* Lists the first items. */
-void history_begin(struct sim *sim);
 /* Random trade, blocks, reorgs, commands, restarts and outages. */
 void history_play(struct sim *sim);
 

@@ -48,9 +48,7 @@ static void run_seed(const struct options *options, const struct stage *stage,
 {
     struct sim *sim = xmalloc(sizeof *sim);
     sim_init(sim, stage, seed, options->tracing);
-    history_begin(sim);
-    if (chance(&sim->run.rng, 92))
-        history_play(sim);
+    history_play(sim);
     verdict_reach(sim);
     if (sim->run.failed)
         report_failure(options, progress, seed, sim->run.failure.text);

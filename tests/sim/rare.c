@@ -21,6 +21,8 @@ static const char *const NAMES[RARE_COUNT] = {
     [RARE_REPLACED] = "a payment is replaced",
     [RARE_EXPIRED] = "a payment expires",
     [RARE_ITEM_ENDED] = "an item's time is up",
+    [RARE_INVOICE_PAID_LATE] = "an invoice is paid late",
+    [RARE_SETTLED_INVOICE_CHANGED] = "a settled invoice changes",
 };
 
 struct rare_text rare_show(enum rare rare)

@@ -28,6 +28,7 @@ const char *state_name(enum state state)
 void record_clear(struct record *record)
 {
     free(record->entries.at);
+    shop_clear(&record->shop);
     free(record->digests.at);
     free(record->confirmations.at);
 }
@@ -154,6 +155,7 @@ static void replay_payment(struct record *record, const json_t *json, enum state
         if (!event_read_match(record, told, &event, &match))
             return;
         apply(record, &event, &match, (uint32_t)strtoul(text_in(told, "label"), NULL, 10));
+        shop_note_match(&record->shop, json, &event, &match);
         if (event.by && match.kind != MATCH_TXID) {
             may_pay &= watch_matches(match.watch, event.by);
             must_pay &= pays_again(&match, event.by);
@@ -197,6 +199,8 @@ static void replay(struct record *record, const json_t *json)
         }
     if (strcmp(name, "synced") == 0)
         record->synced = event_read_block(record, json) != NULL;
+    else if (strcmp(name, "invoice") == 0)
+        shop_note_invoice(&record->shop, json);
     else if (strcmp(name, "warning") != 0)
         run_fail(record->run, "an event of the unknown kind '%s'", name);
     else if (strcmp(text_in(json, "code"), "peer_omitted") == 0)

@@ -2,18 +2,7 @@
 #pragma once
 
 #include "sim/setting.h"
-#include "sim/watch.h"
-
-enum state {
-    STATE_NONE,
-    STATE_SEEN,
-    STATE_CONFIRMED,
-    STATE_SETTLED,
-    STATE_REORGED,
-    STATE_REPLACED,
-    STATE_EXPIRED,
-    STATE_COUNT,
-};
+#include "sim/shop.h"
 
 struct entry {
     struct match match;
@@ -33,6 +22,7 @@ struct record {
     ARRAY_OF(struct entry) entries; /* in the order first reported */
     ARRAY_OF(struct hash) digests;  /* of each event's text */
     ARRAY_OF(size_t) confirmations; /* the entry of each `confirmed` match, in order */
+    struct shop shop;
     bool fell_below_quorum;
     bool synced; /* the engine that is running has said so */
 };
@@ -44,8 +34,3 @@ void record_read(struct record *record, struct store *store);
 void record_reread(struct record *record, struct store *store);
 struct entry *record_find(const struct record *record, const struct match *match);
 const char *state_name(enum state state);
-
-static inline bool state_is_mined(enum state state)
-{
-    return state == STATE_CONFIRMED || state == STATE_SETTLED;
-}

@@ -19,6 +19,7 @@ void sim_init(struct sim *sim, const struct stage *stage, uint64_t seed, bool tr
     watches_init(&sim->watches, &sim->setting.world);
     sim->record =
         (struct record){.run = &sim->run, .setting = &sim->setting, .watches = &sim->watches};
+    sim->record.shop.run = &sim->run;
     sim->audit.record = &sim->record;
     sim->crash_odds = ONE_OF(&sim->run.rng, CRASH_ODDS);
     struct error error;

@@ -146,6 +146,16 @@ static void replace(struct world *world)
     world_relay(world, trade_rival(world, victim, chance(world->rng, 40)));
 }
 
+/* The same payment again, as with a higher fee. */
+static void bump(struct world *world)
+{
+    if (world->mempool.count == 0)
+        return;
+    struct payment draft = *ANY_IN(world->rng, world->mempool);
+    draft.raw = draft.stripped = (struct buf){0};
+    world_relay(world, finish(world, &draft));
+}
+
 /* Brings back a transaction that was replaced, if it is still valid. */
 static void revive(struct world *world)
 {
@@ -173,9 +183,9 @@ static void pay_and_sweep(struct world *world)
 
 void trade_at_random(struct world *world)
 {
-    static void (*const KINDS[])(struct world *) = {pay,     pay,     pay,    pay_and_sweep,
-                                                    sweep,   sweep,   sweep,  pay_through_ancestors,
-                                                    replace, replace, revive, leave_marks};
+    static void (*const KINDS[])(struct world *) = {
+        pay,     pay,     pay,  pay_and_sweep, sweep,      sweep, sweep, pay_through_ancestors,
+        replace, replace, bump, revive,        leave_marks};
     uint32_t kind = roll(world->rng, 0, COUNT_OF(KINDS) - 1);
     KINDS[world->shunned >> kind & 1 ? 0 : kind](world);
 }

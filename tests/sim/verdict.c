@@ -54,7 +54,8 @@ static bool has_caught_up(struct sim *sim, struct error *why)
         !pending_are_reported(&sim->record, why))
         return false;
     return walk_agrees(&sim->record, why) && walk_finds_followed(&sim->record, why) &&
-           walk_finds_settled(&sim->record, why) && pending_are_decided(&sim->record, why);
+           walk_finds_settled(&sim->record, why) && pending_are_decided(&sim->record, why) &&
+           shop_agrees(&sim->record.shop, sim->engine, why);
 }
 
 static void await(struct sim *sim, bool (*holds)(struct sim *, struct error *))

@@ -38,6 +38,7 @@ bool walk_wants(const struct record *record, const struct match *match, uint32_t
     if (match->watch->ended)
         return false;
     return !coin || match->watch->kind != ITEM_DESCRIPTOR ||
+           shop_awaits(&record->shop, match, height) ||
            coin->owner.index < window_at(record, match->watch, coin->owner.branch, height);
 }
 
@@ -68,7 +69,7 @@ static bool walk_item(const struct record *record, const struct watch *watch, st
 {
     const block_list *chain = &record->setting->world.chain;
     uint32_t first = MAX_OF(record->setting->trusted->height, 1);
-    for (size_t height = MAX_OF(first, watch_start(watch, chain)); height < chain->count; height++)
+    for (size_t height = watch_start(watch, chain, first); height < chain->count; height++)
         if (!walk_block(record, watch, chain->at[height], why))
             return false;
     return true;

@@ -115,11 +115,11 @@ void watch_note_since(struct watch *watch, struct since since)
     watch->ended = false;
 }
 
-uint32_t watch_start(const struct watch *watch, const block_list *chain)
+uint32_t watch_start(const struct watch *watch, const block_list *chain, uint32_t first)
 {
     if (watch->since_time == INT64_MAX)
-        return watch->since_height;
-    uint32_t height = 0;
+        return MAX_OF(watch->since_height, first);
+    uint32_t height = first;
     while (height < MIN_OF(watch->since_height, chain->count) &&
            header_time(&chain->at[height]->header) < watch->since_time - TIME_SLACK)
         height++;

@@ -59,8 +59,9 @@ static inline bool watch_has_coins(const struct watch *watch)
 
 /* Notes a start that the engine was given for it. */
 void watch_note_since(struct watch *watch, struct since since);
-/* The first height of that chain that it has to be scanned at. */
-uint32_t watch_start(const struct watch *watch, const block_list *chain);
+/* The first height of that chain that it has to be scanned at. No header before `first` is known.
+ */
+uint32_t watch_start(const struct watch *watch, const block_list *chain, uint32_t first);
 
 const char *match_kind_name(enum match_kind kind);
 /* Whether it is so, leaving aside the item's start and the gap limit. */

@@ -128,10 +128,15 @@ void world_mine(struct world *world, uint32_t percent, bool easy)
     refill(world, world->mempool, NULL);
 }
 
+void world_mine_reward(struct world *world, const struct payment *coinbase)
+{
+    struct block_plan plan = {.coinbase = *coinbase};
+    extend(world, &plan, chance(world->rng, 5));
+}
+
 void world_mine_empty(struct world *world)
 {
-    struct block_plan plan = {0};
-    extend(world, &plan, chance(world->rng, 5));
+    world_mine_reward(world, &(struct payment){0});
 }
 
 void world_switch(struct world *world, const struct mined *tip)

@@ -42,6 +42,8 @@ void world_relay(struct world *world, const struct payment *payment);
 
 /* Mines each waiting transaction with that chance, and some strangers' too. */
 void world_mine(struct world *world, uint32_t percent, bool easy);
+/* Mines a block with nothing but a coinbase, which has those outputs. */
+void world_mine_reward(struct world *world, const struct payment *coinbase);
 void world_mine_empty(struct world *world);
 /* Makes `tip` the end of the chain and moves what it lacks back into the mempool. The caller then
  * mines until it has the most work. */

@@ -1,0 +1,92 @@
+#include "sim/actions.h"
+
+#include "spv/engine/invoices.h"
+#include "spv/engine/status.h"
+
+static void reserve(struct sim *sim, struct watch *wallet)
+{
+    static const int64_t LIVES[] = {1, 5, 30, 900, 7200};
+    struct request request = {.wallet = wallet->text, .is_invoice = true};
+    request.sats = 2 * (int64_t)roll(&sim->run.rng, 1, 50000);
+    request.expires_in = ONE_OF(&sim->run.rng, LIVES);
+    sim_commit(sim);
+    struct engine_status status;
+    engine_status(sim->engine, &status);
+    struct refusal refusal;
+    json_t *made = engine_reserve(sim->engine, &request, &refusal);
+    const struct watch *twin = watches_find(&sim->watches, CAST_RECEIVING);
+    struct invoice invoice = {.sats = request.sats,
+                              .expires = run_now(&sim->run).time + request.expires_in,
+                              .wallet = watch_is_on(twin) ? NULL : wallet,
+                              .tip = tree_block(&sim->setting.world.tree, &status.block)};
+    if (made)
+        shop_add(&sim->record.shop, invoice, made);
+    else if (refusal.bad_request)
+        run_fail(&sim->run, "an invoice was refused: %s", refusal.error.text);
+    json_decref(made);
+    sim->step_at = sim->run.ms;
+}
+
+void sales_make_invoice(struct sim *sim)
+{
+    struct watch *wallet = watches_find(&sim->watches, CAST_WALLET);
+    if (sim->engine && (!watch_is_on(wallet) || wallet->until)) {
+        sim_watch(sim, wallet, (struct since){SINCE_DEFAULT, 0}, 0);
+        sim_pass(sim, SECONDS(3));
+    }
+    while (sim->engine && !sim->run.failed && chance(&sim->run.rng, 70)) {
+        engine_set_clock(sim->engine, run_now(&sim->run));
+        reserve(sim, wallet);
+    }
+}
+
+/* In full, by half, or one sat over. */
+static void add_instalment(struct sim *sim, struct payment *draft)
+{
+    const struct invoice *invoice = &ANY_IN(&sim->run.rng, sim->record.shop.invoices);
+    int64_t amounts[] = {invoice->sats, invoice->sats, invoice->sats / 2, invoice->sats + 1};
+    if (invoice->index < DERIVED_COUNT)
+        payment_pay(draft, sim->setting.world.cast, (struct owner){true, 0, invoice->index},
+                    ONE_OF(&sim->run.rng, amounts));
+}
+
+void sales_pay_invoice(struct sim *sim)
+{
+    struct rng *rng = &sim->run.rng;
+    struct world *world = &sim->setting.world;
+    if (sim->record.shop.invoices.count == 0)
+        sales_make_invoice(sim);
+    if (sim->record.shop.invoices.count == 0)
+        return;
+    struct payment draft = {0};
+    do
+        add_instalment(sim, &draft);
+    while (chance(rng, 25));
+    if (chance(rng, 10)) {
+        world_mine_reward(world, &draft);
+    } else {
+        payment_pay_stranger(&draft, rng);
+        payment_spend_outside(&draft, rng);
+        world_relay(world, tree_add_payment(&world->tree, &draft, rng));
+    }
+    sim_spread_news(sim);
+}
+
+void sales_cancel_invoice(struct sim *sim)
+{
+    if (!sim->engine || sim->record.shop.invoices.count == 0)
+        return;
+    struct invoice *invoice = &ANY_IN(&sim->run.rng, sim->record.shop.invoices);
+    engine_set_clock(sim->engine, run_now(&sim->run));
+    sim_commit(sim);
+    TRACE(&sim->run, "CANCEL %.8s", invoice->id);
+    const char *state = invoice->told.state;
+    bool is_paid = strcmp(state, "processing") == 0 || strcmp(state, "settled") == 0;
+    json_t *cancelled = engine_cancel(sim->engine, invoice->id, &(struct refusal){0});
+    if (is_paid == (cancelled != NULL))
+        run_fail(&sim->run, "cancelling %s invoice %.8s went wrong", state, invoice->id);
+    if (cancelled && !invoice->cancelled)
+        invoice->cancelled = run_now(&sim->run).time;
+    json_decref(cancelled);
+    sim_commit(sim);
+}
