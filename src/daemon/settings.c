@@ -1,6 +1,6 @@
 #include "spv/daemon/settings.h"
 
-#include "spv/base/bytes.h"
+#include "spv/base/show.h"
 #include "spv/import/secret.h"
 
 #include <stdlib.h>
@@ -86,13 +86,12 @@ bool settings_add(struct settings *settings, struct setting where, const char *v
 }
 
 /* Seed words that were not quoted arrive as one argument each. */
-static bool words_secret_free(size_t count, char *const *words, struct error *error)
+static bool values_secret_free(const struct arguments *arguments, struct error *error)
 {
     struct buf joined = {0};
-    for (size_t i = 0; i < count; i++) {
-        buf_put(&joined, words[i], strlen(words[i]));
-        buf_put_u8(&joined, ' ');
-    }
+    for (size_t i = 0; i < arguments->count; i++)
+        if (arguments->at[i].value)
+            text_put(&joined, "%s ", arguments->at[i].value);
     buf_put_u8(&joined, 0);
     bool clean = secret_free((const char *)joined.data, error);
     buf_clear(&joined);
@@ -103,8 +102,8 @@ bool settings_read_arguments(struct settings *settings, size_t count, char *cons
                              struct error *error)
 {
     struct arguments arguments = {0};
-    bool valid = words_secret_free(count, words, error) &&
-                 arguments_parse(&DAEMON_OPTIONS, count, words, &arguments, error);
+    bool valid = arguments_parse(&DAEMON_OPTIONS, count, words, &arguments, error) &&
+                 values_secret_free(&arguments, error);
     for (size_t i = 0; valid && i < arguments.count; i++) {
         const int option = arguments.at[i].option;
         const enum option_id id = option == PLAIN_WORD ? OPTION_WATCH : (enum option_id)option;

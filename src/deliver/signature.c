@@ -54,14 +54,13 @@ static void pack(struct span text, char *out)
         if (!in_comment && !isspace(byte))
             *out++ = (char)(byte ? byte : '?');
     }
-    *out = '\0';
 }
 
 bool secrets_parse(struct secrets *secrets, struct span text, struct error *error)
 {
     if (text.size > MAX_SECRETS_TEXT)
         return FAIL(error, "it is too long for secrets: the limit is %d bytes", MAX_SECRETS_TEXT);
-    char packed[MAX_SECRETS_TEXT + 1];
+    char packed[MAX_SECRETS_TEXT + 1] = "";
     pack(text, packed);
     bool valid = strncmp(packed, PREFIX, PREFIX_SIZE) == 0;
     for (const char *at = packed; valid && at;) {

@@ -24,7 +24,7 @@ class Configured(Delivering):
             for line in (f"[receiver.{name}]", *(f"{key} = {keys[key]}" for key in keys))])
 
     def hanging(self):
-        """A receiver that answers once its `release` is set, and whose `entered` says that it waits."""
+        """A receiver that sets its `entered`, and answers once its `release` is set."""
         def answer(_):
             receiver.entered.set()
             receiver.release.wait()
@@ -67,7 +67,8 @@ class Named(Configured):
     def test_a_place_follows_its_name_from_an_option_to_a_section_of_another_kind(self):
         self.pay()
         got = self.dir / "got"
-        first = self.live(self.server, "--webhook", f"http://127.0.0.1:{free_port()}/", SHOP.address)
+        typo = f"http://127.0.0.1:{free_port()}/"
+        first = self.live(self.server, "--webhook", typo, SHOP.address)
         first.stop()
         second = self.once(self.server, SHOP.address)
         third = self.once(self.server, *self.conf(WebHook={"hook": f"cat >>{got}"}), SHOP.address)
@@ -87,7 +88,7 @@ class Named(Configured):
         for keys, cause in (
                 ({"webhook": url, "hook": "true"}, "line 3: hook: there is a receiver named a"),
                 ({"notify": "seen"}, "line 2: notify: [receiver.a] has no hook"),
-                ({"hook": "true", "secret-file": secret}, "line 3: secret-file: [receiver.a] has no"),
+                ({"hook": "true", "secret-file": secret}, "[receiver.a] has no webhook"),
                 ({"webhook": url, "secret-file": "absent"}, "line 3: secret-file: "),
                 ({"webhook": url, "notify": "paid"}, 'line 3: notify: "paid"'),
                 ({"webhook": "hunter2"}, "line 2: webhook: the URL must")):

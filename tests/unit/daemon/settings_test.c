@@ -123,6 +123,16 @@ START_TEST(options_and_items_mix_on_the_command_line)
 }
 END_TEST
 
+START_TEST(names_of_options_are_no_seed_words)
+{
+    char *words[48];
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = i % 2 ? "127.0.0.1:1" : "--connect";
+    ck_assert_msg(settings_read_arguments(&settings, COUNT_OF(words), words, &error), "%s",
+                  error.text);
+}
+END_TEST
+
 START_TEST(an_option_is_not_taken_for_a_value)
 {
     char *words[] = {"--hook", "--once"};
@@ -140,5 +150,6 @@ void add_cases(Suite *suite)
     tcase_add_test(tests, a_long_line_stays_whole);
     tcase_add_test(tests, utf16_is_named);
     tcase_add_test(tests, options_and_items_mix_on_the_command_line);
+    tcase_add_test(tests, names_of_options_are_no_seed_words);
     tcase_add_test(tests, an_option_is_not_taken_for_a_value);
 }
