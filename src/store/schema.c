@@ -163,9 +163,12 @@ bool schema_prepare(struct store *store, const char *network, struct error *erro
     if (!empty && !check_network(store, network, error))
         return false;
 
-    /* FULL: an event must survive a power cut once anyone has heard of it. */
-    sql_script(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                      "PRAGMA journal_size_limit = 4194304");
+    /* Only a new database takes the page size. Smaller pages waste a third of the log's room.
+     * FULL: an event must survive a power cut once anyone has heard of it. */
+    sql_script(store, "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;"
+                      "PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 256;"
+                      "PRAGMA journal_size_limit = 33554432; PRAGMA secure_delete = FAST;"
+                      "PRAGMA cache_size = -6000");
     if (version < (int64_t)COUNT_OF(migrations))
         migrate(store, (size_t)version, network);
     return !store->failed || FAIL(error, "%s", store->failure.text);

@@ -7,6 +7,8 @@ struct store *store_open(const char *path, const char *network, struct error *er
 {
     struct store *store = xcalloc(1, sizeof *store);
     map_init(&store->statements, sizeof(const char *), sizeof(sqlite3_stmt *), (struct sip_key){0});
+    /* Counting its memory would cost SQLite a lock for each allocation. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     bool opened = sqlite3_open_v2(path, &store->db, flags, NULL) == SQLITE_OK ||
                   FAIL(error, "%s", sqlite3_errmsg(store->db));

@@ -66,7 +66,7 @@ bool store_highest_tx(struct store *store, enum tx_state state, uint32_t first, 
 
 void store_add_tx(struct store *store, struct tx_row *row, struct span raw, struct span proof)
 {
-    SQL_WRITE(store, "INSERT INTO txs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, x'', 0, ?, ?)",
+    SQL_WRITE(store, "INSERT OR FAIL INTO txs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, x'', 0, ?, ?)",
               sql_hash(&row->txid), sql_int(row->state), sql_int(row->coinbase),
               sql_int(row->height), sql_int(row->position), sql_int(row->time),
               sql_hash(&row->block), sql_blob(proof), sql_blob(raw));
@@ -77,7 +77,7 @@ void store_save_tx(struct store *store, const struct tx_row *row)
 {
     bool has_rival = row->state == TX_REPLACED || row->state == TX_EXPIRED;
     SQL_WRITE(store,
-              "UPDATE txs SET state = ?, height = ?, position = ?, time = ?, block = ?,"
+              "UPDATE OR FAIL txs SET state = ?, height = ?, position = ?, time = ?, block = ?,"
               " rival = ?, rival_mined = ? WHERE id = ?",
               sql_int(row->state), sql_int(row->height), sql_int(row->position), sql_int(row->time),
               sql_hash(&row->block), sql_blob(span_of(row->rival.b, has_rival ? HASH_SIZE : 0)),
@@ -86,7 +86,7 @@ void store_save_tx(struct store *store, const struct tx_row *row)
 
 void store_save_proof(struct store *store, int64_t tx, struct span proof)
 {
-    SQL_WRITE(store, "UPDATE txs SET proof = ? WHERE id = ?", sql_blob(proof), sql_int(tx));
+    SQL_WRITE(store, "UPDATE OR FAIL txs SET proof = ? WHERE id = ?", sql_blob(proof), sql_int(tx));
 }
 
 /* The count follows the 80 bytes of the header. */
@@ -106,7 +106,7 @@ void store_mend_proofs(struct store *store, uint32_t height, uint32_t tx_count)
     uint8_t count[4];
     save_u32(count, tx_count);
     SQL_WRITE(store,
-              "UPDATE txs SET proof = CAST(substr(proof, 1, 80) || ?2 || substr(proof, 85) AS BLOB)"
+              "UPDATE OR FAIL txs SET proof = CAST(substr(proof, 1, 80) || ?2 || substr(proof, 85) AS BLOB)"
               " WHERE " MINED_AT " AND substr(proof, 81, 4) != ?2",
               sql_int(height), sql_blob(span_of(count, sizeof count)));
 }
@@ -168,7 +168,7 @@ bool store_is_spent(struct store *store, const struct outpoint *outpoint)
 void store_add_match(struct store *store, int64_t tx, const struct match_row *match)
 {
     SQL_WRITE(store,
-              "INSERT INTO matches (tx, " MATCH_COLUMNS ")"
+              "INSERT OR FAIL INTO matches (tx, " MATCH_COLUMNS ")"
               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
               sql_int(tx), sql_int(match->kind), sql_int(match->n), sql_int(match->item),
               sql_int(match->sats), sql_int(match->position), sql_int(match->branch),
@@ -179,7 +179,7 @@ void store_add_match(struct store *store, int64_t tx, const struct match_row *ma
 void store_save_match(struct store *store, int64_t tx, const struct match_row *match)
 {
     SQL_WRITE(store,
-              "UPDATE matches SET told = ?, arrived = ?"
+              "UPDATE OR FAIL matches SET told = ?, arrived = ?"
               " WHERE tx = ? AND kind = ? AND n = ? AND item = ?",
               sql_int(match->told), sql_int(match->arrived), sql_int(tx), sql_int(match->kind),
               sql_int(match->n), sql_int(match->item));
@@ -237,7 +237,7 @@ bool store_set_coin_spent(struct store *store, const struct outpoint *outpoint, 
                           bool spent)
 {
     return SQL_WRITE(store,
-                     "UPDATE matches SET spent = ?4 WHERE " AT_OUTPOINT
+                     "UPDATE OR FAIL matches SET spent = ?4 WHERE " AT_OUTPOINT
                      " AND item = ?3 AND spent != ?4",
                      sql_blob(span_of(outpoint->b, HASH_SIZE)),
                      sql_int(load_u32(outpoint->b + HASH_SIZE)), sql_int(item), sql_int(spent)) > 0;
@@ -275,7 +275,7 @@ void store_add_pending(struct store *store, const struct pending_row *row, struc
 
 void store_save_pending(struct store *store, const struct pending_row *row)
 {
-    SQL_WRITE(store, "UPDATE pending SET weight = ?, fallen = ? WHERE txid = ?",
+    SQL_WRITE(store, "UPDATE OR FAIL pending SET weight = ?, fallen = ? WHERE txid = ?",
               sql_int(row->weight), sql_int(row->fallen), sql_hash(&row->txid));
 }
 
