@@ -157,6 +157,7 @@ struct watch_job {
     size_t shortfall;
     uint32_t *ids; /* of those that are drafted, and of the one in hand */
     bool in_hand;
+    ARRAY_OF(size_t) paid; /* the items that are said to be unused, but known not to be */
 };
 
 static struct watch_job *begin(struct engine *engine, const struct item_list *items,
@@ -182,8 +183,10 @@ struct watch_job *engine_watch_begin(struct engine *engine, const struct item_li
 
 void engine_watch_end(struct watch_job *job)
 {
-    if (job)
-        free(job->ids);
+    if (!job)
+        return;
+    free(job->ids);
+    free(job->paid.at);
     free(job);
 }
 
@@ -208,6 +211,13 @@ static bool check_some(struct watch_job *job, int64_t *work, struct error *error
            (job->order.origin != ITEM_CONFIGURED || sees_requested_items(engine, error));
 }
 
+static bool is_belied(const struct watch_job *job, const struct item *item, uint32_t id)
+{
+    return job->order.since.kind == SINCE_UNUSED && item->kind == ITEM_SCRIPT &&
+           job->engine->list.items.at[id].state.flags & ITEM_DRAFT &&
+           ledger_knows_payment(&job->engine->ledger, span_of(item->key, item->key_size));
+}
+
 static void draft_some(struct watch_job *job, int64_t work)
 {
     struct engine *engine = job->engine;
@@ -220,6 +230,8 @@ static void draft_some(struct watch_job *job, int64_t work)
         if (!job->in_hand) {
             *id = watchlist_draft(list, item, job->order.origin);
             changes_configured |= is_configured(engine, *id);
+            if (is_belied(job, item, *id))
+                ARRAY_PUSH(&job->paid, job->drafted);
             work -= work_for(item);
         }
         struct wallet *wallet = *id == NO_ITEM ? NULL : watchlist_wallet(list, *id);
@@ -257,6 +269,11 @@ static void turn_all_on(struct watch_job *job)
             accuse(&late, item);
         if (item->kind == ITEM_SIG && engine->config.source == SOURCE_BLOOM)
             accuse(&half_seen, item);
+    }
+    for (size_t i = 0; i < job->paid.count; i++) {
+        watchlist_set_flags(list, job->ids[job->paid.at[i]], ITEM_WHOLE_LIFE | ITEM_SAID_UNUSED,
+                            false);
+        accuse(&late, &job->items->at[job->paid.at[i]]);
     }
     if (job->order.until)
         engine->until_time = MIN_OF(engine->until_time, job->order.until);
@@ -344,19 +361,19 @@ bool engine_relabel(struct engine *engine, const struct item *item, const char *
 
 bool engine_unwatch(struct engine *engine, const struct item_list *items, struct error *error)
 {
-    uint32_t id = NO_ITEM;
+    uint32_t *ids = xcalloc(items->count, sizeof *ids);
+    bool found = true;
     bool changes_configured = false;
-    for (size_t i = 0; i < items->count; i++) {
-        if (!find_watched(engine, &items->at[i], &id, error))
-            return false;
-        changes_configured |= is_configured(engine, id);
+    for (size_t i = 0; found && i < items->count; i++)
+        found = find_watched(engine, &items->at[i], &ids[i], error);
+    for (size_t i = 0; found && i < items->count; i++) {
+        changes_configured |= is_configured(engine, ids[i]);
+        watchlist_withdraw(&engine->list, ids[i], ITEM_CONFIGURED | ITEM_REQUESTED);
     }
+    free(ids);
     if (changes_configured)
         forget_inputs(engine);
-    for (size_t i = 0; i < items->count; i++)
-        watchlist_withdraw(&engine->list, watchlist_find(&engine->list, &items->at[i]),
-                           ITEM_CONFIGURED | ITEM_REQUESTED);
-    return commit(engine, error);
+    return found && commit(engine, error);
 }
 
 bool engine_rescan(struct engine *engine, const struct item *item, struct since since,

@@ -106,7 +106,8 @@ void store_mend_proofs(struct store *store, uint32_t height, uint32_t tx_count)
     uint8_t count[4];
     save_u32(count, tx_count);
     SQL_WRITE(store,
-              "UPDATE OR FAIL txs SET proof = CAST(substr(proof, 1, 80) || ?2 || substr(proof, 85) AS BLOB)"
+              "UPDATE OR FAIL txs SET proof = CAST(substr(proof, 1, 80) || ?2 || substr(proof, 85) "
+              "AS BLOB)"
               " WHERE " MINED_AT " AND substr(proof, 81, 4) != ?2",
               sql_int(height), sql_blob(span_of(count, sizeof count)));
 }
@@ -231,6 +232,14 @@ void store_each_coin_at(struct store *store, const struct outpoint *outpoint, ma
                         void *context)
 {
     visit_matches(read_receipts(store, outpoint, false), visit, context);
+}
+
+bool store_was_paid(struct store *store, uint32_t item, uint32_t branch, uint32_t index)
+{
+    return SQL_NUMBER(store,
+                      "SELECT 1 FROM matches m CROSS JOIN txs ON id = tx WHERE item = ?"
+                      " AND branch = ? AND m.position = ? AND state IN (2, 3)",
+                      sql_int(item), sql_int(branch), sql_int(index)) > 0;
 }
 
 bool store_set_coin_spent(struct store *store, const struct outpoint *outpoint, uint32_t item,

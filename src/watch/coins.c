@@ -136,6 +136,18 @@ bool ledger_wants_coin(const struct ledger *ledger, const struct coin *coin)
     return coin->holder == NO_ITEM || item_is_on(&ledger->list->items.at[coin->holder]);
 }
 
+bool ledger_knows_payment(const struct ledger *ledger, struct span script)
+{
+    const struct watchlist *list = ledger->list;
+    size_t cursor = 0;
+    for (const struct target *target;
+         (target = targets_find(&list->targets, ITEM_SCRIPT, script, &cursor));)
+        if (target->index != NOT_DERIVED &&
+            store_was_paid(list->store, target->item, target->branch, target->index))
+            return true;
+    return false;
+}
+
 bool ledger_doubts(const struct ledger *ledger, uint32_t first_block)
 {
     const struct watchlist *list = ledger->list;

@@ -1,5 +1,6 @@
 /* The ledger's confirmed half. */
 #include "coins.h"
+#include "losers.h"
 #include "unconfirmed.h"
 
 #include "spv/chain/rules.h"
@@ -31,9 +32,13 @@ uint32_t ledger_proven_count(const struct ledger *ledger, uint32_t height)
     return store_proven_count(ledger->list->store, height);
 }
 
-/* So that a slow peer's copy of a beaten transaction is not taken for a payment. */
+/* So that a slow peer's copy of a beaten transaction is not taken for a payment. No mempool lags
+ * so far as to need it for old blocks. */
 static void note_inputs_spent(struct ledger *ledger, const struct tx *tx, uint32_t height)
 {
+    enum { MOST_LAG = 12 };
+    if (height + MOST_LAG < ledger->settled_end)
+        return;
     struct reader inputs = reader_of(tx->inputs);
     for (struct tx_input input; !tx_is_coinbase(tx) && tx_next_input(&inputs, &input);)
         store_add_spent(ledger->list->store, input.outpoint, height);
@@ -149,8 +154,8 @@ size_t ledger_take_block(struct ledger *ledger, const struct proven_block *block
 {
     size_t pending_before = ledger->pending.by_txid.count;
     size_t unwanted = 0;
-    uint32_t claimed = block->corroborated ? ledger_proven_count(ledger, block->height) : 0;
-    if (claimed)
+    /* The read spares a write transaction for each block without a match. */
+    if (block->corroborated && ledger_proven_count(ledger, block->height) > 0)
         store_mend_proofs(ledger->list->store, block->height, block->tx_count);
     for (size_t i = 0; i < block->count; i++) {
         const struct tx *tx = &block->txs[i];

@@ -1,6 +1,7 @@
 WATCH = libwatch.a $(CHAIN)
 noinst_LIBRARIES += libwatch.a
 libwatch_a_SOURCES = %D%/cohorts.c %D%/cohorts.h %D%/coins.c %D%/coins.h %D%/journal.c \
-	%D%/json_text.c %D%/ledger.c %D%/matcher.c %D%/pending.c %D%/record.c %D%/record.h \
+	%D%/json_text.c %D%/ledger.c %D%/losers.c %D%/losers.h %D%/matcher.c %D%/pending.c \
+	%D%/record.c %D%/record.h \
 	%D%/targets.c %D%/telling.c %D%/unconfirmed.c %D%/unconfirmed.h %D%/wallet.c \
 	%D%/watchlist.c %D%/windows.c %D%/windows.h

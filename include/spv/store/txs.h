@@ -105,6 +105,8 @@ void store_each_receipt(struct store *store, const struct outpoint *outpoint, ma
 /* Those of them that are not spent. */
 void store_each_coin_at(struct store *store, const struct outpoint *outpoint, match_visitor *visit,
                         void *context);
+/* Whether a mined transaction pays that address of a wallet. */
+bool store_was_paid(struct store *store, uint32_t item, uint32_t branch, uint32_t index);
 /* False if the item has no such coin, or it is that way already. */
 bool store_set_coin_spent(struct store *store, const struct outpoint *outpoint, uint32_t item,
                           bool spent);

@@ -62,6 +62,8 @@ bool ledger_wants_coin(const struct ledger *ledger, const struct coin *coin);
 /* Whether the sum of all coins may be wrong however far the scan has come: an address or wallet may
  * have been paid before its start, or is off and holds a coin. */
 bool ledger_doubts(const struct ledger *ledger, uint32_t first_block);
+/* Whether a block is known to have paid the script as an address of some wallet. */
+bool ledger_knows_payment(const struct ledger *ledger, struct span script);
 /* Appends the member `matches`, with all of them as events have them. */
 void ledger_put_matches(struct ledger *ledger, const struct tx_row *tx, struct buf *out);
 /* The number of transactions that the stored proofs claim for a block, or 0 if it has none. */

@@ -180,6 +180,175 @@ START_TEST(historical_means_mined_before_the_item_was_added)
 }
 END_TEST
 
+START_TEST(a_block_that_is_deep_already_settles_at_once_until_a_reorg)
+{
+    watch(SHOP);
+    ledger_settle(&ledger, 50);
+    MINE(50, pay(outside(0), SHOP_SCRIPT, 1));
+    MINE(51, pay(outside(1), SHOP_SCRIPT, 1));
+    EXPECT_EVENTS("confirmed/1 settled/1 confirmed/1");
+    ledger_undo(&ledger, 49);
+    MINE(50, pay(outside(0), SHOP_SCRIPT, 1));
+    EXPECT_EVENTS("reorged/1 reorged/1 confirmed/1");
+}
+END_TEST
+
+START_TEST(a_reorg_is_told_from_the_last_transaction_back)
+{
+    watch(SHOP);
+    MINE(1, pay(outside(0), SHOP_SCRIPT, 11), pay(outside(1), SHOP_SCRIPT, 22));
+    ledger_settle(&ledger, 1);
+    restart(GAP);
+    watch("outpoint:00000000000000000000000000000000000000000000000000000000000000ee:0");
+    MINE(1, pay(outside(0), SHOP_SCRIPT, 11), pay(outside(1), SHOP_SCRIPT, 22));
+    MINE(2, pay(outside(2), SHOP_SCRIPT, 33));
+    ledger_undo(&ledger, 0);
+    expect_in_event(2, "'sats':33");
+    expect_in_event(1, "'sats':22");
+    expect_in_event(0, "'sats':11");
+}
+END_TEST
+
+START_TEST(a_txid_that_a_later_block_repeats_stays_in_the_first)
+{
+    watch(SHOP);
+    MINE(1, reward(0, SHOP_SCRIPT, 50));
+    watch(SHOP_TWIN);
+    MINE(2, reward(0, SHOP_SCRIPT, 50));
+    EXPECT_EVENTS("confirmed/1");
+}
+END_TEST
+
+START_TEST(a_push_that_stands_twice_is_one_match)
+{
+    watch("data:aa");
+    MINE(1, pay(outside(0), "6a01aa01aa", 0));
+    EXPECT_EVENTS("confirmed/1");
+}
+END_TEST
+
+static uint32_t count_in_proof_of(struct tx tx)
+{
+    struct tx_row row;
+    struct buf bytes = {0};
+    struct merkle_proof proof;
+    ck_assert(store_find_tx(store, &tx.txid, &row));
+    store_load_tx_bytes(store, row.id, NULL, &bytes);
+    ck_assert(merkle_proof_parse(buf_span(&bytes), &proof));
+    uint32_t count = proof.tx_count;
+    merkle_proof_clear(&proof);
+    buf_clear(&bytes);
+    return count;
+}
+
+START_TEST(a_false_count_is_mended_by_a_second_word_even_for_an_item_that_is_off)
+{
+    uint32_t shop = watch(SHOP);
+    struct tx txs[] = {pay(outside(0), SHOP_SCRIPT, 1), pay(outside(1), SHOP_SCRIPT, 1),
+                       pay(outside(2), ELSEWHERE, 1)};
+    relay(txs[0]);
+    struct proven_block block = block_of(7, txs, 3);
+    block.tx_count = 4;
+    take(&block);
+    MINE(8, pay(outside(3), SHOP_SCRIPT, 1));
+    unwatch(shop);
+    block.tx_count = 3;
+    take(&block);
+    ck_assert_uint_eq(count_in_proof_of(txs[0]), 4);
+    ck_assert_uint_eq(ledger_proven_count(&ledger, 7), 4);
+    take(&(struct proven_block){7, .corroborated = true, .tx_count = 3});
+    ck_assert_uint_eq(count_in_proof_of(txs[0]), 3);
+    ck_assert_uint_eq(count_in_proof_of(txs[1]), 3);
+    ck_assert_uint_eq(ledger_proven_count(&ledger, 8), 1);
+    ck_assert_uint_eq(ledger_proven_count(&ledger, 9), 0);
+    next_events();
+    watch(SHOP_TWIN);
+    take(&block);
+    expect_in_event(0, "0300000003");
+}
+END_TEST
+
+static void mine_at(uint32_t height, uint32_t stamp)
+{
+    struct tx tx = pay(outside(height), SHOP_SCRIPT, 1);
+    struct proven_block block = block_of(height, &tx, 1);
+    save_u32(block.header.b + 68, stamp);
+    take(&block);
+}
+
+START_TEST(a_payment_from_before_its_adding_shows_that_an_item_was_not_unused)
+{
+    uint32_t id = watch_since(SHOP, NULL, (struct since){SINCE_UNUSED, now});
+    watchlist_date_cohort(&list, watchlist_cohort_of(&list, id), 90);
+    mine_at(TIP + 1, START_TIME - 60);
+    EXPECT_EVENTS("confirmed/1");
+    ck_assert(!ledger_doubts(&ledger, 1));
+    restart(GAP);
+    mine_at(TIP, START_TIME + 60);
+    mine_at(TIP - 1, START_TIME);
+    EXPECT_EVENTS("warning/0 confirmed/1 confirmed/1");
+    expect_in_event(2, "earlier_coins_unknown");
+    restart(GAP);
+    ck_assert(ledger_doubts(&ledger, 1));
+}
+END_TEST
+
+START_TEST(a_wallet_file_is_wrong_only_about_payments_well_before_its_date)
+{
+    struct item_list items = {0};
+    struct error error;
+    ck_assert(item_list_add(&items, SHOP, NULL, list.network, &error));
+    items.at[0].born = START_TIME - DAY;
+    store_note_addition(store, 0, now, TIP);
+    uint32_t id = watchlist_draft(&list, items.at, ITEM_CONFIGURED);
+    watchlist_turn_on(&list, id, items.at, &(struct watch_order){.origin = ITEM_CONFIGURED});
+    item_list_clear(&items);
+    watchlist_rescan(&list, id, 10, 0);
+    mine_at(50, START_TIME - DAY - 7200);
+    EXPECT_EVENTS("confirmed/1");
+    mine_at(49, START_TIME - DAY - 7201);
+    EXPECT_EVENTS("warning/0 confirmed/1");
+}
+END_TEST
+
+struct sightings {
+    int matched, found, fresh;
+};
+
+static void count_match(void *context, size_t tx, const struct match *match)
+{
+    (void)tx, (void)match;
+    ((struct sightings *)context)->matched++;
+}
+
+static void count_coin(void *context, uint32_t item, const struct coin *coin, bool is_new)
+{
+    (void)item, (void)coin;
+    ((struct sightings *)context)->found++;
+    ((struct sightings *)context)->fresh += is_new;
+}
+
+START_TEST(a_scan_hears_of_matches_of_unspent_coins_and_of_what_was_of_no_use)
+{
+    watch(SHOP);
+    struct tx parent = pay(outside(5), ELSEWHERE, 1);
+    relay(pay(coin_of(parent), SHOP_SCRIPT, 1));
+    ledger_follow_ancestor(&ledger, &parent.txid, span_of(outside(5).b, OUTPOINT_SIZE), PEER);
+    relay(pay(outside(6), SHOP_SCRIPT, 1));
+    struct tx paid = pay(outside(0), SHOP_SCRIPT, 5000);
+    struct tx txs[] = {paid, pay(coin_of(paid), SHOP_SCRIPT, 1), parent,
+                       pay(outside(6), ELSEWHERE, 1), pay(outside(7), ELSEWHERE, 1)};
+    struct proven_block block = block_of(1, txs, COUNT_OF(txs));
+    struct sightings seen = {0};
+    struct block_observer observer = {&seen, .matched = count_match, .coin_found = count_coin};
+    ck_assert_uint_eq(ledger_take_block(&ledger, &block, &observer), 1);
+    ck_assert_mem_eq(&seen, (&(struct sightings){3, 2, 2}), sizeof seen);
+    seen = (struct sightings){0};
+    ledger_take_block(&ledger, &block, &observer);
+    ck_assert_mem_eq(&seen, (&(struct sightings){2, 1, 0}), sizeof seen);
+}
+END_TEST
+
 static long sql_steps;
 
 static int count_step(void *context)
@@ -241,4 +410,12 @@ void add_ledger_cases(Suite *suite)
     tcase_add_test(tests, a_reorg_gives_a_spent_coin_back);
     tcase_add_test(tests, historical_means_mined_before_the_item_was_added);
     tcase_add_test(tests, a_block_costs_the_same_however_long_the_history);
+    tcase_add_test(tests, a_block_that_is_deep_already_settles_at_once_until_a_reorg);
+    tcase_add_test(tests, a_reorg_is_told_from_the_last_transaction_back);
+    tcase_add_test(tests, a_txid_that_a_later_block_repeats_stays_in_the_first);
+    tcase_add_test(tests, a_push_that_stands_twice_is_one_match);
+    tcase_add_test(tests, a_false_count_is_mended_by_a_second_word_even_for_an_item_that_is_off);
+    tcase_add_test(tests, a_payment_from_before_its_adding_shows_that_an_item_was_not_unused);
+    tcase_add_test(tests, a_wallet_file_is_wrong_only_about_payments_well_before_its_date);
+    tcase_add_test(tests, a_scan_hears_of_matches_of_unspent_coins_and_of_what_was_of_no_use);
 }

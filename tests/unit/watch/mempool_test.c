@@ -206,6 +206,107 @@ START_TEST(each_repeat_of_a_large_transaction_is_charged_and_mining_tells_the_re
 }
 END_TEST
 
+static enum relay_outcome relay_from(uint64_t source, uint32_t number)
+{
+    struct tx tx = payment(number);
+    return ledger_take_relayed(&ledger, &tx, source, 1);
+}
+
+START_TEST(past_the_total_cap_the_source_with_most_makes_way)
+{
+    enum { TOTAL = TOTAL_SHARES * SOURCE_MAX_TXS, HONEST = 99, LARGEST = 10 };
+    watch(SHOP);
+    MINE(1, payment(2 * TOTAL));
+    ledger_undo(&ledger, 0);
+    ck_assert_int_eq(relay_from(HONEST, 0), RELAY_FOLLOWED);
+    for (uint32_t i = 1; i < TOTAL; i++)
+        ck_assert_int_eq(relay_from(i <= SOURCE_MAX_TXS - 1 ? LARGEST : 11 + i % 4, i),
+                         RELAY_FOLLOWED);
+    restart(GAP);
+    next_events();
+    ck_assert_int_eq(relay_from(LARGEST, TOTAL), RELAY_OVER_CAP);
+    ck_assert_int_eq(relay_from(HONEST, TOTAL), RELAY_FOLLOWED);
+    EXPECT_EVENTS("expired/1 seen/1");
+    expect_in_event(1, "'reason':'crowded_out'");
+    struct tx newest = payment(SOURCE_MAX_TXS - 1);
+    expect_in_event(1, hash_show(&newest.txid).text);
+    struct hash parent = hash_load(outside(0).b);
+    struct span inputs = span_of(outside(3 * TOTAL).b, OUTPOINT_SIZE);
+    ck_assert_int_eq(ledger_follow_ancestor(&ledger, &parent, inputs, LARGEST), RELAY_OVER_CAP);
+    ck_assert_int_eq(ledger_follow_ancestor(&ledger, &parent, inputs, HONEST), RELAY_FOLLOWED);
+    ck_assert_uint_eq(ledger.pending.by_txid.count, TOTAL + 1);
+    ck_assert_int_eq(pending_sats(0), 5000L * (TOTAL - 1));
+}
+END_TEST
+
+START_TEST(an_expired_payment_that_is_relayed_again_is_seen_again)
+{
+    watch(SHOP);
+    relay(payment(0));
+    now += 14L * DAY;
+    ledger_expire(&ledger);
+    ck_assert_uint_eq(ledger.expiries, 1);
+    ck_assert_int_eq(relay(payment(0)), RELAY_FOLLOWED);
+    ledger_expire(&ledger);
+    EXPECT_EVENTS("seen/1 expired/1 seen/1");
+    ck_assert_uint_eq(ledger_holding(&ledger, 0).coins, 1);
+}
+END_TEST
+
+START_TEST(what_descends_from_an_orphaned_reward_dies_until_the_reward_is_back)
+{
+    watch(SHOP);
+    struct tx prize = reward(1, SHOP_SCRIPT, 5000);
+    struct tx mined = pay(coin_of(prize), SHOP_SCRIPT, 4000);
+    struct tx waiting = pay(coin_of(mined), ELSEWHERE, 3000);
+    struct tx back = pay(coin_of(waiting), SHOP_SCRIPT, 2000);
+    MINE(1, prize);
+    MINE(101, mined);
+    relay(waiting);
+    relay(back);
+    relay(payment(0));
+    next_events();
+    ledger_undo(&ledger, 0);
+    EXPECT_EVENTS("reorged/2 reorged/1 expired/1 expired/1 expired/2");
+    expect_in_event(0, "'reason':'orphaned'");
+    ck_assert_uint_gt(ledger.expiries, 0);
+    restart(GAP);
+    relay(mined);
+    relay(back);
+    relay(pay(coin_of(back), SHOP_SCRIPT, 1));
+    EXPECT_EVENTS("");
+    ck_assert_int_eq(pending_sats(0), 5000);
+    ck_assert_uint_eq(ledger.coins.count + ledger.pending.by_txid.count, 2);
+    MINE(1, prize);
+    relay(mined);
+    relay(waiting);
+    EXPECT_EVENTS("confirmed/1 seen/2 seen/1");
+}
+END_TEST
+
+START_TEST(an_ancestor_is_followed_once_and_only_while_a_payment_needs_it)
+{
+    watch(SHOP);
+    struct tx ancestor = theft(0);
+    struct span inputs = span_of(outside(0).b, OUTPOINT_SIZE);
+    struct tx paid = pay(coin_of(ancestor), SHOP_SCRIPT, 1);
+    relay(paid);
+    uint64_t serial = ledger.pending_serial;
+    ck_assert_int_eq(ledger_follow_ancestor(&ledger, &ancestor.txid, inputs, PEER), RELAY_FOLLOWED);
+    ck_assert_uint_gt(ledger.pending_serial, serial);
+    ck_assert_int_eq(ledger_follow_ancestor(&ledger, &ancestor.txid, inputs, PEER), RELAY_IGNORED);
+    ledger_expire(&ledger);
+    ck_assert_uint_eq(ledger.pending.by_txid.count, 2);
+    MINE(1, paid);
+    ck_assert_uint_eq(ledger.pending.by_txid.count, 0);
+    ck_assert_int_eq(ledger_follow_ancestor(&ledger, &paid.txid, inputs, PEER), RELAY_IGNORED);
+    ck_assert_int_eq(relay(reward(0, SHOP_SCRIPT, 1)), RELAY_IGNORED);
+    ck_assert_int_eq(
+        relay(build((struct draft){outside(9), SOURCE_MAX_ELEMENTS, .to = SHOP_SCRIPT})),
+        RELAY_IGNORED);
+}
+END_TEST
+
 void add_mempool_cases(Suite *suite)
 {
     TCase *tests = new_watch_case(suite, "unconfirmed");
@@ -220,4 +321,8 @@ void add_mempool_cases(Suite *suite)
     tcase_add_test(tests, filter_elements_are_capped);
     tcase_add_test(tests, bytes_that_a_block_has_beaten_stay_charged_for_a_day);
     tcase_add_test(tests, each_repeat_of_a_large_transaction_is_charged_and_mining_tells_the_rest);
+    tcase_add_test(tests, past_the_total_cap_the_source_with_most_makes_way);
+    tcase_add_test(tests, an_expired_payment_that_is_relayed_again_is_seen_again);
+    tcase_add_test(tests, what_descends_from_an_orphaned_reward_dies_until_the_reward_is_back);
+    tcase_add_test(tests, an_ancestor_is_followed_once_and_only_while_a_payment_needs_it);
 }

@@ -146,6 +146,14 @@ struct tx pay(struct outpoint from, const char *to, int64_t sats)
     return build((struct draft){from, .to = to, .sats = sats});
 }
 
+struct tx reward(uint32_t number, const char *to, int64_t sats)
+{
+    char unlock[16];
+    snprintf(unlock, sizeof unlock, "04%08x", number);
+    return build((struct draft){outpoint_of(&(struct hash){{0}}, UINT32_MAX), .unlock = unlock,
+                                .to = to, .sats = sats});
+}
+
 struct outpoint outside(uint32_t number)
 {
     struct outpoint outpoint = {{0xee}};
@@ -181,27 +189,35 @@ static void on_coin(void *context, uint32_t item, const struct coin *coin, bool 
     ck_assert_uint_eq(coin->height, *(uint32_t *)context);
 }
 
-static void on_spend(void *context, const struct coin *coin)
-{
-    (void)context, (void)coin;
-}
-
-void mine(uint32_t height, const struct tx *txs, uint32_t count)
+struct proven_block block_of(uint32_t height, const struct tx *txs, uint32_t count)
 {
     struct hash *txids = keep(xcalloc(count, sizeof *txids));
     for (uint32_t i = 0; i < count; i++)
         txids[i] = txs[i].txid;
-    struct merkle_tree tree;
-    merkle_tree_init(&tree, txids, count);
+    struct merkle_tree *tree = keep(xmalloc(sizeof *tree));
+    merkle_tree_init(tree, txids, count);
+    keep(tree->nodes);
     struct proven_block block = {height, .tx_count = count, .txs = txs, .count = count,
-                                 .tree = &tree};
+                                 .tree = tree};
     save_u32(block.hash.b, height);
-    memcpy(block.header.b + 36, tree.root.b, HASH_SIZE);
+    memcpy(block.header.b + 36, tree->root.b, HASH_SIZE);
     save_u32(block.header.b + 68, START_TIME);
-    ledger_widen(&ledger, &block);
-    ledger_take_block(&ledger, &block,
-                      &(struct block_observer){&height, on_match, on_coin, on_spend});
-    merkle_tree_clear(&tree);
+    return block;
+}
+
+void take(const struct proven_block *block)
+{
+    uint32_t height = block->height;
+    ledger_widen(&ledger, block);
+    ledger_take_block(
+        &ledger, block,
+        &(struct block_observer){&height, .matched = on_match, .coin_found = on_coin});
+}
+
+void mine(uint32_t height, const struct tx *txs, uint32_t count)
+{
+    struct proven_block block = block_of(height, txs, count);
+    take(&block);
 }
 
 enum relay_outcome relay(struct tx tx)
@@ -235,6 +251,20 @@ const char *event_without_uid(int64_t id)
     return json;
 }
 
+static const char *with_quotes(char *text)
+{
+    for (char *quote = text; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return text;
+}
+
+void expect_in_event(int back, const char *part)
+{
+    ck_assert(store_commit(store));
+    const char *json = event_without_uid(store_last_event(store) - back);
+    ck_assert_msg(strstr(json, with_quotes(keep(xstrdup(part)))), "no %s in %.900s", part, json);
+}
+
 void expect_last_event(const char *format, ...)
 {
     char expected[2000];
@@ -242,10 +272,8 @@ void expect_last_event(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(expected, sizeof expected, format, arguments);
     va_end(arguments);
-    for (char *quote = expected; (quote = strchr(quote, '\''));)
-        *quote = '"';
     ck_assert(store_commit(store));
-    ck_assert_str_eq(event_without_uid(store_last_event(store)), expected);
+    ck_assert_str_eq(event_without_uid(store_last_event(store)), with_quotes(expected));
 }
 
 int64_t balance(uint32_t item)
@@ -286,5 +314,8 @@ void add_cases(Suite *suite)
     add_watchlist_cases(suite);
     add_ledger_cases(suite);
     add_mempool_cases(suite);
+    add_coin_cases(suite);
+    add_following_cases(suite);
+    add_wallet_cases(suite);
     add_format_cases(suite);
 }

@@ -44,6 +44,7 @@ struct draft {
 
 struct tx build(struct draft draft);
 struct tx pay(struct outpoint from, const char *to, int64_t sats);
+struct tx reward(uint32_t number, const char *to, int64_t sats);
 /* A stranger's coin, one for each number. */
 struct outpoint outside(uint32_t number);
 struct outpoint coin_of(struct tx tx);
@@ -53,6 +54,9 @@ const char *derived(uint32_t index);
 #define MINE(height, ...) \
     mine(height, (struct tx[]){__VA_ARGS__}, COUNT_OF(((struct tx[]){__VA_ARGS__})))
 void mine(uint32_t height, const struct tx *txs, uint32_t count);
+/* The same in two steps, so that the block can be changed in between. */
+struct proven_block block_of(uint32_t height, const struct tx *txs, uint32_t count);
+void take(const struct proven_block *block);
 enum relay_outcome relay(struct tx tx);
 
 /* Checks the events since the last call, each as NAME/MATCHES, such as "seen/1 confirmed/2". */
@@ -61,10 +65,15 @@ const char *next_events(void);
 const char *event_without_uid(int64_t id);
 /* Checks the whole of the last event, less its uid. Write ' for ". */
 PRINTF_LIKE(1, 2) void expect_last_event(const char *format, ...);
+/* Checks that the event so many before the last has this text, with ' for ". */
+void expect_in_event(int back, const char *part);
 /* Mined, and the change that `seen` transactions would make. NO_ITEM stands for all. */
 int64_t balance(uint32_t item);
 int64_t pending_sats(uint32_t item);
 
+void add_coin_cases(Suite *suite);
+void add_following_cases(Suite *suite);
+void add_wallet_cases(Suite *suite);
 void add_format_cases(Suite *suite);
 void add_ledger_cases(Suite *suite);
 void add_matcher_cases(Suite *suite);

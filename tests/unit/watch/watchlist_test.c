@@ -1,5 +1,7 @@
 #include "watch_test.h"
 
+#include <stdio.h>
+
 static void scan_to(uint32_t id, uint32_t next)
 {
     struct cohort *cohort = watchlist_cohort_of(&list, id);
@@ -137,9 +139,87 @@ START_TEST(too_many_addresses_are_refused_before_any_is_derived)
 }
 END_TEST
 
+START_TEST(an_ended_item_resumes_from_its_end_or_from_a_fork_below_it)
+{
+    uint32_t id = watch(SHOP);
+    scan_to(id, 50);
+    watchlist_end(&list, id);
+    scan_to(id, 90);
+    if (_i == 1)
+        watchlist_undo(&list, 39);
+    if (_i == 2)
+        watchlist_doubt(&list, 40);
+    scan_to(id, 90);
+    ck_assert(list.on == 1 && list.watched == 0);
+    restart(GAP);
+    ck_assert(list.on == 1 && list.watched == 0);
+    uint32_t revision = list.coverage.revision;
+    watch(SHOP);
+    EXPECT_NEXT(id, _i ? 40 : 50);
+    ck_assert(list.on == 1 && list.watched == 1 && list.coverage.revision > revision);
+}
+END_TEST
+
+START_TEST(a_split_parts_the_items_that_a_source_cannot_see)
+{
+    uint32_t shop = watch(SHOP);
+    uint32_t prefix = watch("prefix:aa");
+    scan_to(shop, 50);
+    watchlist_split(&list, watchlist_cohort_of(&list, shop), BLIND_BLOOM);
+    scan_to(shop, 90);
+    restart(GAP);
+    EXPECT_NEXT(shop, 90);
+    EXPECT_NEXT(prefix, 50);
+    ck_assert_uint_eq(cohort_blind_spots(watchlist_cohort_of(&list, shop)), 0);
+}
+END_TEST
+
+START_TEST(a_draft_is_not_watched_until_it_is_turned_on)
+{
+    struct item_list items = {0};
+    struct error error;
+    ck_assert(item_list_add(&items, SHOP, "dropped", list.network, &error));
+    uint32_t id = watchlist_draft(&list, items.at, ITEM_REQUESTED);
+    restart(GAP);
+    ck_assert_uint_eq(watchlist_find(&list, items.at), NO_ITEM);
+    MINE(1, pay(outside(0), SHOP_SCRIPT, 1));
+    EXPECT_EVENTS("");
+    ck_assert_uint_eq(watch_from(SHOP, 50), id);
+    EXPECT_NEXT(id, 50);
+    MINE(50, pay(outside(0), SHOP_SCRIPT, 1));
+    expect_in_event(0, SHOP "','kind'");
+    item_list_clear(&items);
+}
+END_TEST
+
+START_TEST(the_states_of_many_items_come_back_as_they_were)
+{
+    enum { COUNT = 2 * CHUNK_ITEMS + 100 };
+    static struct watched before[COUNT];
+    struct rng rng = {{3, 4}, 0};
+    for (uint32_t id = 0; id < COUNT; id++) {
+        char text[32];
+        snprintf(text, sizeof text, "text:%u", id);
+        watch_since(text, NULL, (struct since){id % 300 ? SINCE_HEIGHT : SINCE_TIME, id / 200 + 1});
+    }
+    for (int round = 0; round < 20; round++) {
+        restart(GAP);
+        for (int change = 0; change < 2; change++)
+            unwatch((uint32_t)rng_below(&rng, COUNT));
+        memcpy(before, list.items.at, sizeof before);
+        restart(GAP);
+        for (uint32_t id = 0; id < COUNT; id++)
+            if (memcmp(&before[id].state, &list.items.at[id].state, sizeof before[id].state) != 0 ||
+                watchlist_dates(&list, id).since != (id % 300 ? 0 : id / 200 + 1))
+                ck_abort_msg("item %u differs in round %d", id, round);
+    }
+}
+END_TEST
+
 void add_watchlist_cases(Suite *suite)
 {
     TCase *tests = new_watch_case(suite, "watch list");
+    tcase_add_loop_test(tests, an_ended_item_resumes_from_its_end_or_from_a_fork_below_it, 0, 3);
     tcase_add_test(tests, an_item_resumes_where_it_stopped);
     tcase_add_test(tests, only_an_earlier_start_moves_a_scan);
     tcase_add_test(tests, a_newcomer_stays_out_of_a_cohort_that_is_being_scanned);
@@ -147,4 +227,7 @@ void add_watchlist_cases(Suite *suite)
     tcase_add_test(tests, the_window_ends_at_the_gap_and_moves_within_a_block);
     tcase_add_test(tests, a_raised_gap_limit_rescans_even_if_the_mempool_has_moved_the_window);
     tcase_add_test(tests, too_many_addresses_are_refused_before_any_is_derived);
+    tcase_add_test(tests, a_split_parts_the_items_that_a_source_cannot_see);
+    tcase_add_test(tests, a_draft_is_not_watched_until_it_is_turned_on);
+    tcase_add_test(tests, the_states_of_many_items_come_back_as_they_were);
 }
