@@ -1,59 +1,8 @@
 #include "spv/engine/control.h"
 
-#include "parts.h"
-#include "spv/watch/wallet.h"
+#include "commands.h"
 
 #include <stdlib.h>
-
-enum {
-    /* A slice's work, where storing an address counts as one. */
-    SLICE_WORK = 4000,
-    PARSING_WORK = 100,
-    DERIVING_WORK = 4,
-    ENDED_CHECK_SECONDS = 600,
-};
-
-static unsigned spots_that_refuse(enum source source)
-{
-    if (source == SOURCE_BLOOM)
-        return BLIND_BLOOM;
-    return source == SOURCE_FILTERS ? BLIND_FILTERS : 0;
-}
-
-static bool is_visible(const struct engine *engine, const struct item *item, struct error *error)
-{
-    enum source source = engine->config.source;
-    if (!(item_blind_spots(item, engine->env.network) & spots_that_refuse(source)))
-        return true;
-    return FAIL(error, "--source %s cannot see %.600s: use --source auto or blocks",
-                source_name(source), item->text);
-}
-
-struct stored_check {
-    const struct engine *engine;
-    struct error *error;
-    bool passed;
-};
-
-static void check_requested(void *context, const struct item_row *row)
-{
-    struct stored_check *check = context;
-    if (check->passed && check->engine->list.items.at[row->id].state.flags & ITEM_REQUESTED)
-        check->passed = is_visible(check->engine, &row->item, check->error);
-}
-
-static bool sees_requested_items(const struct engine *engine, struct error *error)
-{
-    struct stored_check check = {engine, error, true};
-    size_t cursor = 0;
-    for (const struct cohort *cohort;
-         check.passed && (cohort = watchlist_next_cohort(&engine->list, &cursor));)
-        if (cohort_blind_spots(cohort) & spots_that_refuse(engine->config.source)) {
-            store_each_item(engine->env.store, 0, NO_ITEM, check_requested, &check);
-            break;
-        }
-    return check.passed;
-}
 
 /* What a bloom filter could not see of a signature is looked for once another source is in use. */
 static void mind_half_seen(struct engine *engine)
@@ -71,16 +20,16 @@ static void mind_half_seen(struct engine *engine)
     }
 }
 
-static bool save(struct engine *engine, struct error *error)
+bool commit_or_fail(struct engine *engine, struct error *error)
 {
     return engine_commit(engine) || FAIL(error, "%s", engine_failure(engine));
 }
 
-static bool commit(struct engine *engine, struct error *error)
+bool commit_command(struct engine *engine, struct error *error)
 {
     mind_half_seen(engine);
     scanner_doubt_items_off(engine->scanner);
-    return save(engine, error);
+    return commit_or_fail(engine, error);
 }
 
 /* What can be watched, and how, depends on the source too. */
@@ -94,7 +43,7 @@ bool engine_note_inputs(struct engine *engine, const struct hash *digest, struct
 {
     struct hash inputs = inputs_with_source(engine, *digest);
     store_put_bytes(engine->env.store, "inputs", span_of(inputs.b, HASH_SIZE));
-    return save(engine, error);
+    return commit_or_fail(engine, error);
 }
 
 bool engine_has_inputs(const struct engine *engine, const struct hash *digest)
@@ -107,236 +56,14 @@ bool engine_has_inputs(const struct engine *engine, const struct hash *digest)
     return same;
 }
 
-static bool is_configured(const struct engine *engine, uint32_t id)
+bool is_configured(const struct engine *engine, uint32_t id)
 {
     return id != NO_ITEM && engine->list.items.at[id].state.flags & ITEM_CONFIGURED;
 }
 
-static void forget_inputs(struct engine *engine)
+void forget_inputs(struct engine *engine)
 {
     store_forget(engine->env.store, "inputs");
-}
-
-static bool starts_late(const struct engine *engine, const struct item *item, struct since since)
-{
-    if (item->kind != ITEM_SCRIPT && item->kind != ITEM_DESCRIPTOR)
-        return false;
-    if (since.kind == SINCE_UNUSED || (since.kind == SINCE_DEFAULT && item->born))
-        return false;
-    return since.kind == SINCE_TIME || (since.kind == SINCE_HEIGHT && since.value > 1) ||
-           chain_first_block(&engine->chain) > 1;
-}
-
-/* Items of one kind that call for a warning. */
-struct culprits {
-    const struct item *first;
-    size_t count;
-};
-
-static void accuse(struct culprits *culprits, const struct item *item)
-{
-    if (culprits->count++ == 0)
-        culprits->first = item;
-}
-
-static void warn_of(struct engine *engine, const struct culprits *culprits, const char *code,
-                    const char *consequence)
-{
-    if (culprits->count == 1)
-        journal_warn(&engine->ledger.journal, code, "%s: %s", culprits->first->text, consequence);
-    else if (culprits->count > 1)
-        journal_warn(&engine->ledger.journal, code, "%s and %zu more: %s", culprits->first->text,
-                     culprits->count - 1, consequence);
-}
-
-struct watch_job {
-    struct engine *engine;
-    const struct item_list *items;
-    struct watch_order order;
-    size_t checked, drafted; /* items */
-    size_t shortfall;
-    uint32_t *ids; /* of those that are drafted, and of the one in hand */
-    bool in_hand;
-    ARRAY_OF(size_t) paid; /* the items that are said to be unused, but known not to be */
-};
-
-static struct watch_job *begin(struct engine *engine, const struct item_list *items,
-                               struct watch_order order)
-{
-    struct watch_job *job = xmalloc(sizeof *job);
-    *job = (struct watch_job){engine, items, order, .ids = xcalloc(items->count, sizeof *job->ids)};
-    return job;
-}
-
-struct watch_job *engine_configure_begin(struct engine *engine, const struct item_list *items,
-                                         struct since since)
-{
-    return begin(engine, items, (struct watch_order){.origin = ITEM_CONFIGURED, .since = since});
-}
-
-struct watch_job *engine_watch_begin(struct engine *engine, const struct item_list *items,
-                                     struct since since, int64_t until)
-{
-    return begin(engine, items,
-                 (struct watch_order){.origin = ITEM_REQUESTED, .since = since, .until = until});
-}
-
-void engine_watch_end(struct watch_job *job)
-{
-    if (!job)
-        return;
-    free(job->ids);
-    free(job->paid.at);
-    free(job);
-}
-
-static int64_t work_for(const struct item *item)
-{
-    return item->kind == ITEM_DESCRIPTOR ? PARSING_WORK : 1;
-}
-
-static bool check_some(struct watch_job *job, int64_t *work, struct error *error)
-{
-    struct engine *engine = job->engine;
-    for (; job->checked < job->items->count; job->checked++) {
-        const struct item *item = &job->items->at[job->checked];
-        if (*work <= 0)
-            return true;
-        if (spots_that_refuse(engine->config.source) && !is_visible(engine, item, error))
-            return false;
-        job->shortfall += watchlist_shortfall(&engine->list, item);
-        *work -= work_for(item);
-    }
-    return watchlist_make_room(&engine->list, job->shortfall, error) &&
-           (job->order.origin != ITEM_CONFIGURED || sees_requested_items(engine, error));
-}
-
-static bool is_belied(const struct watch_job *job, const struct item *item, uint32_t id)
-{
-    return job->order.since.kind == SINCE_UNUSED && item->kind == ITEM_SCRIPT &&
-           job->engine->list.items.at[id].state.flags & ITEM_DRAFT &&
-           ledger_knows_payment(&job->engine->ledger, span_of(item->key, item->key_size));
-}
-
-static void draft_some(struct watch_job *job, int64_t work)
-{
-    struct engine *engine = job->engine;
-    struct watchlist *list = &engine->list;
-    uint32_t first = (uint32_t)list->items.count;
-    bool changes_configured = job->order.origin == ITEM_CONFIGURED;
-    while (work > 0 && job->drafted < job->items->count) {
-        const struct item *item = &job->items->at[job->drafted];
-        uint32_t *id = &job->ids[job->drafted];
-        if (!job->in_hand) {
-            *id = watchlist_draft(list, item, job->order.origin);
-            changes_configured |= is_configured(engine, *id);
-            if (is_belied(job, item, *id))
-                ARRAY_PUSH(&job->paid, job->drafted);
-            work -= work_for(item);
-        }
-        struct wallet *wallet = *id == NO_ITEM ? NULL : watchlist_wallet(list, *id);
-        size_t derived = wallet ? wallet_derive_ahead(list, wallet, item->min_count,
-                                                      (size_t)MAX_OF(work / DERIVING_WORK, 1))
-                                : 0;
-        work -= (int64_t)derived * DERIVING_WORK;
-        job->in_hand = derived > 0;
-        job->drafted += !job->in_hand;
-    }
-    if (changes_configured)
-        forget_inputs(engine);
-    bool has_tip = scanner_status(engine->scanner).headers_known;
-    if (list->items.count > first)
-        store_note_addition(list->store, first, engine->env.now.time,
-                            has_tip ? chain_height(&engine->chain) : NO_HEIGHT);
-}
-
-static void turn_all_on(struct watch_job *job)
-{
-    struct engine *engine = job->engine;
-    struct watchlist *list = &engine->list;
-    struct culprits late = {0};
-    struct culprits half_seen = {0};
-    job->order.first_block = chain_first_block(&engine->chain);
-    job->order.refused_from = scanner_refused_from(engine->scanner);
-    for (size_t i = 0; i < job->items->count; i++) {
-        const struct item *item = &job->items->at[i];
-        if (job->ids[i] == NO_ITEM)
-            continue;
-        const struct item_state before = list->items.at[job->ids[i]].state;
-        watchlist_turn_on(list, job->ids[i], item, &job->order);
-        if ((before.flags & ITEM_DRAFT || list->items.at[job->ids[i]].state.start > before.start) &&
-            starts_late(engine, item, job->order.since))
-            accuse(&late, item);
-        if (item->kind == ITEM_SIG && engine->config.source == SOURCE_BLOOM)
-            accuse(&half_seen, item);
-    }
-    for (size_t i = 0; i < job->paid.count; i++) {
-        watchlist_set_flags(list, job->ids[job->paid.at[i]], ITEM_WHOLE_LIFE | ITEM_SAID_UNUSED,
-                            false);
-        accuse(&late, &job->items->at[job->paid.at[i]]);
-    }
-    if (job->order.until)
-        engine->until_time = MIN_OF(engine->until_time, job->order.until);
-    warn_of(engine, &late, "earlier_coins_unknown",
-            "the scan starts late, so coins received before that, and their spends, are not seen");
-    warn_of(engine, &half_seen, "limited_source",
-            "a bloom filter sees signatures in legacy inputs, but not in witnesses; --source "
-            "blocks sees both");
-}
-
-static void withdraw_unlisted(const struct watch_job *job)
-{
-    struct watchlist *list = &job->engine->list;
-    bool *listed = xcalloc(list->items.count, sizeof *listed);
-    for (size_t i = 0; i < job->items->count; i++)
-        if (job->ids[i] != NO_ITEM)
-            listed[job->ids[i]] = true;
-    for (uint32_t id = 0; id < list->items.count; id++)
-        if (!listed[id])
-            watchlist_withdraw(list, id, ITEM_CONFIGURED);
-    free(listed);
-}
-
-static enum job_state work_on(struct watch_job *job, int64_t work, struct error *error)
-{
-    bool checked = job->checked == job->items->count && job->checked > 0;
-    if (!checked && !check_some(job, &work, error))
-        return WATCH_FAILED;
-    if (work <= 0)
-        return WATCH_MORE;
-    draft_some(job, work);
-    bool done = job->drafted == job->items->count;
-    if (done)
-        turn_all_on(job);
-    if (done && job->order.origin == ITEM_CONFIGURED)
-        withdraw_unlisted(job);
-    if (done ? !commit(job->engine, error) : !save(job->engine, error))
-        return WATCH_FAILED;
-    return done ? WATCH_DONE : WATCH_MORE;
-}
-
-enum job_state engine_watch_step(struct watch_job *job, struct error *error)
-{
-    return work_on(job, SLICE_WORK, error);
-}
-
-static bool do_at_once(struct watch_job *job, struct error *error)
-{
-    bool done = work_on(job, INT64_MAX, error) == WATCH_DONE;
-    engine_watch_end(job);
-    return done;
-}
-
-bool engine_configure(struct engine *engine, const struct item_list *items, struct since since,
-                      struct error *error)
-{
-    return do_at_once(engine_configure_begin(engine, items, since), error);
-}
-
-bool engine_watch(struct engine *engine, const struct item_list *items, struct since since,
-                  int64_t until, struct error *error)
-{
-    return do_at_once(engine_watch_begin(engine, items, since, until), error);
 }
 
 static bool find_watched(const struct engine *engine, const struct item *item, uint32_t *id,
@@ -356,7 +83,7 @@ bool engine_relabel(struct engine *engine, const struct item *item, const char *
     store_rename_item(engine->env.store, id, NULL, label, true);
     if (is_configured(engine, id))
         forget_inputs(engine);
-    return commit(engine, error);
+    return commit_command(engine, error);
 }
 
 bool engine_unwatch(struct engine *engine, const struct item_list *items, struct error *error)
@@ -373,7 +100,7 @@ bool engine_unwatch(struct engine *engine, const struct item_list *items, struct
     free(ids);
     if (changes_configured)
         forget_inputs(engine);
-    return found && commit(engine, error);
+    return found && commit_command(engine, error);
 }
 
 bool engine_rescan(struct engine *engine, const struct item *item, struct since since,
@@ -396,49 +123,5 @@ bool engine_rescan(struct engine *engine, const struct item *item, struct since 
         if (item_is_watched(&list->items.at[id]))
             watchlist_rescan(list, id, height, time);
     engine->owes_synced = true;
-    return commit(engine, error);
-}
-
-/* A payment may have come in time, so its blocks are scanned first, and checked if they can be. */
-static bool may_end(struct engine *engine, uint32_t id, int64_t until)
-{
-    enum { CHECK_GRACE_SECONDS = 86400 };
-    uint32_t next = watchlist_next_block(&engine->list, id);
-    return next != NO_HEIGHT && next > chain_height(&engine->chain) &&
-           (!scanner_has_unchecked(engine->scanner, engine->list.items.at[id].state.start) ||
-            engine->env.now.time > until + CHECK_GRACE_SECONDS);
-}
-
-/* Returns when to look at the item again. */
-static int64_t end_if_due(struct engine *engine, uint32_t id)
-{
-    struct watchlist *list = &engine->list;
-    int64_t now = engine->env.now.time;
-    int64_t until = watchlist_dates(list, id).until;
-    if (until && (until > now || !may_end(engine, id, until)))
-        return MAX_OF(until, now + 1);
-    if (until)
-        watchlist_end(list, id);
-    if (!(list->items.at[id].state.flags & ITEM_ENDED))
-        return INT64_MAX;
-    if (ledger_holding(&engine->ledger, id).coins > 0)
-        return now + ENDED_CHECK_SECONDS;
-    watchlist_withdraw(list, id, ITEM_ENDED);
-    return INT64_MAX;
-}
-
-void end_due_items(struct engine *engine)
-{
-    struct env *env = &engine->env;
-    if (env->now.time >= engine->until_time) {
-        engine->until_time = INT64_MAX;
-        for (uint32_t id = 0; id < engine->list.dates.count; id++) {
-            int64_t due = end_if_due(engine, id);
-            engine->until_time = MIN_OF(engine->until_time, due);
-        }
-        scanner_doubt_items_off(engine->scanner);
-        watchlist_save(&engine->list);
-    }
-    if (engine->until_time - env->now.time < INT32_MAX)
-        env_due(env, env->now.ms + 1000 * (engine->until_time - env->now.time));
+    return commit_command(engine, error);
 }

@@ -3,3 +3,4 @@ noinst_LIBRARIES += libengine.a
 libengine_a_SOURCES = %D%/alarms.c %D%/answer.c %D%/answers.h %D%/balance.c %D%/control.c \
 	%D%/engine.c %D%/history.c %D%/invoices.c %D%/labels.c %D%/parts.h %D%/peers.c \
 	%D%/progress.c %D%/progress.h %D%/report.c %D%/status.c %D%/walk.c %D%/walk.h
+libengine_a_SOURCES += %D%/commands.h %D%/until.c %D%/watching.c

@@ -49,7 +49,7 @@ const char *engine_obstacle(struct engine *engine);
 void emit_row(struct row_sink sink, json_t *row);
 /* alarms.c */
 void alarms_step(struct engine *engine, const struct scan_status *status);
-/* control.c: takes off the items whose time is up. */
+/* until.c: takes off the items whose time is up. */
 void end_due_items(struct engine *engine);
 /* invoices.c: ends the invoices whose time is up. */
 void invoices_step(struct engine *engine, const struct scan_status *status);

@@ -1,6 +1,7 @@
 #include "spv/engine/report.h"
 
 #include "parts.h"
+#include "spv/invoice/supply.h"
 #include "spv/watch/json_text.h"
 #include "spv/watch/wallet.h"
 
@@ -82,8 +83,9 @@ static void list_item(void *context, const struct item_row *row)
     if (dates.until)
         text_string(out, "until", date_show(dates.until).text);
     text_integer(out, "scanned", undated || next == 0 ? 0 : next - 1);
-    const struct wallet *wallet = watchlist_wallet(list, row->id);
+    struct wallet *wallet = watchlist_wallet(list, row->id);
     if (wallet && wallet->descriptor) {
+        text_bool(out, "can_invoice", supply_is_usable(list, wallet));
         text_integer(out, "gap_limit", needed_gap(wallet));
         put_branches(out, wallet);
     }

@@ -1,6 +1,5 @@
 #include "spv/watch/journal.h"
 
-#include "spv/address/address.h"
 #include "spv/base/hex.h"
 #include "spv/import/since.h"
 #include "spv/store/events.h"
@@ -32,12 +31,6 @@ json_t *json_hex(struct span bytes)
     json_t *string = json_string_nocheck(text);
     free(text);
     return string;
-}
-
-json_t *json_address(struct span script, const struct network *network)
-{
-    char text[ADDRESS_TEXT_SIZE];
-    return address_show(script, network, text) ? json_string(text) : NULL;
 }
 
 void journal_begin(const struct journal *journal, const char *name, struct buf *line)

@@ -122,6 +122,27 @@ class FilteredBlocks(ProofCase):
         self.assertEqual((daemon.txids(), daemon.story(fake)), ([self.paid.txid], []))
 
 
+class FalseCounts(ProofCase):
+    def assert_mended_by(self, source):
+        block = self.blocks.mine(self.paid, self.blocks.pay(STRANGER.script))
+
+        def overcount(message):
+            if message.command != "merkleblock" or message.payload[:80] != block.header.raw():
+                return [message]
+            return [Message("merkleblock", block.header.raw() + uint(4, 4) + message.payload[84:])]
+        fooled = self.once(self.peer(self.blocks, down=overcount), "--source", "bloom", SHOP.address)
+        false = bytes.fromhex(fooled.wait("confirmed", self.paid)["proof"])
+        self.assertEqual(false[80:84], uint(4, 4))
+        daemon = self.live(self.peer(self.blocks), "--source", source, SHOP.address)
+        self.cli("rescan", "--since", 0)
+        daemon.wait("synced", count=2)
+        self.assertEqual(bytes.fromhex(self.cli("proof", self.paid.txid)["proof"]),
+                         false[:80] + uint(3, 4) + false[84:])
+
+    def test_the_block_mends_the_proof(self):
+        self.assert_mended_by("blocks")
+
+
 class WholeBlocks(ProofCase):
     source = "blocks"
 

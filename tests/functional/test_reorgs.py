@@ -66,6 +66,19 @@ class Reorgs(Case):
         self.assertEqual(stories + daemon.story(paid), ["confirmed", "reorged", "confirmed"])
         self.assertEqual(daemon.wait("confirmed")["block"], block.id)
 
+    def test_a_spend_of_an_orphaned_reward_dies_with_its_descendants(self):
+        chain = self.chain()
+        reward = chain.mine(reward_to=SHOP.script).txs[0]
+        chain.skip(100)
+        daemon = self.live(self.peer(chain), SHOP.address, MARK.address)
+        daemon.wait("seen", spend := chain.send(SHOP.sweep(reward, SHOP.script)))
+        daemon.wait("seen", child := chain.send(SHOP.sweep(spend, STRANGER.script)))
+        chain.rewind(101)
+        chain.skip(102)
+        for tx in (spend, child):
+            daemon.wait("expired", tx, reason="orphaned")
+        self.assert_fields(self.cli("balance"), confirmed=0, pending=0)
+
     def test_a_rival_of_equal_work_changes_nothing(self):
         chain = self.chain()
         rival = chain.fork()

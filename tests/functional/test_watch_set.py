@@ -1,11 +1,13 @@
 """Where an item's scan starts, and items that come and go."""
+import json
+import subprocess
 import time
 from datetime import datetime, timezone
 
-from harness import MARK, SHOP, Case, for_each_source, txids, wait_for
-from harness.histories import trade
+from harness import BUILD, MARK, SHOP, Case, for_each_source, txids, wait_for
+from harness.histories import WALLET, key_hash_script, trade, wallet_scripts
 from harness.relay import delay
-from testpeer import STRANGER, Output, Purse, Service, hash256, wire
+from testpeer import BANK, STRANGER, Output, Purse, Service, address, hash256, wire
 from testpeer.server import unchanged
 
 HOUR = 3600
@@ -58,11 +60,34 @@ class Starts(Case):
         self.assertFalse(self.cli("balance")["complete"])
 
     def test_unused_gives_a_complete_balance(self):
-        peer, recent = self.recent_payments()
-        daemon = self.live(peer, "--since", "unused", SHOP.address)
-        self.assertEqual(daemon.txids(), [recent.txid])
+        chain = self.chain(clock=int(time.time()) - 9 * HOUR)
+        chain.clock = None
+        daemon = self.live(self.peer(chain), "--since", "unused", SHOP.address)
+        daemon.wait("confirmed", pay_at(chain, None))
         self.assertNotIn("earlier_coins_unknown", daemon.warnings())
         self.assert_fields(self.cli("balance"), confirmed=90_000, complete=True)
+
+    def test_an_earlier_payment_shows_unused_to_be_false(self):
+        peer, recent = self.recent_payments()
+        daemon = self.live(peer, "--since", "unused", SHOP.address)
+        self.assertTrue(daemon.wait("confirmed", recent)["historical"])
+        self.assertEqual(daemon.warnings(), ["earlier_coins_unknown"])
+        daemon.stop()
+        self.live(peer, "--since", "unused", SHOP.address)
+        self.assert_fields(self.cli("balance"), confirmed=90_000, complete=False)
+
+    def test_so_does_an_old_one_that_its_wallet_knows(self):
+        chain = self.chain(clock=int(time.time()) - 9 * HOUR)
+        paid, fresh = wallet_scripts(self, 2)
+        chain.mine(chain.pay(paid))
+        chain.clock = None
+        chain.mine()
+        daemon = self.live(self.peer(chain), WALLET)
+        self.cli("watch", address(fresh), address(paid), "--since", "unused")
+        warning = daemon.wait("warning", code="earlier_coins_unknown")
+        self.assertTrue(warning["message"].startswith(f"{address(paid)}: "), warning)
+        wait_for(lambda: self.cli("balance", address(fresh))["complete"], "the scan")
+        self.assertFalse(self.cli("balance", address(paid))["complete"])
 
     def test_now_is_stored_even_if_no_peer_answers(self):
         peer = self.peer(self.chain())
@@ -89,16 +114,50 @@ class Starts(Case):
         chain.skip(5)
         self.assertEqual(self.once(peer, "--since", 107, SHOP.address).txids(), [paid.txid])
 
-    def test_until_takes_an_item_off(self):
+
+class Lists(Case):
+    def long_list(self, count=30_000):
+        return self.file("long.txt", [f"{SHOP.address} # shop",
+                                      *(address(key_hash_script(n)) for n in range(1, count))])
+
+    def test_list_shows_the_gap_limit_that_a_payment_needs(self):
         chain = self.chain()
-        daemon = self.live(self.peer(chain), "--confirmations", 3, MARK.address)
-        end = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 5))
-        self.cli("watch", SHOP.address, "--since", "unused", "--until", end)
-        self.cli("watch", STRANGER.address, "--since", "unused", "--until", "2099-01-01")
-        self.wait_status(daemon, watches=2)
-        chain.mine(chain.pay(SHOP.script), kept := chain.pay(STRANGER.script))
-        last = self.mark(chain, daemon)
-        self.assertEqual(daemon.txids(), txids(kept, last))
+        daemon = self.live(self.peer(chain), WALLET)
+        self.assertEqual(self.cli("list")[0]["gap_limit"], 20)
+        chain.mine(chain.pay(wallet_scripts(self, 26)[25]))
+        self.assertIn(" 26 ", daemon.wait("warning", code="past_gap_limit")["message"])
+        [row] = self.cli("list")
+        self.assertEqual([part["gap_limit"] for part in (row, *row["branches"])], [26, 26, 20])
+
+    def test_a_long_import_comes_into_force_at_once(self):
+        chain = self.chain()
+        daemon = self.live(self.peer(chain), MARK.address)
+        words = [BUILD / "spv-cli", "--network", "regtest", "--datadir", self.datadir,
+                 "watch", "--file", self.long_list(), "--since", "unused"]
+        counts = set()
+        with subprocess.Popen(words, stdout=subprocess.DEVNULL, env=self.env) as importer:
+            while importer.poll() is None:
+                counts.add(self.cli("status")["watches"])
+        self.assertEqual(importer.returncode, 0)
+        self.assertEqual(counts | {1, self.cli("status")["watches"]}, {1, 30_001})
+        self.assertEqual(len(json.loads(self.run_cli("list").stdout)), 30_001)
+        chain.mine(paid := chain.pay(key_hash_script(29_999)))
+        daemon.wait("confirmed", paid)
+
+    def test_a_long_file_rules_at_each_start_whether_it_has_changed_or_not(self):
+        peer, path = self.peer(self.chain()), self.long_list()
+
+        def restart(*command):
+            daemon = self.live(peer, "--source", "blocks", "--watch-file", path)
+            found = self.cli("status")["watches"], self.cli("list", "--limit", 1)[0].get("label")
+            self.cli(*command)
+            daemon.stop()
+            return found
+        for command in (["status"], ["unwatch", SHOP.address],
+                        ["relabel", SHOP.address, "--label", "other"], ["status"]):
+            self.assertEqual(restart(*command), (30_000, "shop"), command)
+        path.write_text(path.read_text().replace("# shop", "# till"))
+        self.assertEqual(restart("status"), (30_000, "till"))
 
 
 @for_each_source
@@ -155,6 +214,22 @@ class Changes(Case):
         daemon.wait("settled", paid)
         self.assertEqual((daemon.story(paid), daemon.story(ignored)),
                          (["seen", "confirmed", "settled"], []))
+
+    def test_after_until_only_what_becomes_of_its_payments_is_reported(self):
+        chain = self.chain()
+        daemon = self.live(self.peer(chain), MARK.address)
+        self.cli("watch", SHOP.address, STRANGER.address, "--until", "2099-01-01")
+        chain.mine(mined := chain.pay(SHOP.script))
+        daemon.wait("seen", waiting := chain.send(chain.pay(SHOP.script)))
+        self.cli("watch", SHOP.address, "--until", int(time.time()) + 2)
+        wait_for(lambda: len(self.cli("list")) == 2, "the item to end")
+        chain.mine(bump := chain.double_spend(waiting, SHOP.script), chain.pay(SHOP.script))
+        self.assertTrue(daemon.wait("replaced", waiting)["still_pays"])
+        chain.mine(swept := SHOP.sweep(mined, BANK.script))
+        last = self.mark(chain, daemon)
+        self.assertEqual(daemon.txids(), txids(mined, bump, swept, last))
+        self.assert_fields(self.cli("balance"), confirmed=bump.outputs[0].sats + 90_000,
+                           complete=True)
 
     def test_a_payment_is_followed_through_a_reorg_after_its_item_is_taken_off(self):
         chain = self.chain()

@@ -27,7 +27,7 @@ bool engine_list_after(struct engine *engine, const struct item *item, struct li
                        struct error *error);
 /* Appends the next few rows, if any, as JSON text with commas as in json_text.h. True while there
  * may be more.
- * watch, label?, since, until?, scanned, gap_limit?,
+ * watch, label?, since, until?, scanned, can_invoice?, gap_limit?,
  * branches? (name, first, last, used?, handed_out?, gap_limit) */
 bool engine_list_some(struct engine *engine, struct list_query *query, struct buf *out);
 void engine_list(struct engine *engine, struct row_sink sink);

@@ -24,7 +24,6 @@ void journal_synced(const struct journal *journal, uint32_t height, const struct
 PRINTF_LIKE(3, 4)
 void journal_warn(const struct journal *journal, const char *code, const char *format, ...);
 
-/* New references. An address is NULL where the script has none. */
+/* New references. */
 json_t *json_hash(const struct hash *hash);
 json_t *json_hex(struct span bytes);
-json_t *json_address(struct span script, const struct network *network);

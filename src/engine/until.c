@@ -1,0 +1,48 @@
+/* Items whose time is up. */
+#include "parts.h"
+
+enum { ENDED_CHECK_SECONDS = 600 };
+
+/* A payment may have come in time, so its blocks are scanned first, and checked if they can be. */
+static bool may_end(struct engine *engine, uint32_t id, int64_t until)
+{
+    enum { CHECK_GRACE_SECONDS = 86400 };
+    uint32_t next = watchlist_next_block(&engine->list, id);
+    return next != NO_HEIGHT && next > chain_height(&engine->chain) &&
+           (!scanner_has_unchecked(engine->scanner, engine->list.items.at[id].state.start) ||
+            engine->env.now.time > until + CHECK_GRACE_SECONDS);
+}
+
+/* Returns when to look at the item again. */
+static int64_t end_if_due(struct engine *engine, uint32_t id)
+{
+    struct watchlist *list = &engine->list;
+    int64_t now = engine->env.now.time;
+    int64_t until = watchlist_dates(list, id).until;
+    if (until && (until > now || !may_end(engine, id, until)))
+        return MAX_OF(until, now + 1);
+    if (until)
+        watchlist_end(list, id);
+    if (!(list->items.at[id].state.flags & ITEM_ENDED))
+        return INT64_MAX;
+    if (ledger_holding(&engine->ledger, id).coins > 0)
+        return now + ENDED_CHECK_SECONDS;
+    watchlist_withdraw(list, id, ITEM_ENDED);
+    return INT64_MAX;
+}
+
+void end_due_items(struct engine *engine)
+{
+    struct env *env = &engine->env;
+    if (env->now.time >= engine->until_time) {
+        engine->until_time = INT64_MAX;
+        for (uint32_t id = 0; id < engine->list.dates.count; id++) {
+            int64_t due = end_if_due(engine, id);
+            engine->until_time = MIN_OF(engine->until_time, due);
+        }
+        scanner_doubt_items_off(engine->scanner);
+        watchlist_save(&engine->list);
+    }
+    if (engine->until_time - env->now.time < INT32_MAX)
+        env_due(env, env->now.ms + 1000 * (engine->until_time - env->now.time));
+}
