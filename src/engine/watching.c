@@ -152,7 +152,8 @@ static bool is_belied(const struct watch_job *job, const struct item *item, uint
            ledger_knows_payment(&job->engine->ledger, span_of(item->key, item->key_size));
 }
 
-static void draft_some(struct watch_job *job, int64_t work)
+/* Returns the work that is left to spend. */
+static int64_t draft_some(struct watch_job *job, int64_t work)
 {
     struct engine *engine = job->engine;
     struct watchlist *list = &engine->list;
@@ -162,7 +163,7 @@ static void draft_some(struct watch_job *job, int64_t work)
         const struct item *item = &job->items->at[job->drafted];
         uint32_t *id = &job->ids[job->drafted];
         if (!job->in_hand) {
-            *id = watchlist_draft(list, item, job->order.origin);
+            *id = watchlist_draft(list, item, &job->order);
             changes_configured |= is_configured(engine, *id);
             if (is_belied(job, item, *id))
                 ARRAY_PUSH(&job->paid, job->drafted);
@@ -182,6 +183,7 @@ static void draft_some(struct watch_job *job, int64_t work)
     if (list->items.count > first)
         store_note_addition(list->store, first, engine->env.now.time,
                             has_tip ? chain_height(&engine->chain) : NO_HEIGHT);
+    return work;
 }
 
 static void turn_all_on(struct watch_job *job)
@@ -238,8 +240,9 @@ static enum job_state work_on(struct watch_job *job, int64_t work, struct error 
         return WATCH_FAILED;
     if (work <= 0)
         return WATCH_MORE;
-    draft_some(job, work);
-    bool done = job->drafted == job->items->count;
+    /* Turning a long list on is a slice of its own. */
+    bool done =
+        job->drafted == job->items->count || draft_some(job, work) > (int64_t)job->items->count;
     if (done)
         turn_all_on(job);
     if (done && job->order.origin == ITEM_CONFIGURED)

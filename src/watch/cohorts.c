@@ -33,12 +33,17 @@ static bool same_dates(struct item_dates a, struct item_dates b)
     return a.until == b.until && a.since == b.since && a.resume == b.resume;
 }
 
+void reach_dates(struct watchlist *list, uint32_t id)
+{
+    while (list->dates.count <= id)
+        ARRAY_PUSH(&list->dates, (struct item_dates){0});
+}
+
 void item_set_dates(struct watchlist *list, uint32_t id, struct item_dates dates)
 {
     if (same_dates(dates, watchlist_dates(list, id)))
         return;
-    while (list->dates.count <= id)
-        ARRAY_PUSH(&list->dates, (struct item_dates){0});
+    reach_dates(list, id);
     list->dates.at[id] = dates;
     item_changed(list, id);
 }

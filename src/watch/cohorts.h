@@ -6,6 +6,8 @@
 void cohorts_load(struct watchlist *list);
 /* Has the item's state and dates stored by the next watchlist_save(). */
 void item_changed(struct watchlist *list, uint32_t id);
+/* Makes `list->dates` long enough to hold the item's. */
+void reach_dates(struct watchlist *list, uint32_t id);
 void item_set_dates(struct watchlist *list, uint32_t id, struct item_dates dates);
 /* Counts an item that is on into the cohort that its `place` names. */
 void cohort_enter(struct watchlist *list, const struct watched *item);

@@ -59,17 +59,6 @@ static void place_in_block(struct record *record, const struct proven_block *blo
     note_inputs_spent(record->ledger, &block->txs[index], block->height);
 }
 
-static void spend_coin(struct ledger *ledger, const struct match_row *spend,
-                       const struct block_observer *observer)
-{
-    const struct coin *held = map_get(&ledger->coins, &spend->outpoint);
-    struct coin coin = held ? *held : (struct coin){0};
-    size_t before = ledger->coins.count;
-    coins_spend(ledger, spend, true);
-    if (ledger->coins.count < before && observer->coin_spent)
-        observer->coin_spent(observer->context, &coin);
-}
-
 /* Goes by the stored matches, which include those of items that have been taken off since. */
 static void move_coins(const struct record *record, const struct block_observer *observer)
 {
@@ -84,7 +73,7 @@ static void move_coins(const struct record *record, const struct block_observer 
             observer->coin_found(observer->context, match->item,
                                  map_get(&ledger->coins, &match->outpoint), is_new);
         else if (match->kind == MATCH_SPEND && is_new)
-            spend_coin(ledger, match, observer);
+            coins_spend(ledger, match, true);
     }
 }
 

@@ -39,8 +39,7 @@ static struct match *look_up(struct search *search, enum item_kind kind, struct 
         if (!applies(search->scope, target))
             continue;
         const struct wallet *wallet = watchlist_wallet(list, target->item);
-        struct match match = {.row = {as, n, target->item, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN},
-                              .mark = target_mark(&list->targets, target)};
+        struct match match = {.row = {as, n, target->item, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN}};
         if (wallet && wallet->descriptor) {
             match.row.position = target->index;
             match.row.branch = target->branch;

@@ -15,6 +15,16 @@ static const struct target *target_at(const struct targets *targets, uint32_t ma
     return (const struct target *)(const void *)(targets->packed.data + (size_t)mark * UNIT);
 }
 
+static uint32_t targets_end(const struct targets *targets)
+{
+    return (uint32_t)(targets->packed.size / UNIT);
+}
+
+static uint32_t target_mark(const struct targets *targets, const struct target *target)
+{
+    return (uint32_t)(((const uint8_t *)target - targets->packed.data) / UNIT);
+}
+
 static size_t hint_for(const struct targets *targets, struct span bytes)
 {
     uint64_t tail = bytes.size >= 8 ? load_u64(bytes.data + bytes.size - 8) : bytes.size;
@@ -98,16 +108,6 @@ void targets_add(struct targets *targets, enum item_kind kind, struct span bytes
         occupy(targets, spot_for(targets, target));
     else if (targets->slots)
         targets_index(targets, 0);
-}
-
-uint32_t targets_end(const struct targets *targets)
-{
-    return (uint32_t)(targets->packed.size / UNIT);
-}
-
-uint32_t target_mark(const struct targets *targets, const struct target *target)
-{
-    return (uint32_t)(((const uint8_t *)target - targets->packed.data) / UNIT);
 }
 
 const struct target *targets_next(const struct targets *targets, uint32_t *mark)

@@ -92,7 +92,6 @@ static void derive_until(struct watchlist *list, struct wallet *wallet, uint32_t
     end_run(&loading);
     buf_clear(&loading.scripts);
     wallet->branches[branch].derived = end;
-    list->coverage.targets = targets_end(&list->targets);
     list->coverage.revision += item_is_on(&list->items.at[wallet->item]);
 }
 

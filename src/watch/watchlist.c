@@ -31,7 +31,6 @@ static bool remember(struct watchlist *list, uint32_t id, const struct item *ite
         note_prefix_size(list, item->key_size);
     targets_add(&list->targets, item->kind, span_of(item->key, item->key_size), id, NOT_DERIVED,
                 NOT_DERIVED);
-    list->coverage.targets = targets_end(&list->targets);
     return true;
 }
 
@@ -150,13 +149,14 @@ size_t watchlist_shortfall(const struct watchlist *list, const struct item *item
                          : wallet_shortfall(list, watchlist_wallet(list, id), item);
 }
 
-uint32_t watchlist_draft(struct watchlist *list, const struct item *item, enum item_flag origin)
+uint32_t watchlist_draft(struct watchlist *list, const struct item *item,
+                         const struct watch_order *order)
 {
     uint32_t id = find_with_drafts(list, item);
     if (id != NO_ITEM) {
         unsigned flags = list->items.at[id].state.flags;
         store_rename_item(list->store, id, item->text, item->label,
-                          flags & ITEM_DRAFT || !((flags | origin) & ITEM_REQUESTED));
+                          flags & ITEM_DRAFT || !((flags | order->origin) & ITEM_REQUESTED));
         return id;
     }
     id = (uint32_t)list->items.count;
@@ -166,6 +166,9 @@ uint32_t watchlist_draft(struct watchlist *list, const struct item *item, enum i
         return NO_ITEM;
     }
     store_add_item(list->store, id, item);
+    /* Spares the step that turns a long list on the wait for new memory. */
+    if (order->until || order->since.kind == SINCE_TIME || order->since.kind == SINCE_UNUSED)
+        reach_dates(list, id);
     item_changed(list, id);
     return id;
 }

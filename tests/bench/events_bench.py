@@ -2,7 +2,8 @@
 """What a new block and `events --after` cost with a thousand stored events, and with a million.
 
 The events are real: payments and their sweeps, each confirmed and settled. The two daemons are
-measured in turns, and a cost counts as the same up to 1.5 times.
+measured in turns, and a cost counts as the same up to 1.5 times. Last, each goes through a reorg
+of 100 blocks, or of as many as hold its history.
 """
 import argparse
 import gc
@@ -18,7 +19,7 @@ from testpeer import STRANGER, Peer, Regtest
 FEW = 1000
 PAYMENTS_A_BLOCK = 50
 EVENTS_A_PAYMENT = 4  # it and its sweep are confirmed and settled
-SETTLED_DEPTH = 6
+SETTLED_DEPTH, REORG_DEPTH = 6, 100
 TURNS, PAGE, SAME = 50, 100, 1.5
 
 
@@ -40,6 +41,7 @@ class Shop:
     def __init__(self, bench, events):
         self.bench, self.chain = bench, Regtest()
         self.chain.fund()
+        self.funded = self.chain.height
         expected = mine_history(self.chain, events // EVENTS_A_PAYMENT)
         gc.freeze()  # or collections over so many objects would show in the timings
         peer = bench.own(Peer(self.chain))
@@ -68,6 +70,22 @@ class Shop:
               "`events --after` gave other events")
         return costs
 
+    def reorg(self):
+        """Mines the last blocks' transactions again, a block later."""
+        depth = min(REORG_DEPTH, self.chain.height - self.funded)
+        blocks = [self.chain.blocks[header.hash] for header in self.chain.active[-depth:]]
+        txs = [tx for block in blocks for tx in block.txs[1:]]
+        rival = self.chain.fork(self.chain.height - depth)
+        replacements = [rival.mine(), *(rival.mine(*block.txs[1:]) for block in blocks)]
+        cpu, began = self.daemon.cpu_seconds(), time.monotonic()
+        for block in replacements:
+            self.chain.submit(block)
+        self.daemon.wait("confirmed", txs[-1], height=rival.height)
+        check_same(self.daemon.txids("reorged"), [tx.txid for tx in txs], "reorged")
+        title = f"a reorg of {depth} blocks, {len(txs):,} transactions"
+        report(title, 1000 * (time.monotonic() - began), "ms")
+        report("  processor time for each", 1e6 * (self.daemon.cpu_seconds() - cpu) / len(txs), "µs")
+
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
@@ -79,6 +97,8 @@ def main():
     with Bench() as one, Bench() as other:
         shops = Shop(one, FEW), Shop(other, size)
         few, many = zip(*([shop.take_turn() for shop in shops] for _ in range(TURNS)))
+        for shop in shops:
+            shop.reorg()
     for name in few[0]:
         before, after = (statistics.median(turn[name] for turn in turns) for turns in (few, many))
         report(f"{FEW:,} events: {name}", 1000 * before, "ms")

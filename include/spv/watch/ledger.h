@@ -89,7 +89,6 @@ struct block_observer {
     void (*matched)(void *context, size_t tx, const struct match *match);
     /* `is_new` unless this block was known to pay that item. */
     void (*coin_found)(void *context, uint32_t item, const struct coin *coin, bool is_new);
-    void (*coin_spent)(void *context, const struct coin *coin); /* may be NULL */
 };
 
 /* How the windows moved: the longest step, and the fewest spare addresses that are left. */

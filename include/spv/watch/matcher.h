@@ -15,9 +15,8 @@ struct coin {
 
 struct match {
     struct match_row row; /* its bytes are the transaction's, or the match list's */
-    bool by_coin;         /* a spend of `coin`; otherwise a hit of the target at `mark` */
+    bool by_coin;         /* a spend of `coin`; otherwise a hit of a target */
     struct coin coin;
-    uint32_t mark;
     bool bloom_sees; /* every honest node reports it to a filter that holds the element */
 };
 

@@ -33,10 +33,7 @@ void targets_clear(struct targets *targets);
 void targets_add(struct targets *targets, enum item_kind kind, struct span bytes, uint32_t item,
                  uint32_t branch, uint32_t index);
 
-/* A target's mark tells its age: it is below targets_end() from the moment it is added. */
-uint32_t targets_end(const struct targets *targets);
-uint32_t target_mark(const struct targets *targets, const struct target *target);
-/* The target at `*mark`, which it moves on, or NULL at the end. */
+/* Each target in the order added, then NULL. `*mark` starts at 0, and stays good as more come. */
 const struct target *targets_next(const struct targets *targets, uint32_t *mark);
 
 /* Each target with that kind and bytes in turn, then NULL. `*cursor` starts at 0. */

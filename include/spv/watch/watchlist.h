@@ -18,11 +18,10 @@ enum blind_spot {
 };
 enum { BLIND_SPOTS = 3 };
 
-/* A moment in the growth of what is watched. A question put to a peer covers all that came before
+/* A moment in the growth of what is watched. A request to a peer covers all that came before
  * its coverage. */
 struct coverage {
-    uint32_t targets;   /* a mark in `struct targets` */
-    uint32_t revision;  /* also moves when an item goes on again */
+    uint32_t revision;  /* moves when an item goes on, or one that is on gets more addresses */
     uint64_t outpoints; /* a serial number of the ledger's */
 };
 
@@ -125,7 +124,8 @@ bool watchlist_make_room(struct watchlist *list, size_t targets, struct error *e
 /* Items are added in two steps, so that many can be written by and by and still take effect at
  * once. This one stores the item, or its new text and label, and gives its id. NO_ITEM for a
  * descriptor that does not parse. Call store_note_addition() before a batch. */
-uint32_t watchlist_draft(struct watchlist *list, const struct item *item, enum item_flag origin);
+uint32_t watchlist_draft(struct watchlist *list, const struct item *item,
+                         const struct watch_order *order);
 /* Turns it on, or on again, or moves its start back. For an address this writes nothing. */
 void watchlist_turn_on(struct watchlist *list, uint32_t id, const struct item *item,
                        const struct watch_order *order);

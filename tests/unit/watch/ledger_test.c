@@ -300,7 +300,8 @@ START_TEST(a_wallet_file_is_wrong_only_about_payments_well_before_its_date)
     ck_assert(item_list_add(&items, SHOP, NULL, list.network, &error));
     items.at[0].born = START_TIME - DAY;
     store_note_addition(store, 0, now, TIP);
-    uint32_t id = watchlist_draft(&list, items.at, ITEM_CONFIGURED);
+    uint32_t id =
+        watchlist_draft(&list, items.at, &(struct watch_order){.origin = ITEM_CONFIGURED});
     watchlist_turn_on(&list, id, items.at, &(struct watch_order){.origin = ITEM_CONFIGURED});
     item_list_clear(&items);
     watchlist_rescan(&list, id, 10, 0);

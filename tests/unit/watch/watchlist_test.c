@@ -180,7 +180,7 @@ START_TEST(a_draft_is_not_watched_until_it_is_turned_on)
     struct error error;
     ck_assert(item_list_add(&items, SHOP, "dropped", list.network, &error));
     store_note_addition(store, 0, now, TIP);
-    uint32_t id = watchlist_draft(&list, items.at, ITEM_REQUESTED);
+    uint32_t id = watchlist_draft(&list, items.at, &(struct watch_order){.origin = ITEM_REQUESTED});
     restart(GAP);
     ck_assert_uint_eq(watchlist_find(&list, items.at), NO_ITEM);
     MINE(1, pay(outside(0), SHOP_SCRIPT, 1));
