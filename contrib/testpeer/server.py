@@ -38,9 +38,13 @@ class Server:
         self.port: int = self._listener.getsockname()[1]
         self.endpoint = f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
         self.links: list[socket.socket] = []  # those that are open
-        self.connections = 0  # ever accepted
+        self.connections = 0  # ever admitted
+        self.turned_away = 0
         self.refusing = False  # hang up on each new connection, but keep the port
         in_background(self._accept)
+
+    def admits(self, link: socket.socket) -> bool:
+        return True
 
     def serve(self, link: socket.socket) -> None:
         raise NotImplementedError
@@ -64,6 +68,10 @@ class Server:
     def _accept(self) -> None:
         link, _ = self._listener.accept()
         in_background(self._accept)
+        if not self.refusing and not self.admits(link):
+            self.turned_away += 1
+            link.close()
+            return
         self.links.append(link)
         self.connections += 1
         try:
@@ -76,7 +84,16 @@ class Server:
             link.close()
 
 
-class MessageServer(Server):
+class PlainServer(Server):
+    """Like any node without BIP324, it hangs up on an encrypted opening."""
+
+    def admits(self, link: socket.socket) -> bool:
+        with contextlib.suppress(OSError):
+            return link.recv(4, socket.MSG_PEEK | socket.MSG_WAITALL) in wire.MAGIC.values()
+        return False
+
+
+class MessageServer(PlainServer):
     """`up` rewrites what the client sends and `down` what it gets; both can be set at any time."""
 
     def __init__(self, network: str, up: Rewrite, down: Rewrite, port: int = 0,

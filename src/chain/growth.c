@@ -1,19 +1,19 @@
 /* Adding headers: the base and its ancestors, the tip, a winning fork, and the stretches. */
-#include "growth.h"
-
-struct rules rules_at(struct chain *chain, uint32_t lowest, uint32_t height)
-{
-    uint32_t from = MAX_OF(lowest, rules_lookback(chain->network, height));
-    struct rules rules;
-    rules_start(&rules, chain->network, from, chain_header(chain, from));
-    while (rules.height < height)
-        rules_advance(&rules, chain_header(chain, rules.height + 1));
-    return rules;
-}
+#include "lookup.h"
 
 struct hash chain_root_wanted(struct chain *chain)
 {
     return chain->started ? header_parent(chain_header(chain, chain->lowest)) : chain->base.hash;
+}
+
+uint32_t chain_ancestors_missing(const struct chain *chain, struct block_ref *checkpoint)
+{
+    const struct network *network = chain->network;
+    size_t index = network->checkpoint_count - 1;
+    while (index > 0 && network->checkpoints[index].height >= chain->lowest)
+        index--;
+    *checkpoint = checkpoint_at(network, index);
+    return chain->started ? chain->lowest - rules_lookback(network, chain->base.height) : 0;
 }
 
 void chain_give_up_ancestors(struct chain *chain)

@@ -1,8 +1,25 @@
 /* Finding headers on the chain: by height, by time and by content. */
-#include "spv/chain/chain.h"
+#include "lookup.h"
 
 /* No block is stamped this much later than one that follows it. */
 enum { STAMP_DISORDER_SECONDS = 86400 };
+
+struct block_ref block_named(uint32_t height, const char *hash)
+{
+    struct block_ref block = {.height = height};
+    hash_parse(hash, strlen(hash), &block.hash);
+    return block;
+}
+
+struct block_ref checkpoint_at(const struct network *network, size_t index)
+{
+    return block_named(network->checkpoints[index].height, network->checkpoints[index].hash);
+}
+
+bool chain_is_trusted(const struct chain *chain)
+{
+    return chain->rooted && u256_compare(&chain->tip.work, &chain->minimum_work) >= 0;
+}
 
 uint32_t chain_first_block(const struct chain *chain)
 {
@@ -40,6 +57,16 @@ bool chain_holds(struct chain *chain, const struct block_ref *block)
         return false;
     struct hash ours = chain_hash(chain, height);
     return hash_equal(&ours, &block->hash);
+}
+
+struct rules rules_at(struct chain *chain, uint32_t lowest, uint32_t height)
+{
+    uint32_t from = MAX_OF(lowest, rules_lookback(chain->network, height));
+    struct rules rules;
+    rules_start(&rules, chain->network, from, chain_header(chain, from));
+    while (rules.height < height)
+        rules_advance(&rules, chain_header(chain, rules.height + 1));
+    return rules;
 }
 
 size_t chain_locator(const struct chain *chain, uint32_t top, uint32_t heights[MAX_LOCATOR])

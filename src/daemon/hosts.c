@@ -18,9 +18,9 @@ static void on_connected(void *daemon, peer_id peer)
     engine_on_connected(timed_engine(daemon), peer);
 }
 
-static size_t on_bytes(void *daemon, peer_id peer, struct span bytes)
+static size_t on_bytes(void *daemon, peer_id peer, uint8_t *bytes, size_t size)
 {
-    return engine_on_bytes(timed_engine(daemon), peer, bytes);
+    return engine_on_bytes(timed_engine(daemon), peer, bytes, size);
 }
 
 static void on_closed(void *daemon, peer_id peer, const char *reason)

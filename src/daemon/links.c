@@ -160,39 +160,49 @@ static void announce(struct link *link)
 }
 
 /* Returns how many of the bytes were taken. */
-static size_t offer(struct link *link, struct span bytes)
+static size_t offer(struct link *link, uint8_t *bytes, size_t size)
 {
     const struct link_handler *handler = &link->links->handler;
     size_t taken = 0;
     if (link->state == LINK_PROXY) {
-        taken = socks_advance(&link->socks, bytes, &link->out);
+        taken = socks_advance(&link->socks, span_of(bytes, size), &link->out);
         if (link->socks.stage == SOCKS_FAILED)
             lose(link, link->socks.failure);
         else if (link->socks.stage == SOCKS_OPEN)
             announce(link);
     }
-    if (link->state == LINK_OPEN && taken < bytes.size)
-        taken += handler->bytes(handler->context, link->peer,
-                                span_of(bytes.data + taken, bytes.size - taken));
+    if (link->state == LINK_OPEN && taken < size)
+        taken += handler->bytes(handler->context, link->peer, bytes + taken, size - taken);
     return taken;
 }
 
-/* `fresh` lies in the scratch space, with SMALL_BYTES free in front of it. */
-static void take_in(struct link *link, uint8_t *fresh, size_t size)
+/* The rest of a large message is read to where it belongs. */
+static ssize_t read_large(struct link *link)
 {
     struct buf *in = &link->in;
-    if (in->size > SMALL_BYTES) {
-        buf_put(in, fresh, size);
-        drop_front(in, offer(link, buf_span(in)));
-    } else {
-        struct span joined = span_of(fresh - in->size, in->size + size);
-        if (in->size)
-            memcpy(fresh - in->size, in->data, in->size);
-        size_t taken = offer(link, joined);
-        in->size = 0;
-        buf_put(in, joined.data + taken, joined.size - taken);
-    }
-    trim_later(link->links, in);
+    size_t held = in->size;
+    ssize_t received = recv(link->socket, buf_extend(in, READ_BYTES), READ_BYTES, 0);
+    in->size = held + (size_t)MAX_OF(received, 0);
+    if (received > 0)
+        drop_front(in, offer(link, in->data, in->size));
+    return received;
+}
+
+/* Small ones go through the scratch space, which all links share. */
+static ssize_t read_small(struct link *link)
+{
+    struct buf *in = &link->in;
+    uint8_t *joined = link->links->scratch;
+    ssize_t received = recv(link->socket, joined + in->size, READ_BYTES, 0);
+    if (received <= 0)
+        return received;
+    if (in->size)
+        memcpy(joined, in->data, in->size);
+    size_t size = in->size + (size_t)received;
+    size_t taken = offer(link, joined, size);
+    in->size = 0;
+    buf_put(in, joined + taken, size - taken);
+    return received;
 }
 
 static size_t nap_ms(const struct link *link, ssize_t received)
@@ -210,10 +220,9 @@ static void on_readable(int unused, short what, void *context)
 {
     (void)unused;
     struct link *link = context;
-    uint8_t *fresh = link->links->scratch + SMALL_BYTES;
-    ssize_t received = recv(link->socket, fresh, READ_BYTES, 0);
+    ssize_t received = link->in.size > SMALL_BYTES ? read_large(link) : read_small(link);
     if (received > 0)
-        take_in(link, fresh, (size_t)received);
+        trim_later(link->links, &link->in);
     else if (received == 0)
         lose(link, "closed the connection");
     else if (errno != EAGAIN && errno != EINTR)

@@ -203,6 +203,8 @@ static bool read_options(struct options *options, size_t count, char *const *wor
         !choose_folder(options, error))
         return false;
     options->engine.proxied = winner(options, OPTION_PROXY) != NULL;
+    /* Whoever names a DNS server has said where peers are to come from. */
+    options->engine.fixed_seeds = options->engine.proxied || !winner(options, OPTION_DNS_SERVER);
     return apply_all(options, error) &&
            receiver_options_read(&options->settings, options->engine.network,
                                  &options->service.receivers, error);

@@ -27,7 +27,8 @@ static void start_parts(struct engine *engine)
     till_init(&engine->till, &engine->ledger, chain_height(&engine->chain));
     pool_init(&engine->pool, env,
               &(struct pool_config){config->connect, config->connect_count, config->seed_nodes,
-                                    config->seed_node_count, config->proxied, quorum});
+                                    config->seed_node_count, config->proxied, quorum,
+                                    config->fixed_seeds});
     header_sync_init(&engine->headers, &engine->pool, &engine->chain);
     struct scan_config scan = {.source = config->source,
                                .quorum = quorum,

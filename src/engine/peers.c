@@ -1,5 +1,7 @@
 /* What the host reports of peers, and what is told of them. */
 #include "parts.h"
+
+#include "spv/base/hex.h"
 #include "spv/scan/bloom.h"
 
 void engine_on_connected(struct engine *engine, peer_id peer)
@@ -52,43 +54,23 @@ static void on_message(struct engine *engine, struct peer *peer, const struct me
         relay_on_message(engine->relay, peer, message);
 }
 
-size_t engine_on_bytes(struct engine *engine, peer_id peer, struct span bytes)
+size_t engine_on_bytes(struct engine *engine, peer_id peer, uint8_t *bytes, size_t size)
 {
     struct peer *from = pool_find(&engine->pool, peer);
     if (!from)
-        return bytes.size;
-    from->heard_ms = engine->env.now.ms;
-    struct reader stream = reader_of(bytes);
-    while (from->state != PEER_CLOSED) {
-        struct message message;
-        switch (frame_read(&stream, engine->env.network, &message)) {
-        case FRAME_WHOLE:
-            on_message(engine, from, &message);
-            break;
-        case FRAME_PARTIAL:
-            return bytes.size - stream.left;
-        case FRAME_FOREIGN:
-            peer_close(from, CLOSE_UNFIT, "does not speak the protocol of the network %s",
-                       engine->env.network->name);
-            break;
-        case FRAME_OVERSIZED:
-            peer_close(from, CLOSE_FAULT, "sent a message over the size limit");
-            break;
-        }
-    }
-    return bytes.size;
+        return size;
+    struct input input = {.left = size};
+    input.next = bytes;
+    for (struct message message; peer_receive(from, &input, &message);)
+        on_message(engine, from, &message);
+    return peer_is_open(from) ? size - input.left : size;
 }
 
 void engine_on_closed(struct engine *engine, peer_id peer, const char *reason)
 {
     struct peer *found = pool_find(&engine->pool, peer);
-    if (!found)
-        return;
-    found->id = 0; /* the host has let go of it already */
-    peer_close(found, CLOSE_LOST, "%s%s", reason,
-               found->state == PEER_GREETING && !found->has_version
-                   ? " before the handshake: it may be on another network, or full"
-                   : "");
+    if (found)
+        peer_on_closed(found, reason);
 }
 
 void engine_on_resolved(struct engine *engine, uint32_t query, const struct endpoint *found,
@@ -114,18 +96,26 @@ static json_t *describe_services(const struct peer *peer)
     return names;
 }
 
+static json_t *describe(struct engine *engine, const struct peer *peer)
+{
+    const struct hash *session = peer->transport->session_id;
+    char session_text[HASH_TEXT_SIZE];
+    if (session)
+        hex_write(span_of(session->b, HASH_SIZE), session_text);
+    return json_pack("{ss ss so ss ss* sI sI sb sI}", "address",
+                     endpoint_show(&peer->endpoint).text, "agent", peer->greeting.agent, "services",
+                     describe_services(peer), "transport", session ? "v2" : "v1", "session_id",
+                     session ? session_text : NULL, "height",
+                     (json_int_t)(peer->has_common ? peer->common : peer->greeting.height),
+                     "ping_ms", (json_int_t)peer->round_trip, "has_filter",
+                     scanner_filter_of(engine->scanner, peer) != NULL, "in_flight",
+                     (json_int_t)scanner_in_flight(engine->scanner, peer));
+}
+
 void engine_peers(struct engine *engine, struct row_sink sink)
 {
     size_t cursor = 0;
     for (const struct peer *peer; (peer = pool_next(&engine->pool, PEER_READY, &cursor));)
         if (pool_is_fit(&engine->pool, peer))
-            emit_row(
-                sink,
-                json_pack("{ss ss so sI sI sb sI}", "address", endpoint_show(&peer->endpoint).text,
-                          "agent", peer->greeting.agent, "services", describe_services(peer),
-                          "height",
-                          (json_int_t)(peer->has_common ? peer->common : peer->greeting.height),
-                          "ping_ms", (json_int_t)peer->round_trip, "has_filter",
-                          scanner_filter_of(engine->scanner, peer) != NULL, "in_flight",
-                          (json_int_t)scanner_in_flight(engine->scanner, peer)));
+            emit_row(sink, describe(engine, peer));
 }

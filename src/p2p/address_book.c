@@ -6,9 +6,9 @@
 
 enum {
     MAX_HEARD = 4096,
-    MAX_PER_SOURCE = 256,
+    MAX_PER_TELLER = 256,
     MAX_PER_GROUP = 64,
-    MAX_PER_SOURCE_AND_GROUP = 16,
+    MAX_PER_TELLER_AND_GROUP = 16,
     MAX_GOOD = 128,
     MAX_GOOD_PER_GROUP = 8,
     MAX_MESSAGE_ENTRIES = 1000,
@@ -22,7 +22,7 @@ enum {
 };
 
 struct entry {
-    uint64_t group, source, services;
+    uint64_t group, teller, services;
     int64_t noted, tried;
     struct raw_address address;
     uint8_t failures;
@@ -87,16 +87,23 @@ struct share {
     struct entry *worst;
 };
 
+/* Few nodes serve filters, so their addresses are the last to go. */
+static unsigned standing(const struct entry *entry)
+{
+    unsigned rarity =
+        entry->services & SERVICE_FILTERS ? 2 : (entry->services & SERVICE_BLOOM) != 0;
+    return 3U * (MAX_FAILURES - entry->failures) + rarity;
+}
+
 static void count_in(struct share *share, struct entry *entry)
 {
     const struct entry *worst = share->worst;
     share->count++;
-    if (!worst || entry->failures > worst->failures ||
-        (entry->failures == worst->failures && entry->noted < worst->noted))
+    if (!worst || standing(entry) < standing(worst) + (entry->noted < worst->noted))
         share->worst = entry;
 }
 
-/* A source at one of its limits displaces only its own entries. */
+/* A teller at one of its limits displaces only its own entries. */
 static void add_heard(struct address_book *book, const struct entry *fresh)
 {
     if (find(&book->good, fresh))
@@ -107,31 +114,31 @@ static void add_heard(struct address_book *book, const struct entry *fresh)
         return;
     }
     struct share all = {0};
-    struct share source = {0};
+    struct share teller = {0};
     struct share group = {0};
     struct share both = {0};
     for (size_t i = 0; i < book->heard.count; i++) {
         struct entry *entry = &book->heard.at[i];
         count_in(&all, entry);
-        if (entry->source == fresh->source)
-            count_in(&source, entry);
+        if (entry->teller == fresh->teller)
+            count_in(&teller, entry);
         if (entry->group == fresh->group)
             count_in(&group, entry);
-        if (entry->source == fresh->source && entry->group == fresh->group)
+        if (entry->teller == fresh->teller && entry->group == fresh->group)
             count_in(&both, entry);
     }
-    bool source_full = source.count >= MAX_PER_SOURCE;
+    bool teller_full = teller.count >= MAX_PER_TELLER;
     bool group_full = group.count >= MAX_PER_GROUP;
     struct entry *place = all.worst;
-    if (both.count >= MAX_PER_SOURCE_AND_GROUP || (source_full && group_full))
+    if (both.count >= MAX_PER_TELLER_AND_GROUP || (teller_full && group_full))
         place = both.worst;
-    else if (source_full || group_full)
-        place = source_full ? source.worst : group.worst;
+    else if (teller_full || group_full)
+        place = teller_full ? teller.worst : group.worst;
     else if (all.count < MAX_HEARD) {
         ARRAY_PUSH(&book->heard, *fresh);
         return;
     }
-    if (place)
+    if (place && standing(place) <= standing(fresh))
         *place = *fresh;
 }
 
@@ -155,9 +162,9 @@ static void add_good(struct address_book *book, struct entry fresh)
 }
 
 void address_book_add(struct address_book *book, const struct endpoint *endpoint, uint64_t services,
-                      uint64_t source, int64_t unix_now)
+                      uint64_t teller, int64_t unix_now)
 {
-    struct entry entry = {.source = source, .services = services, .noted = unix_now};
+    struct entry entry = {.teller = teller, .services = services, .noted = unix_now};
     if (locate(endpoint, &entry))
         add_heard(book, &entry);
 }
@@ -179,6 +186,7 @@ void address_book_mark_poor(struct address_book *book, const struct endpoint *en
     struct entry *known = find(&book->good, &entry);
     if (known)
         take_out(&book->good, known);
+    entry.services = services;
     add_heard(book, &entry);
     known = find(&book->heard, &entry);
     if (known) {
@@ -224,7 +232,7 @@ static struct rumour read_rumour(struct reader *r, bool v2)
 }
 
 bool address_book_add_message(struct address_book *book, struct span payload, bool v2,
-                              uint64_t source, size_t *allowance, int64_t unix_now)
+                              uint64_t teller, size_t *allowance, int64_t unix_now)
 {
     struct reader r = reader_of(payload);
     size_t count = read_count(&r, MAX_MESSAGE_ENTRIES, 1);
@@ -240,7 +248,7 @@ bool address_book_add_message(struct address_book *book, struct span payload, bo
         struct endpoint endpoint;
         if (endpoint_from_raw(rumour.address, rumour.port, &endpoint) &&
             (book->private_peers || endpoint_scope(&endpoint) == SCOPE_PUBLIC))
-            address_book_add(book, &endpoint, rumour.services, source, unix_now);
+            address_book_add(book, &endpoint, rumour.services, teller, unix_now);
     }
     return true;
 }
@@ -267,6 +275,12 @@ static bool is_allowed(const struct entry *entry, const struct address_wish *wis
     return wish->allows(wish->context, &endpoint);
 }
 
+/* The lower, the sooner it is dialled. */
+static unsigned turn_of(const struct entry *entry)
+{
+    return 2U * entry->failures + !(entry->services & SERVICE_V2);
+}
+
 static struct entry *pick_favourite(const struct address_book *book,
                                     const struct address_wish *wish, int64_t now)
 {
@@ -276,15 +290,15 @@ static struct entry *pick_favourite(const struct address_book *book,
         if (!suits(entry, wish))
             continue;
         seen++;
-        if (entry->failures < (best ? best->failures : FAVOURITE_TRIES) &&
+        if (turn_of(entry) < (best ? turn_of(best) : 2 * FAVOURITE_TRIES) &&
             is_rested(entry, true, now) && is_allowed(entry, wish))
             best = entry;
     }
     return best;
 }
 
-/* The lowest ticket wins. Its top half is shared by a source's entries, so sources have equal
- * chances whatever their size; within one, few failures come first. The good peers are a source. */
+/* The lowest ticket wins. Its top half is shared by a teller's entries, so tellers have equal
+ * chances whatever their size; within one, few failures come first. The good peers are a teller. */
 static struct entry *draw(struct address_book *book, const struct address_wish *wish, int64_t now)
 {
     struct sip_key key = rng_key(book->rng);
@@ -293,13 +307,14 @@ static struct entry *draw(struct address_book *book, const struct address_wish *
     for (size_t i = 0; i < book->good.count + book->heard.count; i++) {
         bool good = i < book->good.count;
         struct entry *entry = good ? &book->good.at[i] : &book->heard.at[i - book->good.count];
-        if (!suits(entry, wish) || !is_rested(entry, good || wish->alone, now))
+        if (!suits(entry, wish) || (wish->untried && entry->failures) ||
+            !is_rested(entry, good || wish->alone, now))
             continue;
-        uint8_t source[8];
-        save_u32(source, (uint32_t)entry->source);
-        save_u32(source + 4, (uint32_t)(entry->source >> 32));
-        uint64_t ticket = (siphash(key, span_of(source, sizeof source)) & ~(uint64_t)UINT32_MAX) |
-                          (uint64_t)entry->failures << 24 | rng_below(book->rng, 1 << 24);
+        uint8_t teller[8];
+        save_u32(teller, (uint32_t)entry->teller);
+        save_u32(teller + 4, (uint32_t)(entry->teller >> 32));
+        uint64_t ticket = (siphash(key, span_of(teller, sizeof teller)) & ~(uint64_t)UINT32_MAX) |
+                          (uint64_t)turn_of(entry) << 24 | rng_below(book->rng, 1 << 24);
         if (ticket < lowest && is_allowed(entry, wish)) {
             best = entry;
             lowest = ticket;
@@ -330,7 +345,7 @@ static void save_entry(const struct entry *entry, bool good, struct buf *out)
     buf_put_u8(out, (uint8_t)(entry->port >> 8));
     buf_put_u8(out, (uint8_t)entry->port);
     buf_put_compact(out, entry->services);
-    buf_put_u64(out, entry->source);
+    buf_put_u64(out, entry->teller);
     buf_put_compact(out, (uint64_t)entry->noted);
     buf_put_u8(out, entry->failures);
 }
@@ -350,7 +365,7 @@ static void load_entry(struct address_book *book, struct reader *r)
     struct span address = read_sized(r);
     uint16_t port = read_port(r);
     struct entry entry = {.services = read_compact(r)};
-    entry.source = read_u64(r);
+    entry.teller = read_u64(r);
     entry.noted = (int64_t)read_compact(r);
     uint8_t failures = read_u8(r);
     struct endpoint endpoint;

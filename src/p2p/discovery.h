@@ -1,18 +1,13 @@
-/* The pool's half that finds peers by itself, and what it needs of the other half. */
+/* Peers that nobody named: hearing of them, and choosing which to keep. */
 #pragma once
 
 #include "spv/p2p/pool.h"
 
-enum { OPEN_PEERS = 8, BAN_SECONDS = 86400 };
-
-void pool_dial(struct pool *pool, struct peer *place, const struct endpoint *endpoint,
-               enum peer_origin origin);
-/* Closes a ready peer that cannot do the job, naming the reason. */
-void pool_vet(const struct pool *pool, struct peer *peer);
-
-void discovery_init(struct pool *pool);
-void discovery_on_ready(struct pool *pool, struct peer *peer);
-void discovery_on_closed(struct pool *pool, const struct peer *peer);
-/* Whether peers are lacking, and addresses are on their way. */
+/* Loads the pool's address book too. Release the result with free(). */
+struct discovery *discovery_create(struct pool *pool);
+/* Whether the quorum is missing and better peers may still come. It ends within seconds. */
 bool discovery_expects_more(struct pool *pool);
+void discovery_on_ready(struct pool *pool, struct peer *peer);
+/* Returns the level at which to log the end of the connection. */
+enum log_level discovery_on_closed(struct pool *pool, const struct peer *peer);
 void discovery_step(struct pool *pool);

@@ -1,15 +1,9 @@
 /* Which headers to ask of whom. header_intake.c takes the answers. */
-#include "header_parts.h"
+#include "spv/p2p/header_sync.h"
 
-enum {
-    POLL_MS = 30000, /* doubles as the keep-alive ping */
-    RETRY_MS = 2000,
-    NUDGE_MS = 300,       /* a peer that has not announced the new tip by then is asked */
-    SLOW_MS = 3000,       /* its work is given to another peer too */
-    LATE_MS = 10000,      /* it is not waited for */
-    FRUITLESS_MS = 30000, /* nor is one that sends and sends to no effect */
-    BULK_PEERS = 2,
-};
+#include "durations.h"
+
+enum { BULK_PEERS = 2 };
 
 void header_sync_init(struct header_sync *sync, struct pool *pool, struct chain *chain)
 {
@@ -19,40 +13,25 @@ void header_sync_init(struct header_sync *sync, struct pool *pool, struct chain 
 void header_sync_clear(struct header_sync *sync)
 {
     for (size_t i = 0; i < MAX_PEERS; i++)
-        branch_close(&sync->sources[i].branch);
+        branch_close(&sync->peers[i].branch);
 }
 
 void header_sync_on_closed(struct header_sync *sync, const struct peer *peer)
 {
-    branch_close(&sync->sources[peer->index].branch);
-    sync->sources[peer->index] = (struct header_source){0};
+    branch_close(&sync->peers[peer->index].branch);
+    sync->peers[peer->index] = (struct header_peer){0};
 }
 
 void header_sync_on_block_announced(struct header_sync *sync, const struct peer *peer)
 {
-    sync->sources[peer->index].poll_ms = 0;
-}
-
-/* A named peer is kept and asked again. One that was merely found is easily replaced. */
-void header_sync_note_trouble(struct header_sync *sync, struct peer *peer, const char *trouble)
-{
-    struct header_source *source = &sync->sources[peer->index];
-    error_set(&sync->env->trouble, "%s: %s", endpoint_show(&peer->endpoint).text, trouble);
-    if (peer->origin == ORIGIN_BOOK && !peer->has_common)
-        peer_close(peer, CLOSE_UNFIT, "%s", trouble);
-    else if (source->trouble != trouble)
-        env_log(sync->env, LEVEL_WARNING, "%s", sync->env->trouble.text);
-    source->trouble = trouble;
-    source->caught_up = source->bulk = false;
-    source->request = REQUEST_NONE;
-    source->poll_ms = sync->env->now.ms + RETRY_MS;
+    sync->peers[peer->index].poll_ms = 0;
 }
 
 static void send_getheaders(struct header_sync *sync, struct peer *peer,
                             enum header_request request, const struct hash *locator, size_t count,
                             const struct hash *stop)
 {
-    struct header_source *source = &sync->sources[peer->index];
+    struct header_peer *state = &sync->peers[peer->index];
     struct buf payload = {0};
     buf_put_u32(&payload, PROTOCOL_VERSION);
     buf_put_compact(&payload, count);
@@ -60,15 +39,29 @@ static void send_getheaders(struct header_sync *sync, struct peer *peer,
     buf_put(&payload, stop->b, HASH_SIZE);
     peer_send(peer, "getheaders", buf_span(&payload));
     buf_clear(&payload);
-    source->request = request;
-    source->barrier = peer_send_barrier(peer);
-    source->asked_ms = sync->env->now.ms;
-    source->connected = source->foreign = false;
+    state->request = request;
+    state->barrier = peer_send_barrier(peer);
+    state->asked_ms = sync->env->now.ms;
+    state->connected = state->foreign = false;
+}
+
+static void ask_for_root(struct header_sync *sync, struct peer *peer)
+{
+    struct header_peer *state = &sync->peers[peer->index];
+    struct approach *approach = &state->approach;
+    struct block_ref checkpoint;
+    uint32_t missing = chain_ancestors_missing(sync->chain, &checkpoint);
+    approach->asked = !approach->failed && missing > MEDIAN_SPAN &&
+                      (sync->chain->lowest - checkpoint.height) / MAX_HEADERS < missing;
+    if (hash_equal(&approach->from, &(struct hash){0}))
+        approach->from = checkpoint.hash;
+    state->root = chain_root_wanted(sync->chain);
+    send_getheaders(sync, peer, REQUEST_ROOT, &approach->from, approach->asked, &state->root);
 }
 
 static void ask_for_tip(struct header_sync *sync, struct peer *peer)
 {
-    struct header_source *source = &sync->sources[peer->index];
+    struct header_peer *state = &sync->peers[peer->index];
     struct chain *chain = sync->chain;
     /* From the tip's parent, a peer that has the tip must say so. */
     uint32_t top = chain_height(chain);
@@ -77,55 +70,57 @@ static void ask_for_tip(struct header_sync *sync, struct peer *peer)
     size_t height_count = chain_locator(chain, top, heights);
     struct hash locator[MAX_LOCATOR + 2];
     size_t count = 0;
-    if (source->branch.open)
-        locator[count++] = source->branch.end.block.hash;
+    if (state->branch.open)
+        locator[count++] = state->branch.end.block.hash;
     for (size_t i = 0; i < height_count; i++) {
         if (peer->has_common && i > 0 && heights[i] < peer->common && peer->common < heights[i - 1])
             locator[count++] = chain_hash(chain, peer->common);
         locator[count++] = chain_hash(chain, heights[i]);
     }
     send_getheaders(sync, peer, REQUEST_TIP, locator, count, &(struct hash){0});
-    source->asked_height = top;
-    source->asked_tip = sync->tip_serial;
-    source->poll_ms = sync->env->now.ms + POLL_MS;
+    state->asked_height = top;
+    state->asked_tip = sync->tip_serial;
+    state->poll_ms = sync->env->now.ms + SILENCE_MS; /* its ping also keeps the line alive */
 }
 
 static void finish_tip_request(struct header_sync *sync, struct peer *peer)
 {
-    struct header_source *source = &sync->sources[peer->index];
+    struct header_peer *state = &sync->peers[peer->index];
     uint32_t claimed = peer->greeting.height;
-    if (!source->connected && source->foreign && source->asked_tip != sync->tip_serial) {
-        source->poll_ms = 0; /* its answer may build on a block that has left our chain since */
-    } else if (!source->connected && source->foreign) {
-        header_sync_note_trouble(sync, peer, "follows another chain");
-    } else if (!source->connected && !peer->has_common &&
+    if (!state->connected && state->foreign && state->asked_tip != sync->tip_serial) {
+        state->poll_ms = 0; /* its answer may build on a block that has left our chain since */
+    } else if (!state->connected && state->foreign) {
+        header_peer_note_trouble(state, peer, "follows another chain");
+    } else if (!state->connected && !peer->has_common &&
                (claimed > chain_height(sync->chain) || claimed < sync->chain->base.height)) {
-        header_sync_note_trouble(sync, peer, "sends no headers: it may still be syncing");
+        header_peer_note_trouble(state, peer, "sends no headers: it may still be syncing");
     } else {
         /* Having nothing new, it stands on our chain, and where it says. */
         if (!peer->has_common)
-            header_sync_share(sync, peer, MIN_OF(claimed, source->asked_height));
-        source->caught_up = true;
-        source->bulk = false;
-        source->trouble = NULL;
+            header_peer_share(state, peer, MIN_OF(claimed, state->asked_height));
+        state->caught_up = true;
+        state->bulk = false;
+        state->trouble = NULL;
     }
 }
 
 /* The barrier has passed without the answer that would have ended the request early. */
 static void finish_request(struct header_sync *sync, struct peer *peer)
 {
-    struct header_source *source = &sync->sources[peer->index];
-    enum header_request request = source->request;
-    source->request = REQUEST_NONE;
+    struct header_peer *state = &sync->peers[peer->index];
+    enum header_request request = state->request;
+    state->request = REQUEST_NONE;
     if (request == REQUEST_TIP)
         finish_tip_request(sync, peer);
     else if (request == REQUEST_STRETCH)
-        source->lacks_stretches = source->stretch->next == source->asked_height;
+        state->lacks_stretches = state->stretch->next == state->asked_height;
+    else if (state->approach.asked)
+        state->approach.failed = true;
     else if (sync->chain->started)
-        source->lacks_root = true;
+        state->lacks_root = true;
     else
-        header_sync_note_trouble(
-            sync, peer,
+        header_peer_note_trouble(
+            state, peer,
             sync->chain->custom || sync->chain->base.height == 0
                 ? "does not have the block that the chain starts from: it follows "
                   "another chain, or is still syncing"
@@ -133,18 +128,20 @@ static void finish_request(struct header_sync *sync, struct peer *peer)
                   "the minimum work");
 }
 
-static bool is_working_on(struct header_sync *sync, const struct header_source *source,
+static bool is_working_on(struct header_sync *sync, const struct header_peer *state,
                           enum header_request request, int64_t patience)
 {
-    return source->request == request && !env_due(sync->env, source->asked_ms + patience);
+    return state->request == request && !env_due(sync->env, state->asked_ms + patience);
 }
 
+/* The work of a peer whose answer is overdue is given to another too. */
 static bool bulk_has_room(struct header_sync *sync)
 {
     size_t fetching = 0;
     for (size_t i = 0; i < sync->pool->size; i++)
-        fetching += sync->sources[i].bulk && !sync->sources[i].branch.open &&
-                    is_working_on(sync, &sync->sources[i], REQUEST_TIP, SLOW_MS);
+        fetching +=
+            sync->peers[i].bulk && !sync->peers[i].branch.open &&
+            is_working_on(sync, &sync->peers[i], REQUEST_TIP, answer_ms(&sync->pool->peers[i]));
     return fetching < BULK_PEERS;
 }
 
@@ -154,8 +151,9 @@ static struct stretch *free_stretch(struct header_sync *sync)
         struct stretch *stretch = &sync->chain->stretches[i];
         bool taken = stretch_is_done(stretch) || stretch->last.height <= sync->wanted_from;
         for (size_t p = 0; !taken && p < sync->pool->size; p++)
-            taken = sync->sources[p].stretch == stretch &&
-                    is_working_on(sync, &sync->sources[p], REQUEST_STRETCH, SLOW_MS);
+            taken = sync->peers[p].stretch == stretch &&
+                    is_working_on(sync, &sync->peers[p], REQUEST_STRETCH,
+                                  answer_ms(&sync->pool->peers[p]));
         if (!taken)
             return stretch;
     }
@@ -164,12 +162,12 @@ static struct stretch *free_stretch(struct header_sync *sync)
 
 static void ask_for_stretch(struct header_sync *sync, struct peer *peer)
 {
-    struct header_source *source = &sync->sources[peer->index];
-    struct stretch *stretch = source->lacks_stretches ? NULL : free_stretch(sync);
+    struct header_peer *state = &sync->peers[peer->index];
+    struct stretch *stretch = state->lacks_stretches ? NULL : free_stretch(sync);
     if (!stretch)
         return;
-    source->stretch = stretch;
-    source->asked_height = stretch->next;
+    state->stretch = stretch;
+    state->asked_height = stretch->next;
     if (stretch->next == stretch->first.height) {
         send_getheaders(sync, peer, REQUEST_STRETCH, NULL, 0, &stretch->first.hash);
         return;
@@ -180,26 +178,25 @@ static void ask_for_stretch(struct header_sync *sync, struct peer *peer)
 
 static void ask_next(struct header_sync *sync, struct peer *peer)
 {
-    struct header_source *source = &sync->sources[peer->index];
+    struct header_peer *state = &sync->peers[peer->index];
     struct chain *chain = sync->chain;
-    bool due = env_due(sync->env, source->poll_ms);
+    bool due = env_due(sync->env, state->poll_ms);
     if (!chain->rooted) {
-        if (due && !source->lacks_root) {
-            source->root = chain_root_wanted(chain);
-            send_getheaders(sync, peer, REQUEST_ROOT, NULL, 0, &source->root);
+        if (due && !state->lacks_root) {
+            ask_for_root(sync, peer);
             return;
         }
     } else {
-        bool missed_tip = source->caught_up && peer->common < chain_height(chain) &&
-                          source->asked_tip != sync->tip_serial &&
-                          env_due(sync->env, sync->tip_ms + NUDGE_MS);
-        if ((due || missed_tip) && (!source->bulk || source->branch.open || bulk_has_room(sync))) {
-            source->lacks_stretches &= source->setbacks > MAX_SETBACKS || !source->caught_up;
+        bool missed_tip = state->caught_up && peer->common < chain_height(chain) &&
+                          state->asked_tip != sync->tip_serial &&
+                          env_due(sync->env, sync->tip_ms + MOMENT_MS + peer->round_trip);
+        if ((due || missed_tip) && (!state->bulk || state->branch.open || bulk_has_room(sync))) {
+            state->lacks_stretches &= state->setbacks > MAX_SETBACKS || !state->caught_up;
             ask_for_tip(sync, peer);
             return;
         }
         if (due)
-            source->earned_ms = sync->env->now.ms;
+            state->earned_ms = sync->env->now.ms;
     }
     ask_for_stretch(sync, peer);
 }
@@ -209,10 +206,10 @@ static bool no_peer_has_ancestors(struct header_sync *sync)
     bool refused = false;
     size_t cursor = 0;
     for (const struct peer *peer; (peer = pool_next(sync->pool, PEER_READY, &cursor));) {
-        const struct header_source *source = &sync->sources[peer->index];
-        if (is_working_on(sync, source, REQUEST_ROOT, LATE_MS))
+        const struct header_peer *state = &sync->peers[peer->index];
+        if (is_working_on(sync, state, REQUEST_ROOT, HANDSHAKE_MS))
             return false;
-        refused |= source->lacks_root;
+        refused |= state->lacks_root;
     }
     return refused && !pool_is_settling(sync->pool);
 }
@@ -221,10 +218,10 @@ void header_sync_step(struct header_sync *sync)
 {
     size_t cursor = 0;
     for (struct peer *peer; (peer = pool_next(sync->pool, PEER_READY, &cursor));) {
-        const struct header_source *source = &sync->sources[peer->index];
-        if (source->request != REQUEST_NONE && source->barrier <= peer->barriers_passed)
+        const struct header_peer *state = &sync->peers[peer->index];
+        if (state->request != REQUEST_NONE && state->barrier <= peer->barriers_passed)
             finish_request(sync, peer);
-        if (source->request == REQUEST_NONE && pool_is_fit(sync->pool, peer))
+        if (state->request == REQUEST_NONE && pool_is_fit(sync->pool, peer))
             ask_next(sync, peer);
     }
     if (sync->chain->started && !sync->chain->rooted && no_peer_has_ancestors(sync)) {
@@ -235,22 +232,29 @@ void header_sync_step(struct header_sync *sync)
 
 bool header_sync_awaits(struct header_sync *sync, const struct peer *peer)
 {
-    const struct header_source *source = &sync->sources[peer->index];
-    if (source->caught_up || source->trouble || !pool_is_fit(sync->pool, peer))
+    const struct header_peer *state = &sync->peers[peer->index];
+    if (state->caught_up || state->trouble || !pool_is_fit(sync->pool, peer))
         return false;
-    if (env_due(sync->env, MAX_OF(peer->ready_ms, source->earned_ms) + FRUITLESS_MS))
-        return false;
-    return source->request == REQUEST_NONE || !env_due(sync->env, source->asked_ms + LATE_MS);
+    if (env_due(sync->env, MAX_OF(peer->ready_ms, state->earned_ms) + SILENCE_MS))
+        return false; /* it sends and sends to no effect */
+    return state->request == REQUEST_NONE || !env_due(sync->env, state->asked_ms + HANDSHAKE_MS);
 }
 
 bool header_sync_is_current(struct header_sync *sync)
 {
-    bool told = false;
+    size_t told = 0;
+    bool awaits = false;
     size_t cursor = 0;
     for (const struct peer *peer; (peer = pool_next(sync->pool, PEER_READY, &cursor));) {
-        if (header_sync_awaits(sync, peer))
+        const struct header_peer *state = &sync->peers[peer->index];
+        told += state->caught_up;
+        if (!header_sync_awaits(sync, peer))
+            continue;
+        if (peer->greeting.height > chain_height(sync->chain) || state->bulk || state->branch.open)
             return false;
-        told |= sync->sources[peer->index].caught_up;
+        awaits = true;
     }
-    return told && chain_is_trusted(sync->chain) && !pool_is_settling(sync->pool);
+    bool has_quorum = sync->pool->book && told >= sync->pool->config.quorum;
+    return told > 0 && chain_is_trusted(sync->chain) &&
+           (has_quorum || (!awaits && !pool_is_settling(sync->pool)));
 }

@@ -4,9 +4,9 @@
 
 #include <stdlib.h>
 
-enum { MAGIC_SIZE = 4, COMMAND_SIZE = 12, CHECKSUM_SIZE = 4, ADDRESS_SIZE = 26 };
+enum { ADDRESS_SIZE = 26 };
 
-static enum message_type type_named(const uint8_t *command)
+enum message_type command_type(const void *command)
 {
     static const char names[][COMMAND_SIZE] = {
         [MESSAGE_MERKLEBLOCK] = "merkleblock",
@@ -31,39 +31,10 @@ static enum message_type type_named(const uint8_t *command)
     return MESSAGE_OTHER;
 }
 
-enum frame_result frame_read(struct reader *stream, const struct network *network,
-                             struct message *message)
+void command_put(struct buf *out, const char *command)
 {
-    if (stream->left < FRAME_HEAD_SIZE)
-        return FRAME_PARTIAL;
-    const uint8_t *head = stream->next;
-    uint32_t size = load_u32(head + MAGIC_SIZE + COMMAND_SIZE);
-    if (memcmp(head, network->magic, MAGIC_SIZE) != 0)
-        return FRAME_FOREIGN;
-    if (size > MAX_PAYLOAD_BYTES)
-        return FRAME_OVERSIZED;
-    if (stream->left - FRAME_HEAD_SIZE < size)
-        return FRAME_PARTIAL;
-    read_span(stream, FRAME_HEAD_SIZE);
-    *message = (struct message){type_named(head + MAGIC_SIZE), read_span(stream, size)};
-    if (message->type != MESSAGE_OTHER) {
-        struct hash sum = hash256(message->payload);
-        if (memcmp(sum.b, head + FRAME_HEAD_SIZE - CHECKSUM_SIZE, CHECKSUM_SIZE) != 0)
-            message->type = MESSAGE_OTHER;
-    }
-    return FRAME_WHOLE;
-}
-
-void frame_put(struct buf *out, const struct network *network, const char *command,
-               struct span payload)
-{
-    struct hash sum = hash256(payload);
-    buf_put(out, network->magic, MAGIC_SIZE);
     buf_put(out, command, strlen(command));
     buf_put(out, (uint8_t[COMMAND_SIZE]){0}, COMMAND_SIZE - strlen(command));
-    buf_put_u32(out, (uint32_t)payload.size);
-    buf_put(out, sum.b, CHECKSUM_SIZE);
-    buf_put(out, payload.data, payload.size);
 }
 
 bool version_parse(struct span payload, struct greeting *greeting)

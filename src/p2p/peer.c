@@ -1,5 +1,7 @@
 #include "spv/p2p/peer.h"
 
+#include "durations.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -7,19 +9,13 @@ enum {
     OLDEST_VERSION = 70012, /* `sendheaders` */
     MAX_UNSENT_BYTES = 4 << 20,
     LONGEST_ROUND_TRIP_MS = 1500, /* deadlines allow for it, so a peer must not choose it freely */
-    SILENCE_MS = 30000,
-    USELESS_MS = 120000,
-    PRUNED_DEPTH = 280, /* a pruned node keeps 288, and hangs up if asked for more */
+    IDLE_CHATTER_MS = 4 * SILENCE_MS, /* bytes that answer nothing count as silence in the end */
+    PRUNED_DEPTH = 288, /* a pruned node serves two more, and hangs up if asked for others */
 };
-
-static bool is_open(const struct peer *peer)
-{
-    return peer->state != PEER_FREE && peer->state != PEER_CLOSED;
-}
 
 void peer_close(struct peer *peer, enum close_cause close_cause, const char *format, ...)
 {
-    if (!is_open(peer))
+    if (!peer_is_open(peer))
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -32,15 +28,30 @@ void peer_close(struct peer *peer, enum close_cause close_cause, const char *for
     env_again(peer->env);
 }
 
+void peer_clear(struct peer *peer)
+{
+    if (peer->transport)
+        peer->transport->destroy(peer->transport);
+    peer->transport = NULL;
+    peer->state = PEER_FREE;
+}
+
+/* Sends what the scratch space holds, and leaves it empty. */
+static void flush(struct peer *peer)
+{
+    struct env *env = peer->env;
+    size_t unsent = env->host.send(env->host.context, peer->id, buf_span(&env->frame));
+    env->frame.size = 0;
+    if (unsent > MAX_UNSENT_BYTES)
+        peer_close(peer, CLOSE_UNFIT, "does not read what it is sent");
+}
+
 void peer_send(struct peer *peer, const char *command, struct span payload)
 {
-    if (!is_open(peer))
+    if (!peer_is_open(peer))
         return;
-    struct env *env = peer->env;
-    env->frame.size = 0;
-    frame_put(&env->frame, env->network, command, payload);
-    if (env->host.send(env->host.context, peer->id, buf_span(&env->frame)) > MAX_UNSENT_BYTES)
-        peer_close(peer, CLOSE_UNFIT, "does not read what it is sent");
+    peer->transport->put(peer->transport, command, payload, &peer->env->frame);
+    flush(peer);
 }
 
 void peer_send_getdata(struct peer *peer, struct span entries)
@@ -52,14 +63,9 @@ void peer_send_getdata(struct peer *peer, struct span entries)
     buf_clear(&payload);
 }
 
-static bool is_awaited(const struct peer *peer)
-{
-    return peer->barriers_passed < peer->barriers_sent;
-}
-
 uint64_t peer_send_barrier(struct peer *peer)
 {
-    if (!is_awaited(peer)) {
+    if (!peer_owes_answer(peer)) {
         peer->served_ms = peer->heard_ms = peer->timed_ms = peer->env->now.ms;
         peer->timed_barrier = peer->barriers_sent + 1;
     }
@@ -82,16 +88,76 @@ static void on_pong(struct peer *peer, struct span payload)
         peer->round_trip = MIN_OF(peer->round_trip, peer->env->now.ms - peer->timed_ms);
 }
 
-void peer_on_connected(struct peer *peer)
+static void send_version(struct peer *peer)
 {
     struct env *env = peer->env;
     struct buf payload = {0};
-    peer->state = PEER_GREETING;
     peer->timed_ms = env->now.ms;
     peer->nonce_base = rng_next(&env->rng);
     version_put(&payload, env->now.time, rng_next(&env->rng), peer->relay);
     peer_send(peer, "version", buf_span(&payload));
     buf_clear(&payload);
+}
+
+void peer_on_connected(struct peer *peer)
+{
+    struct env *env = peer->env;
+    peer->state = PEER_GREETING;
+    peer->timed_ms = env->now.ms;
+    if (peer->opening == OPENING_V2) {
+        peer->transport = transport_v2(env->network, &env->rng, &env->frame);
+        flush(peer);
+    } else {
+        peer->transport = transport_v1(env->network);
+        send_version(peer);
+    }
+}
+
+static const char *greeting_hint(const struct peer *peer)
+{
+    return peer->state == PEER_GREETING && !peer->has_version
+               ? ": it may be on another network, or full"
+               : "";
+}
+
+void peer_on_closed(struct peer *peer, const char *reason)
+{
+    const char *hint = greeting_hint(peer);
+    peer->id = 0;
+    peer->refused_opening = peer_awaits_key(peer);
+    peer_close(peer, CLOSE_LOST, "%s%s%s", reason, *hint ? " before the handshake" : "", hint);
+}
+
+bool peer_receive(struct peer *peer, struct input *input, struct message *message)
+{
+    struct env *env = peer->env;
+    peer->heard_ms = env->now.ms;
+    while (peer_is_open(peer))
+        switch (peer->transport->take(peer->transport, input, message, &env->frame)) {
+        case TRANSPORT_MESSAGE:
+            return true;
+        case TRANSPORT_PARTIAL:
+            return false;
+        case TRANSPORT_OPENED:
+            flush(peer);
+            send_version(peer);
+            break;
+        case TRANSPORT_PLAIN:
+            peer->refused_opening = true;
+            peer_close(peer, CLOSE_LOST, "does not take an encrypted link");
+            break;
+        case TRANSPORT_FOREIGN:
+            peer_close(peer, CLOSE_UNFIT, "does not speak the protocol of the network %s",
+                       env->network->name);
+            break;
+        case TRANSPORT_OVERSIZED:
+            peer_close(peer, CLOSE_FAULT, "sent a message over the size limit");
+            break;
+        case TRANSPORT_FORGED: /* anyone on the path can do that, so it earns no ban */
+            peer_close(peer, CLOSE_LOST, "an encrypted packet was changed on its way");
+            break;
+        }
+    return false;
 }
 
 static void on_version(struct peer *peer, struct span payload)
@@ -136,12 +202,13 @@ bool peer_on_message(struct peer *peer, const struct message *message)
 void peer_check_deadlines(struct peer *peer, int64_t handshake_ms)
 {
     struct env *env = peer->env;
-    if (peer->state == PEER_DIALING && env_due(env, peer->opened_ms + handshake_ms))
+    if (peer->state == PEER_DIALING && env_due(env, peer->timed_ms + handshake_ms))
         peer_close(peer, CLOSE_LOST, "could not be reached in time");
     if (peer->state == PEER_GREETING && env_due(env, peer->timed_ms + handshake_ms))
-        peer_close(peer, CLOSE_LOST, "did not finish the handshake in time");
-    if (peer->state == PEER_READY && is_awaited(peer) &&
-        (env_due(env, peer->heard_ms + SILENCE_MS) || env_due(env, peer->served_ms + USELESS_MS))) {
+        peer_close(peer, CLOSE_LOST, "did not finish the handshake in time%s", greeting_hint(peer));
+    if (peer->state == PEER_READY && peer_owes_answer(peer) &&
+        (env_due(env, peer->heard_ms + SILENCE_MS) ||
+         env_due(env, peer->served_ms + IDLE_CHATTER_MS))) {
         peer->stalled = true;
         peer_close(peer, CLOSE_LOST, "stopped answering");
     }

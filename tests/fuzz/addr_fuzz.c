@@ -5,12 +5,6 @@
 
 #include <stdlib.h>
 
-static void require(bool holds)
-{
-    if (!holds)
-        abort();
-}
-
 static void require_text_round_trip(const struct endpoint *endpoint)
 {
     struct endpoint again;

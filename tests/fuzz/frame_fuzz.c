@@ -1,32 +1,29 @@
 /* The input as a stream of frames, and as each payload that is parsed without a peer's state. */
 #include "fuzz/fuzz.h"
 
-#include "spv/p2p/message.h"
+#include "spv/base/alloc.h"
+#include "spv/p2p/transport.h"
 
-#include <stdlib.h>
+enum { FRAME_HEAD_SIZE = 24 };
 
-static void require(bool holds)
+static void check_stream(struct span bytes, struct transport *plain)
 {
-    if (!holds)
-        abort();
-}
-
-static void check_stream(struct span bytes, const struct network *network)
-{
-    struct reader stream = reader_of(bytes);
+    uint8_t *copy = xmemdup(bytes.data, bytes.size);
+    struct input input = {copy, bytes.size};
     struct message message;
-    for (size_t left = stream.left; frame_read(&stream, network, &message) == FRAME_WHOLE;
-         left = stream.left)
-        require(left - stream.left == FRAME_HEAD_SIZE + message.payload.size);
+    for (size_t left = input.left; plain->take(plain, &input, &message, NULL) == TRANSPORT_MESSAGE;
+         left = input.left)
+        require(left - input.left == FRAME_HEAD_SIZE + message.payload.size);
+    free(copy);
 }
 
-static void check_round_trip(struct span payload, const struct network *network)
+static void check_round_trip(struct span payload, struct transport *plain)
 {
     struct buf frame = {0};
-    frame_put(&frame, network, "headers", payload);
-    struct reader stream = reader_of(buf_span(&frame));
+    plain->put(plain, "headers", payload, &frame);
+    struct input input = {frame.data, frame.size};
     struct message message;
-    require(frame_read(&stream, network, &message) == FRAME_WHOLE && stream.left == 0);
+    require(plain->take(plain, &input, &message, NULL) == TRANSPORT_MESSAGE && input.left == 0);
     require(message.type == MESSAGE_HEADERS && span_equal(message.payload, payload));
     buf_clear(&frame);
 }
@@ -52,9 +49,10 @@ static void check_payload(struct span payload)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    const struct network *network = network_named("regtest");
-    check_stream(span_of(data, size), network);
-    check_round_trip(span_of(data, size), network);
+    struct transport *plain = transport_v1(network_named("regtest"));
+    check_stream(span_of(data, size), plain);
+    check_round_trip(span_of(data, size), plain);
     check_payload(span_of(data, size));
+    plain->destroy(plain);
     return 0;
 }

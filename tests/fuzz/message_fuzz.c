@@ -8,7 +8,7 @@
 #include "spv/bitcoin/gcs.h"
 #include "spv/bitcoin/tx.h"
 #include "spv/engine/control.h"
-#include "spv/p2p/message.h"
+#include "spv/p2p/transport.h"
 #include "spv/store/events.h"
 #include "support/forge.h"
 
@@ -17,6 +17,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+enum { FRAME_HEAD_SIZE = 24 };
 enum { PEERS = 2, MAX_BLOCKS = 32, MAX_SCRIPTS = 32, MAX_STEPS = 100, START_TIME = 1800000000 };
 
 struct block {
@@ -30,7 +31,7 @@ struct block {
 
 struct link {
     peer_id id;
-    bool dialled;
+    bool dialled, refuses_opening;
     struct buf answers; /* frames */
     size_t answered;
     struct buf unread; /* by the engine */
@@ -39,6 +40,7 @@ struct link {
 struct world {
     struct engine_config config;
     struct endpoint endpoints[PEERS];
+    struct transport *frames;
     struct store *store;
     struct engine *engine;
     struct moment now;
@@ -106,7 +108,7 @@ static void mine(struct world *world, const struct block *parent, struct span by
 
 static void queue(struct world *world, struct link *link, const char *command, struct buf *payload)
 {
-    frame_put(&link->answers, world->config.network, command, buf_span(payload));
+    world->frames->put(world->frames, command, buf_span(payload), &link->answers);
     buf_clear(payload);
 }
 
@@ -149,7 +151,7 @@ static void answer_getdata(struct world *world, struct link *link, struct reader
                               (bool[]){false, true}, block->tx_count);
             queue(world, link, "merkleblock", &out);
             if (block->tx_count > 1)
-                frame_put(&link->answers, world->config.network, "tx", block->txs[1].raw);
+                world->frames->put(world->frames, "tx", block->txs[1].raw, &link->answers);
         } else if (block) {
             buf_put(&out, &block->header, HEADER_SIZE);
             buf_put_compact(&out, block->tx_count);
@@ -198,12 +200,15 @@ static size_t on_send(void *context, peer_id peer, struct span frame)
     struct world *world = context;
     struct link *link = &world->links[world->links[1].id == peer];
     assert(link->id == peer && frame.size >= FRAME_HEAD_SIZE);
+    link->refuses_opening = memcmp(frame.data, world->config.network->magic, 4) != 0;
+    if (link->refuses_opening)
+        return 0;
     const char *command = (const char *)frame.data + 4;
     struct span payload = span_of(frame.data + FRAME_HEAD_SIZE, frame.size - FRAME_HEAD_SIZE);
     if (strcmp(command, "version") == 0)
         answer_version(world, link);
     else if (strcmp(command, "ping") == 0)
-        frame_put(&link->answers, world->config.network, "pong", payload);
+        world->frames->put(world->frames, "pong", payload, &link->answers);
     else if (strcmp(command, "getheaders") == 0)
         answer_getheaders(world, link, reader_of(payload));
     else if (strcmp(command, "getdata") == 0)
@@ -239,12 +244,19 @@ static void step_engine(struct world *world, int64_t ms)
     world->now.ms += ms;
     world->now.time = START_TIME + world->now.ms / 1000;
     engine_set_clock(world->engine, world->now);
-    engine_step(world->engine);
-    for (struct link *link = world->links; link < world->links + PEERS; link++)
-        if (link->dialled && link->id) {
+    for (bool again = true; again;) {
+        engine_step(world->engine);
+        again = false;
+        for (struct link *link = world->links; link < world->links + PEERS; link++) {
+            if (!link->dialled || !link->id)
+                continue;
             link->dialled = false;
             engine_on_connected(world->engine, link->id);
+            if (link->refuses_opening)
+                engine_on_closed(world->engine, link->id, "closed the connection");
+            again |= link->refuses_opening;
         }
+    }
     assert(engine_state(world->engine) == ENGINE_RUNNING);
 }
 
@@ -256,7 +268,7 @@ static void say(struct world *world, struct link *link, struct span bytes)
     /* An exact copy, so that reading past the end is caught. */
     uint8_t *copy = xmemdup(link->unread.data, link->unread.size);
     size_t size = link->unread.size;
-    size_t taken = engine_on_bytes(world->engine, link->id, span_of(copy, size));
+    size_t taken = engine_on_bytes(world->engine, link->id, copy, size);
     link->unread.size = 0;
     buf_put(&link->unread, copy + taken, size - taken);
     free(copy);
@@ -266,7 +278,7 @@ static void say_framed(struct world *world, struct link *link, const char *comma
                        struct span payload)
 {
     struct buf frame = {0};
-    frame_put(&frame, world->config.network, command, payload);
+    world->frames->put(world->frames, command, payload, &frame);
     say(world, link, buf_span(&frame));
     buf_clear(&frame);
 }
@@ -394,6 +406,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                            .confirmations = 2,
                                            .gap_limit = 1,
                                            .mempool = true};
+    world->frames = transport_v1(world->config.network);
     mine(world, NULL, span_of("", 0));
     world->config.checkpoint_hash = world->tip->hash;
     world->now = (struct moment){1, START_TIME};
@@ -407,6 +420,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     engine_destroy(world->engine);
     store_close(world->store);
+    world->frames->destroy(world->frames);
     for (size_t i = 0; i < PEERS; i++) {
         buf_clear(&world->links[i].answers);
         buf_clear(&world->links[i].unread);

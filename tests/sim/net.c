@@ -219,7 +219,7 @@ static void deliver_link(struct net *net, struct link *link, struct engine *engi
     pipe_read(&link->session.output, size, &link->unread);
     session_note_read(&link->session, size);
     TRACE(run, "read %zu bytes from node %zu", size, link->node->number);
-    size_t taken = engine_on_bytes(engine, link->peer, buf_span(&link->unread));
+    size_t taken = engine_on_bytes(engine, link->peer, link->unread.data, link->unread.size);
     if (EXPECT(run, taken <= link->unread.size, "took more bytes than there were"))
         buf_drop_front(&link->unread, taken);
 }

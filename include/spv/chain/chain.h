@@ -78,6 +78,8 @@ uint32_t chain_find_header(struct chain *chain, const struct header *header);
 
 /* Until it is rooted, the chain needs single headers by hash: the base, then its ancestors. */
 struct hash chain_root_wanted(struct chain *chain);
+/* How many ancestors that is, or 0 before the base is here; and the built-in checkpoint below. */
+uint32_t chain_ancestors_missing(const struct chain *chain, struct block_ref *checkpoint);
 void chain_add_root(struct chain *chain, const struct header *header);
 void chain_give_up_ancestors(struct chain *chain);
 

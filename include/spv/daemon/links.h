@@ -8,7 +8,7 @@
 struct link_handler {
     void *context;
     void (*connected)(void *context, peer_id peer);
-    size_t (*bytes)(void *context, peer_id peer, struct span bytes);
+    size_t (*bytes)(void *context, peer_id peer, uint8_t *bytes, size_t size);
     void (*closed)(void *context, peer_id peer, const char *reason);
     size_t (*backlog)(void *context, peer_id peer);
 };

@@ -10,7 +10,7 @@
 #include "spv/scan/source.h"
 #include "spv/store/store.h"
 
-enum { MAX_QUORUM = 8, MAX_CONNECT = 32, MAX_GAP_LIMIT = 1000000, MAX_FRAME_BYTES = 4000024 };
+enum { MAX_QUORUM = 8, MAX_CONNECT = 32, MAX_GAP_LIMIT = 1000000 };
 
 /* What it points to must outlive the engine. */
 struct engine_config {
@@ -24,7 +24,8 @@ struct engine_config {
     const struct endpoint *seed_nodes;
     size_t seed_node_count;
     bool proxied;
-    uint32_t quorum; /* 1 to MAX_QUORUM; the engine lowers it to `connect_count` */
+    bool fixed_seeds; /* may be dialled when DNS fails or a proxy is used */
+    uint32_t quorum;  /* 1 to MAX_QUORUM; the engine lowers it to `connect_count` */
 
     enum source source;
     double fp_rate;         /* above 0 and below 1 */
@@ -50,9 +51,9 @@ void engine_destroy(struct engine *engine);
 
 void engine_set_clock(struct engine *engine, struct moment now);
 void engine_on_connected(struct engine *engine, peer_id peer);
-/* Takes the whole messages at the front of `bytes` and returns their size. The host offers the
- * rest, which is under MAX_FRAME_BYTES, again with what follows it. */
-size_t engine_on_bytes(struct engine *engine, peer_id peer, struct span bytes);
+/* Takes the whole messages at the front of `bytes`, which it may overwrite, and returns their size.
+ * The host offers the rest, which is less than a message, again with what follows it. */
+size_t engine_on_bytes(struct engine *engine, peer_id peer, uint8_t *bytes, size_t size);
 /* `reason` is for people, such as "Connection refused". */
 void engine_on_closed(struct engine *engine, peer_id peer, const char *reason);
 /* The ports of `found` are ignored. A failed look-up has none. */

@@ -1,4 +1,4 @@
-/* Peers we have heard of: bounded, and no one source can fill it. */
+/* Peers we have heard of: bounded, and no one teller can fill it. */
 #pragma once
 
 #include "spv/base/rng.h"
@@ -12,14 +12,14 @@ void address_book_destroy(struct address_book *book);
 void address_book_save(const struct address_book *book, struct buf *out);
 size_t address_book_size(const struct address_book *book);
 
-/* Notes an IP or onion address that the network group `source` told of. */
+/* Notes an IP or onion address that the network group `teller` told of. */
 void address_book_add(struct address_book *book, const struct endpoint *endpoint, uint64_t services,
-                      uint64_t source, int64_t unix_now);
+                      uint64_t teller, int64_t unix_now);
 /* The same for at most `*allowance` entries of an `addr` or `addrv2` payload, which it counts
  * off. Loopback and private ones are taken only with `private_peers`. False, with nothing added, if
  * the payload is malformed or has over 1,000 entries. */
 bool address_book_add_message(struct address_book *book, struct span payload, bool v2,
-                              uint64_t source, size_t *allowance, int64_t unix_now);
+                              uint64_t teller, size_t *allowance, int64_t unix_now);
 /* The peer has shown our chain, and offers `services`. Adds the address if it is new. */
 void address_book_mark_good(struct address_book *book, const struct endpoint *endpoint,
                             uint64_t services, int64_t unix_now);
@@ -36,10 +36,12 @@ struct address_wish {
     /* False for an address that must not be dialled: banned, or its group is in use. */
     bool (*allows)(void *context, const struct endpoint *endpoint);
     void *context;
+    bool untried; /* none that has failed, but for the last good peers */
 };
 
 /* Chooses an address and counts an attempt on it, which is a failure until it is marked good.
- * The last good peers come first; the rest are drawn evenly over sources. An address rests after
- * an attempt, for a second at first and longer with each failure. False if there is none. */
+ * The last good peers come first; the rest are drawn evenly over their tellers. Either way,
+ * those with v2 are preferred. An address rests after an attempt, for a second at first and longer
+ * with each failure. False if there is none. */
 bool address_book_pick(struct address_book *book, const struct address_wish *wish, int64_t unix_now,
                        struct endpoint *endpoint);

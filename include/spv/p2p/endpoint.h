@@ -12,6 +12,7 @@ enum service_bit {
     SERVICE_WITNESS = 8,
     SERVICE_FILTERS = 0x40,
     SERVICE_LIMITED = 0x400,
+    SERVICE_V2 = 0x800,
 };
 
 enum endpoint_kind { ENDPOINT_IPV4, ENDPOINT_IPV6, ENDPOINT_ONION, ENDPOINT_NAME };

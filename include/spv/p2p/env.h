@@ -17,7 +17,7 @@ struct env {
     int64_t wake_ms;      /* the earliest deadline met during this step */
     int64_t progress_ms;  /* when a header or a block last brought the work forward */
     struct error trouble; /* the last thing that stood in the way, for a time-out's message */
-    struct buf frame;     /* scratch */
+    struct buf frame;     /* bytes on their way to the host; empty between calls */
 };
 
 /* True once `ms` has come. Before that, it has the host wake the engine then. */

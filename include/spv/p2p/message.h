@@ -1,4 +1,4 @@
-/* Frames, and the payloads that several parts share. */
+/* Commands, and the payloads that several parts share. */
 #pragma once
 
 #include "spv/base/hash.h"
@@ -6,7 +6,7 @@
 #include "spv/bitcoin/network.h"
 
 enum {
-    FRAME_HEAD_SIZE = 24,
+    COMMAND_SIZE = 12,
     MAX_PAYLOAD_BYTES = 4000000,
     MAX_HEADERS = 2000,
     MAX_INVENTORY = 50000,
@@ -40,13 +40,9 @@ struct message {
     struct span payload;
 };
 
-enum frame_result { FRAME_WHOLE, FRAME_PARTIAL, FRAME_FOREIGN, FRAME_OVERSIZED };
-
-/* Takes one frame off `stream` if it is whole. A bad checksum makes it MESSAGE_OTHER. */
-enum frame_result frame_read(struct reader *stream, const struct network *network,
-                             struct message *message);
-void frame_put(struct buf *out, const struct network *network, const char *command,
-               struct span payload);
+/* From and to a command's COMMAND_SIZE bytes, which are padded with zeroes. */
+enum message_type command_type(const void *command);
+void command_put(struct buf *out, const char *command);
 
 struct greeting {
     uint32_t version;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spv/p2p/env.h"
-#include "spv/p2p/message.h"
+#include "spv/p2p/transport.h"
 
 enum peer_state { PEER_FREE, PEER_DIALING, PEER_GREETING, PEER_READY, PEER_CLOSED };
 
@@ -11,6 +11,12 @@ enum peer_origin {
     ORIGIN_BOOK,      /* the address book */
     ORIGIN_SEED_NODE, /* --seed-node: asked for addresses, and kept if it is of use */
     ORIGIN_DNS_SEED,  /* dialled by name through a proxy, only to be asked for addresses */
+};
+
+enum opening {
+    OPENING_V2,
+    OPENING_FALLBACK, /* v1, since v2 has just failed */
+    OPENING_V1,       /* since v2 is remembered to fail */
 };
 
 enum close_cause {
@@ -29,19 +35,23 @@ struct peer {
     enum peer_origin origin;
     struct endpoint endpoint;
     uint64_t group, ban_id;
-    bool relay;       /* we asked for unfiltered transactions */
-    bool has_version; /* `greeting` is set */
+    enum opening opening;
+    struct transport *transport; /* NULL until it is connected */
+    bool surplus;                /* it came when there were enough */
+    bool relay;                  /* we asked for unfiltered transactions */
+    bool has_version;            /* `greeting` is set */
     struct greeting greeting;
 
     uint32_t common; /* the last block that it is known to share with our chain */
     bool has_common;
-    bool was_useful; /* it has answered for a block */
-    bool stalled;    /* it was closed for not answering */
+    bool was_useful;      /* it has answered for a block */
+    bool stalled;         /* it was closed for not answering */
+    bool refused_opening; /* it does not take v2 */
 
-    int64_t opened_ms, ready_ms;
+    int64_t ready_ms;
     int64_t heard_ms;   /* its last byte */
     int64_t served_ms;  /* its last useful answer, or when we began to wait for one */
-    int64_t timed_ms;   /* when the request that is being timed went out */
+    int64_t timed_ms;   /* when the handshake's stage, or the timed request, began */
     int64_t round_trip; /* the shortest seen, in ms */
     uint64_t barriers_sent, barriers_passed, timed_barrier, nonce_base;
 
@@ -63,10 +73,37 @@ void peer_close(struct peer *peer, enum close_cause close_cause, const char *for
 uint64_t peer_send_barrier(struct peer *peer);
 
 void peer_on_connected(struct peer *peer);
+/* The host has let go of the connection. */
+void peer_on_closed(struct peer *peer, const char *reason);
+/* Takes the next message off `input`. False if none is whole, or the peer is closed. */
+bool peer_receive(struct peer *peer, struct input *input, struct message *message);
 /* Takes the handshake's messages, and pings. False for a ready peer's other messages. */
 bool peer_on_message(struct peer *peer, const struct message *message);
 /* Closes a peer that has missed a deadline. */
 void peer_check_deadlines(struct peer *peer, int64_t handshake_ms);
+/* Frees its place, without a word to the host. */
+void peer_clear(struct peer *peer);
+
+static inline bool peer_is_open(const struct peer *peer)
+{
+    return peer->state != PEER_FREE && peer->state != PEER_CLOSED;
+}
+
+static inline bool peer_is_connecting(const struct peer *peer)
+{
+    return peer->state == PEER_DIALING || peer->state == PEER_GREETING;
+}
+
+/* It was sent a v2 opening, and has not answered with its own. */
+static inline bool peer_awaits_key(const struct peer *peer)
+{
+    return peer->opening == OPENING_V2 && peer->transport && !peer->transport->session_id;
+}
+
+static inline bool peer_owes_answer(const struct peer *peer)
+{
+    return peer->barriers_passed < peer->barriers_sent;
+}
 
 static inline bool peer_offers(const struct peer *peer, uint64_t services)
 {

@@ -11,6 +11,7 @@ struct pool_config {
     size_t seed_node_count;
     bool proxied;
     uint32_t quorum;
+    bool fixed_seeds; /* the network's may be dialled, unless there are seed nodes */
 };
 
 /* What the scan wants of peers. It may change at any time. */
@@ -20,35 +21,20 @@ struct pool_wants {
     bool relay;         /* new connections ask for unfiltered transactions */
 };
 
-struct named_peer {
-    int64_t dial_ms, pause_ms;
-    unsigned attempts;
-    unsigned idle_visits; /* short connections in a row that brought nothing */
-    uint64_t last_reason; /* a hash, so that the same complaint is logged once */
-};
-
-struct gossip {
-    size_t allowance; /* addresses that it may still add */
-    int64_t refill_ms;
-    bool answered, marked_good;
-};
-
 struct pool {
     struct env *env;
     struct pool_config config;
     struct pool_wants wants;
     struct peer peers[MAX_PEERS];
-    size_t size; /* how many of them are ever used */
+    size_t size; /* how many of these places are ever used */
     peer_id last_id;
-    int64_t first_ready_ms; /* since when some peer has been ready, or 0 */
+    int64_t settling_ms; /* when the wait for more peers began, or 0 while none is ready */
 
-    struct named_peer named[MAX_PEERS];
-
-    struct address_book *book; /* NULL with named peers */
-    struct gossip gossip[MAX_PEERS];
-    int64_t seed_ms, seed_pause_ms, pick_ms, swap_ms;
-    size_t next_seed, lookups;
-    bool book_changed;
+    struct named_peer *named;    /* one for each place, or NULL */
+    struct discovery *discovery; /* NULL with named peers, as the book is */
+    struct address_book *book;
+    struct downgrades *downgrades;
+    bool book_changed; /* or the downgrades have */
 };
 
 void pool_init(struct pool *pool, struct env *env, const struct pool_config *config);
@@ -63,7 +49,8 @@ struct peer *pool_next(struct pool *pool, enum peer_state state, size_t *cursor)
 bool pool_is_fit(const struct pool *pool, const struct peer *peer);
 /* Fit peers that offer those services. */
 size_t pool_count_ready(struct pool *pool, uint64_t services);
-/* Whether peers that are still connecting are worth waiting for. It ends within seconds. */
+/* Whether more peers are worth waiting for: named ones on their first attempt, or found ones until
+ * a quorum offers all that is preferred. It ends within seconds. */
 bool pool_is_settling(struct pool *pool);
 
 /* A handshake has finished. The pool may close the peer. */
@@ -79,5 +66,5 @@ void pool_step(struct pool *pool);
 void pool_ban(struct pool *pool, uint64_t ban_id, const char *reason);
 /* Closes a peer that was merely found, if there are plenty. */
 void pool_replace(struct pool *pool, struct peer *peer, const char *reason);
-/* Swaps a peer for one that may know better. */
+/* Looks for one more peer, which may know better, to take the place of the oldest. */
 void pool_refresh(struct pool *pool);

@@ -29,13 +29,14 @@ static void on_connected(void *context, peer_id peer)
     f.connected[peer] = true;
 }
 
-static size_t on_bytes(void *context, peer_id peer, struct span bytes)
+static size_t on_bytes(void *context, peer_id peer, uint8_t *bytes, size_t size)
 {
     (void)context;
     if (f.hang_up)
         links_hang_up(f.links, peer);
-    size_t whole = bytes.size - bytes.size % f.message_size;
-    buf_put(&f.received[peer], bytes.data, whole);
+    size_t whole = size - size % f.message_size;
+    buf_put(&f.received[peer], bytes, whole);
+    memset(bytes, 0, whole); /* as decryption would change them */
     return whole;
 }
 

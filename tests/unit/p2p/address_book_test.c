@@ -37,10 +37,10 @@ static struct endpoint host_in(unsigned group, unsigned host)
     return endpoint;
 }
 
-static void hear(unsigned group, unsigned host, uint64_t source)
+static void hear(unsigned group, unsigned host, uint64_t teller)
 {
     struct endpoint endpoint = host_in(group, host);
-    address_book_add(book, &endpoint, FULL, source, NOW);
+    address_book_add(book, &endpoint, FULL, teller, NOW);
 }
 
 static void meet(unsigned group, unsigned host)
@@ -76,7 +76,7 @@ static bool is_host(void *host, const struct endpoint *endpoint)
     return strcmp(endpoint->host, host) == 0;
 }
 
-START_TEST(one_source_cannot_push_out_another)
+START_TEST(one_teller_cannot_push_out_another)
 {
     hear(0, 1, 1);
     for (unsigned i = 0; i < 5000; i++)
@@ -113,7 +113,7 @@ START_TEST(good_peers_outlast_a_flood_and_a_restart)
 }
 END_TEST
 
-START_TEST(sources_are_drawn_evenly)
+START_TEST(tellers_are_drawn_evenly)
 {
     for (unsigned i = 0; i < 200; i++)
         hear(i + 1, 1, 1);
@@ -289,10 +289,10 @@ void add_cases(Suite *suite)
 {
     TCase *tests = new_case(suite, "address book");
     tcase_add_checked_fixture(tests, open_book, close_book);
-    tcase_add_test(tests, one_source_cannot_push_out_another);
+    tcase_add_test(tests, one_teller_cannot_push_out_another);
     tcase_add_test(tests, a_group_is_capped);
     tcase_add_test(tests, good_peers_outlast_a_flood_and_a_restart);
-    tcase_add_test(tests, sources_are_drawn_evenly);
+    tcase_add_test(tests, tellers_are_drawn_evenly);
     tcase_add_test(tests, rests_double_until_a_success);
     tcase_add_loop_test(tests, a_poor_peer_rests_whether_it_was_new_heard_of_or_good, 0, 3);
     tcase_add_test(tests, only_a_success_shortens_a_poor_peers_rest);

@@ -1,19 +1,7 @@
 /* Starting, loading and saving the chain. */
-#include "growth.h"
+#include "lookup.h"
 
 #include <stdlib.h>
-
-static struct block_ref block_named(uint32_t height, const char *hash)
-{
-    struct block_ref block = {.height = height};
-    hash_parse(hash, strlen(hash), &block.hash);
-    return block;
-}
-
-static struct block_ref checkpoint_at(const struct network *network, size_t index)
-{
-    return block_named(network->checkpoints[index].height, network->checkpoints[index].hash);
-}
 
 static void start_empty(struct chain *chain, const struct block_ref *checkpoint)
 {
@@ -135,9 +123,4 @@ void chain_clear(struct chain *chain)
 {
     header_cache_clear(&chain->headers);
     free(chain->stretches);
-}
-
-bool chain_is_trusted(const struct chain *chain)
-{
-    return chain->rooted && u256_compare(&chain->tip.work, &chain->minimum_work) >= 0;
 }
