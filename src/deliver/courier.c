@@ -86,7 +86,8 @@ struct courier *courier_create(const struct context *context, struct children *c
 void courier_configure(struct courier *courier, const struct receiver_config *config)
 {
     struct delivery *delivery = &courier->delivery;
-    if (config->kind != courier->config->kind || strcmp(config->target, courier->config->target)) {
+    if (config->kind != courier->config->kind ||
+        strcmp(config->target, courier->config->target) != 0) {
         sender_cancel(courier->sender);
         delivery->busy = false;
     }

@@ -55,9 +55,11 @@ static void on_deadline(evutil_socket_t fd, short what, void *argument)
     finish(sender, reason.text);
 }
 
-static bool start_hook(struct sender *sender, char *command, const char *json, struct error *error)
+static bool start_hook(struct sender *sender, const char *command, const char *json,
+                       struct error *error)
 {
-    const struct command_line line = {(char *[]){"/bin/sh", "-c", command, NULL}, .input = json};
+    const struct command_line line = {(char *[]){"/bin/sh", "-c", (char *)command, NULL},
+                                      .input = json};
     sender->child = children_start(sender->children, &line, on_hook_ended, sender, error);
     return sender->child;
 }

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that tables give them
 struct option_spec {
     const char *name;
     const char *argument; /* what the help calls its value; NULL for a switch */
