@@ -19,20 +19,14 @@ static enum progress_phase phase_of(const struct progress *progress,
     return PHASE_BLOCKS;
 }
 
-/* In powers of 1000, as lines are sold. */
 static void put_cost(struct buf *out, const struct scan_cost *cost)
 {
-    if (!cost->blocks_left)
-        return;
-    text_put(out, "  ");
-    text_put(out, "%s", size_show(cost->bytes_left).text);
-    text_put(out, " left");
-    if (!cost->bytes_per_second)
-        return;
-    text_put(out, " at ");
-    text_put(out, "%s", size_show(cost->bytes_per_second).text);
-    text_put(out, "/s  %" PRIu64 ":%02u:%02u", cost->seconds_left / 3600,
-             (unsigned)(cost->seconds_left / 60 % 60), (unsigned)(cost->seconds_left % 60));
+    if (cost->blocks_left)
+        text_put(out, "  %s left", size_show(cost->bytes_left).text);
+    if (cost->blocks_left && cost->bytes_per_second)
+        text_put(out, " at %s/s  %" PRIu64 ":%02u:%02u", size_show(cost->bytes_per_second).text,
+                 cost->seconds_left / 3600, (unsigned)(cost->seconds_left / 60 % 60),
+                 (unsigned)(cost->seconds_left % 60));
 }
 
 static void write_line(const char *title, unsigned percent, const char *figures, size_t room,
