@@ -3,16 +3,14 @@
  * A node adds each coin that it finds to that connection's filter. So requests come in runs: blocks
  * in a row, under one loaded filter. A run covers what was loaded, and the coins found within it.
  */
-#include "bloom_filter.h"
+#include "bloom_load.h"
 #include "durations.h"
 #include "sources.h"
-#include "spv/scan/bloom.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum {
-    WORN_FACTOR = 2,
     LEAST_HORIZON = 40,
     FAN_OUT_BLOCKS = 500, /* a shorter scan is not worth showing the filter to more peers */
     FORGEABLE_TX_SIZE = 64,
@@ -28,36 +26,6 @@ struct merkle_request {
     size_t received;
 };
 
-struct run {
-    unsigned pass_serial, gaps;
-    uint32_t from, next;
-};
-
-struct connection {
-    struct bloom mirror; /* what its filter holds by now; no bits if it has none */
-    struct coverage held;
-    unsigned loads;
-    double loaded_bits, loaded_coins;
-    struct run runs[ROLE_COUNT];
-    struct merkle_request *receiving; /* held while its transactions arrive */
-    uint64_t mempool_barrier;
-};
-
-struct bloom_state {
-    struct bloom_filter filter;
-    struct connection connections[MAX_PEERS];
-};
-
-static struct bloom_state *state_of(const struct scanner *scanner)
-{
-    return scanner->states[SOURCE_BLOOM];
-}
-
-static struct connection *connection_of(const struct scanner *scanner, const struct peer *peer)
-{
-    return &state_of(scanner)->connections[peer->index];
-}
-
 static void *create(struct scanner *scanner)
 {
     struct bloom_state *state = xcalloc(1, sizeof *state);
@@ -68,8 +36,8 @@ static void *create(struct scanner *scanner)
 
 static void destroy(struct scanner *scanner)
 {
-    bloom_clear(&state_of(scanner)->filter.bits);
-    free(state_of(scanner));
+    bloom_clear(&bloom_state(scanner)->filter.bits);
+    free(bloom_state(scanner));
 }
 
 static void on_closed(struct supplier *supplier)
@@ -90,7 +58,7 @@ static void drop_withholder(struct supplier *supplier, const struct merkle_reque
 
 static void step(struct scanner *scanner)
 {
-    bloom_filter_review(&state_of(scanner)->filter);
+    bloom_filter_review(&bloom_state(scanner)->filter);
     size_t cursor = 0;
     for (struct supplier *supplier; (supplier = supplier_next(scanner, &cursor));) {
         const struct merkle_request *receiving = connection_of(scanner, supplier->peer)->receiving;
@@ -102,7 +70,7 @@ static void step(struct scanner *scanner)
 /* A loaded filter also narrows the mempool, for an item that it cannot see too. */
 static struct source_terms terms(const struct scanner *scanner)
 {
-    const struct bloom_filter *filter = &state_of(scanner)->filter;
+    const struct bloom_filter *filter = &bloom_state(scanner)->filter;
     bool deafens =
         scanner->config.mempool && all_blind_spots(scanner->list) & BLOOM_SOURCE.blind_spots;
     return (struct source_terms){
@@ -114,60 +82,6 @@ static uint64_t own_bytes(const struct scanner *scanner, uint32_t first, uint32_
 {
     return scanner->config.quorum * MIN_OF((last + 1ULL - first) * FILTERED_BLOCK_BYTES,
                                            network_block_bytes(scanner->env->network, first, last));
-}
-
-const struct bloom *scanner_filter(const struct scanner *scanner)
-{
-    const struct bloom *bits = &state_of(scanner)->filter.bits;
-    return bits->bits ? bits : NULL;
-}
-
-const struct coverage *scanner_filter_of(const struct scanner *scanner, const struct peer *peer)
-{
-    const struct connection *connection = connection_of(scanner, peer);
-    return connection->mirror.bits ? &connection->held : NULL;
-}
-
-/* A reload does not help against what our own coins have added. */
-bool scanner_filter_is_worn(const struct scanner *scanner, const struct peer *peer)
-{
-    const struct connection *connection = connection_of(scanner, peer);
-    const struct bloom *mirror = &connection->mirror;
-    double new_coins = fmax((double)scanner->ledger->coins.count - connection->loaded_coins, 0);
-    double fresh_bits = connection->loaded_bits + new_coins * mirror->functions;
-    return pow(mirror->set_bits / fresh_bits, mirror->functions) > WORN_FACTOR;
-}
-
-bool scanner_may_filter(const struct scanner *scanner, const struct peer *peer)
-{
-    return peer_offers(peer, SERVICE_BLOOM) &&
-           !supplier_refuses(scanner->suppliers[peer->index], SOURCE_BLOOM);
-}
-
-void scanner_load_filter(struct scanner *scanner, struct peer *peer)
-{
-    struct bloom_filter *filter = &state_of(scanner)->filter;
-    struct connection *connection = connection_of(scanner, peer);
-    supplier_send(scanner->suppliers[peer->index]);
-    bloom_filter_build(filter);
-    struct buf payload = {0};
-    bloom_put_filterload(&payload, &filter->bits);
-    if (!store_failure(scanner->env->store))
-        peer_send(peer, "filterload", buf_span(&payload));
-    buf_clear(&payload);
-    bloom_clear(&connection->mirror);
-    bloom_init_copy(&connection->mirror, &filter->bits);
-    connection->held = filter->built;
-    connection->loads++;
-    connection->loaded_bits = filter->bits.set_bits;
-    connection->loaded_coins = (double)scanner->ledger->coins.count;
-    memset(connection->runs, 0, sizeof connection->runs);
-}
-
-void scanner_ask_mempool(struct scanner *scanner, struct peer *peer)
-{
-    peer_send(peer, "mempool", span_of("", 0));
-    connection_of(scanner, peer)->mempool_barrier = peer_send_barrier(peer);
 }
 
 static bool may_show_filter(const struct pass *pass, uint32_t height)

@@ -53,8 +53,9 @@ struct situation {
     uint32_t tip, claimed_tip;
     uint32_t live_next;   /* NO_HEIGHT until it is placed */
     uint32_t recent_from; /* NO_HEIGHT if there is to be no recent pass */
-    bool in_order;        /* new blocks wait for history */
-    bool settling;        /* better peers may be about to connect */
+    bool headers_known;
+    bool in_order; /* new blocks wait for history */
+    bool settling; /* better peers may be about to connect */
 };
 
 /* A scan that would download too much. */

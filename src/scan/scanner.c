@@ -14,6 +14,12 @@ static const struct source_ops *const sources[SOURCE_COUNT + 1] = {NULL, &BLOOM_
         if ((*source)->what)                                                      \
     (*source)->what(__VA_ARGS__)
 
+static uint32_t stored_height(struct store *store, const char *name, int64_t height)
+{
+    store_get_number(store, name, &height);
+    return (uint32_t)height;
+}
+
 struct scanner *scanner_create(const struct scan_config *config, struct header_sync *headers,
                                struct ledger *ledger)
 {
@@ -26,12 +32,8 @@ struct scanner *scanner_create(const struct scan_config *config, struct header_s
     schedule->resumed_at = NO_HEIGHT;
     for (enum role role = 0; role < ROLE_COUNT; role++)
         schedule->passes[role] = (struct pass){.scanner = scanner, .role = role};
-    int64_t live_next = NO_HEIGHT;
-    store_get_number(store, "live_next", &live_next);
-    scanner->live_next = (uint32_t)live_next;
-    if (store_get_number(store, "source", &schedule->costliest) &&
-        (uint64_t)schedule->costliest >= SOURCE_COUNT)
-        schedule->costliest = 0;
+    scanner->live_next = stored_height(store, "live_next", NO_HEIGHT);
+    scanner->refused_from = stored_height(store, "refused_from", 0);
     unchecked_load(&scanner->unchecked, store, config->stated_quorum);
     for (enum source id = 1; sources[id]; id++)
         scanner->states[id] = sources[id]->create ? sources[id]->create(scanner) : NULL;
@@ -63,6 +65,7 @@ void scanner_save(struct scanner *scanner)
         return;
     scanner->changed = false;
     store_put_number(scanner->env->store, "live_next", scanner->live_next);
+    store_put_number(scanner->env->store, "refused_from", scanner->refused_from);
     TELL_SOURCES(save, scanner);
 }
 
@@ -131,28 +134,6 @@ static void note_headers(struct scanner *scanner)
         ledger_settle(scanner->ledger, deep_end - 1);
 }
 
-/* A lone stranger can hide a payment, or the newest blocks. */
-static void note_doubt(struct scanner *scanner)
-{
-    struct schedule *schedule = scanner->schedule;
-    struct unchecked_range all = unchecked_span(&scanner->unchecked);
-    size_t told = 0;
-    size_t cursor = 0;
-    for (const struct supplier *supplier; (supplier = supplier_next(scanner, &cursor));)
-        told += supplier->peer->has_common && !header_sync_awaits(scanner->headers, supplier->peer);
-    schedule->tip_witnesses = MAX_OF(schedule->tip_witnesses, told);
-    schedule->doubt.text[0] = '\0';
-    if (all.first != NO_HEIGHT)
-        error_set(&schedule->doubt,
-                  "blocks %u to %u are unchecked: fewer than %u peers have answered for them, so a "
-                  "payment could be hidden",
-                  all.first, all.last, scanner->config.quorum);
-    else if (schedule->tip_witnesses < MIN_OF(scanner->config.quorum, 2U))
-        error_set(&schedule->doubt,
-                  "any blocks after %u are unchecked: only one peer has said that there are none",
-                  chain_height(scanner->chain));
-}
-
 void scanner_step(struct scanner *scanner)
 {
     suppliers_review(scanner);
@@ -160,7 +141,7 @@ void scanner_step(struct scanner *scanner)
     TELL_SOURCES(step, scanner);
     schedule_step(scanner);
     if (scanner->config.once && scanner->config.strangers)
-        note_doubt(scanner);
+        notices_review_doubt(&scanner->schedule->notices, scanner);
 }
 
 static bool has_work(struct scanner *scanner)
@@ -174,6 +155,7 @@ static bool has_work(struct scanner *scanner)
 struct scan_status scanner_status(struct scanner *scanner)
 {
     const struct schedule *schedule = scanner->schedule;
+    const struct notices *notices = &schedule->notices;
     enum source history = schedule->plan.tasks[ROLE_HISTORY].choice.source;
     uint32_t tip = chain_height(scanner->chain);
     uint32_t lowest = lowest_unscanned(scanner->list);
@@ -189,16 +171,17 @@ struct scan_status scanner_status(struct scanner *scanner)
         .headers_known = schedule->headers_known,
         .tip_scanned = schedule->headers_known && schedule->live_placed &&
                        (scanner->live_next > tip || fresh_block),
-        .caught_up = scanned && !schedule->doubt.text[0] && !has_work(scanner),
-        .backfilling = lowest<MIN_OF(scanner->live_next, tip + 1), .dated = lowest> 0,
+        .caught_up = scanned && !notices->doubt.text[0] && !has_work(scanner),
+        .backfilling = lowest < MIN_OF(scanner->live_next, tip + 1),
+        .dated = lowest != 0,
         .source = history ? history : schedule->plan.live_source,
         .live_source = schedule->plan.live_source,
         .ideal_source = schedule->ideal.source,
         .sources_in_use = scanner->in_use,
         .counts = scanner->counts,
         .refusal =
-            schedule->refusal.text[0] && schedule->refusal_is_final ? schedule->refusal.text : NULL,
-        .doubt = scanned && schedule->doubt.text[0] ? schedule->doubt.text : NULL};
+            notices->refusal.text[0] && notices->refusal_is_final ? notices->refusal.text : NULL,
+        .doubt = scanned && notices->doubt.text[0] ? notices->doubt.text : NULL};
     for (const struct pass *pass = schedule->passes; pass < schedule->passes + ROLE_COUNT; pass++)
         status.in_bulk |= pass->task.head + BULK_BLOCKS < pass->task.limit;
     return status;
@@ -232,9 +215,7 @@ void scanner_doubt_items_off(struct scanner *scanner)
 
 uint32_t scanner_refused_from(const struct scanner *scanner)
 {
-    int64_t height = 0;
-    store_get_number(scanner->env->store, "refused_from", &height);
-    return (uint32_t)height;
+    return scanner->refused_from;
 }
 
 bool scanner_has_unchecked(const struct scanner *scanner, uint32_t height)

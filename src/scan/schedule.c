@@ -2,10 +2,6 @@
 
 #include "durations.h"
 
-#include <math.h>
-
-#define KEEP_REFUSING "peers keep refusing it, as a node does that has used up its -maxuploadtarget"
-
 /* A check that may be stuck for long must not take up the room for answers. */
 enum { SLOW_CHECK_REACH = 32 };
 
@@ -97,6 +93,7 @@ static void survey(const struct scanner *scanner, struct situation *at)
         .live_next = scanner->live_next,
         .recent_from =
             has_recent ? MIN_OF(tip - MIN_OF(tip, RECENT_BLOCKS), schedule->resumed_at) : NO_HEIGHT,
+        .headers_known = schedule->headers_known,
         .in_order = scanner->config.once,
         .settling = pool_is_settling(scanner->pool)};
     list_choices(scanner, at->choices);
@@ -138,86 +135,6 @@ static bool split_refused(struct scanner *scanner, struct cohort *cohort)
             return true;
         }
     return false;
-}
-
-static void tell_of_refusal(struct scanner *scanner, const struct situation *at)
-{
-    struct schedule *schedule = scanner->schedule;
-    const struct refusal *refusal = &schedule->plan.refusal;
-    schedule->refusal.text[0] = '\0';
-    schedule->refusal_told &= refusal->choice.source || !schedule->headers_known;
-    if (!refusal->choice.source || !schedule->headers_known ||
-        split_refused(scanner, refusal->cohort))
-        return;
-    unsigned blind_spots =
-        refusal->cohort ? cohort_blind_spots(refusal->cohort) : all_blind_spots(scanner->list);
-    bool is_ideal = refusal->choice.source == plan_ideal(at, blind_spots).source;
-    const struct source_ops *telling = scanner->sources[1];
-    error_set(&schedule->refusal,
-              "scanning from block %u would download about %.0f GB of whole blocks%s. A later "
-              "--since downloads less, but misses earlier payments; --source %s %s; --source %s "
-              "allows the download",
-              refusal->height, ceil(refusal->bytes / 1e9),
-              is_ideal ? "" : ", since no peer offers a cheaper source", source_name(telling->id),
-              telling->blind_spots & blind_spots
-                  ? "cannot see these items"
-                  : "downloads little, but lets the peers work out what you watch",
-              source_name(refusal->choice.source));
-    scanner->env->trouble = schedule->refusal;
-    schedule->refusal_is_final = is_ideal || !scanner->config.strangers;
-    if (refusal->height > scanner_refused_from(scanner))
-        store_put_number(scanner->env->store, "refused_from", refusal->height);
-    if (!schedule->refusal_told && !scanner->config.once) {
-        journal_warn(&scanner->ledger->journal, "limited_source", "%s", schedule->refusal.text);
-        env_log(scanner->env, LEVEL_WARNING, "%s", schedule->refusal.text);
-    }
-    schedule->refusal_told = true;
-}
-
-static void tell_of_costlier_source(struct scanner *scanner, const struct situation *at)
-{
-    struct schedule *schedule = scanner->schedule;
-    const struct plan *plan = &schedule->plan;
-    enum source was = (enum source)schedule->costliest;
-    enum source now = MAX_OF(plan->live_source, plan->tasks[ROLE_HISTORY].choice.source);
-    if (!plan->live_source || now == was)
-        return;
-    store_put_number(scanner->env->store, "source", schedule->costliest = now);
-    if (!was || now < was || scanner->config.source ||
-        !take_turn_to_warn(scanner->env, &schedule->warned_ms[now]))
-        return;
-    unsigned refused = 0;
-    for (size_t i = 0; i < at->ability_count; i++)
-        refused |= at->abilities[i].refuses;
-    struct source_terms terms = scanner->sources[was]->terms(scanner);
-    const char *cause = !terms.allowed ? "it is used only with peers that --connect names"
-                        : scanner->sources[was]->blind_spots & all_blind_spots(scanner->list)
-                            ? "it cannot see every item"
-                        : terms.last_resort  ? "the items have outgrown it"
-                        : refused >> was & 1 ? KEEP_REFUSING
-                                             : "no peer that is up to date offers it";
-    journal_warn(&scanner->ledger->journal, "limited_source",
-                 "the source has changed from `%s` to `%s`, which downloads more: %s",
-                 source_name(was), source_name(now), cause);
-}
-
-static void tell_of_pruned_peers(struct scanner *scanner)
-{
-    uint32_t lowest = lowest_unscanned(scanner->list);
-    size_t cursor = 0;
-    for (const struct supplier *supplier; (supplier = supplier_next(scanner, &cursor));)
-        if (supplier->peer->has_common && supplier->peer->common >= lowest && lowest > 0 &&
-            !peer_has_block(supplier->peer, lowest))
-            error_set(&scanner->env->trouble, "%s: is pruned, and no longer has block %u",
-                      supplier->name.text, lowest);
-}
-
-static void tell_of_desperation(struct scanner *scanner, const struct task *task)
-{
-    if (task->desperate && take_turn_to_warn(scanner->env, &scanner->schedule->warned_ms[0]))
-        journal_warn(&scanner->ledger->journal, "limited_source",
-                     "no source is left but `%s`, and " KEEP_REFUSING,
-                     source_name(task->choice.source));
 }
 
 /* Takes in the cohorts that stand at the pass's head, and returns where the next one waits. */
@@ -262,15 +179,17 @@ void schedule_step(struct scanner *scanner)
                          ? MIN_OF(task.limit, chain_known_until(scanner->chain, task.head))
                          : 0;
         pass_assign(&schedule->passes[role], &task);
-        tell_of_desperation(scanner, &task);
+
         scanner->in_use |= 1U << task.choice.source;
     }
     if (scanner->in_use != was_in_use)
         env_again(scanner->env);
-    if (!schedule->plan.tasks[ROLE_HISTORY].cohort)
-        tell_of_pruned_peers(scanner);
-    tell_of_refusal(scanner, &at);
-    tell_of_costlier_source(scanner, &at);
+    if (!split_refused(scanner, schedule->plan.refusal.cohort))
+        notices_review(&schedule->notices, scanner, &at, &schedule->plan);
+    if (at.headers_known && schedule->plan.refusal.height > scanner->refused_from) {
+        scanner->refused_from = schedule->plan.refusal.height;
+        scanner->changed = true;
+    }
     for (struct pass *pass = schedule->passes; pass < schedule->passes + ROLE_COUNT; pass++) {
         bool checks = pass->role == ROLE_CHECK;
         /* The range that is being checked may grow, and must then be asked about its new coins. */
