@@ -22,7 +22,7 @@ bool answer_next(struct answer *answer, struct buf *out)
         answer->tip = chain_height(&answer->engine->chain);
     }
     size_t end = out->size + SLICE_BYTES;
-    for (int i = 0; i < SLICE_STEPS && out->size < end; i++)
+    for (answer->steps_left = SLICE_STEPS; answer->steps_left-- > 0 && out->size < end;)
         if (!answer->step(answer, out) || answer_failure(answer))
             return false;
     if (is_first)

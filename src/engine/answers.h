@@ -10,6 +10,7 @@ struct answer {
     struct store *store; /* the engine's during the first slice, and then a snapshot */
     uint32_t tip;        /* at the first slice */
     bool started;
+    int steps_left; /* in this slice; a step that does more than its share takes more off */
     /* Does a few microseconds' work, such as one transaction's. False at the end. */
     bool (*step)(struct answer *answer, struct buf *out);
     void (*clear)(struct answer *answer); /* or NULL */

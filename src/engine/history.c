@@ -6,14 +6,17 @@
 #include <stdlib.h>
 
 /* With fewer, an order's number would bring up transactions that merely start with it. */
-enum { LEAST_TXID_DIGITS = 6 };
+enum { LEAST_TXID_DIGITS = 6, INDEX_PARTS = 256, PART_STEPS = 60 };
 
 struct history {
     struct walk walk;
     int64_t from, to;
     bool by_outpoint, newest_first;
     char *search;
-    bool may_be_txid;
+    /* If it may start a txid: those that do, found by one part of their index at a time. */
+    struct hash txid_start;
+    unsigned parts_left;
+    place_list named;
     struct buf sought_script; /* if the search is an address */
     struct hash before;
     bool has_before, has_begun;
@@ -43,8 +46,35 @@ static bool is_sought(struct history *history)
             return true;
     }
     struct tx_row row;
-    return history->may_be_txid && store_load_tx(walk->answer.store, walk->place.id, &row) &&
-           strncasecmp(hash_show(&row.txid).text, history->search, strlen(history->search)) == 0;
+    for (size_t i = 0; i < history->named.count; i++)
+        if (history->named.at[i].id == walk->place.id)
+            return store_load_tx(walk->answer.store, walk->place.id, &row) &&
+                   !strncasecmp(hash_show(&row.txid).text, history->search,
+                                strlen(history->search));
+    return false;
+}
+
+static void seek_txids(struct history *history)
+{
+    size_t size = strlen(history->search) / 2;
+    store_places_of_txids(history->walk.answer.store, (uint8_t)--history->parts_left,
+                          span_of(history->txid_start.b + HASH_SIZE - size, size), &history->named);
+    history->walk.answer.steps_left -= PART_STEPS;
+}
+
+static void set_search(struct history *history, const char *search)
+{
+    struct error not_an_address;
+    size_t size = strlen(search);
+    char digits[2 * HASH_SIZE];
+    memset(digits, '0', sizeof digits);
+    memcpy(digits, search, MIN_OF(size, sizeof digits));
+    if (size >= LEAST_TXID_DIGITS && size <= sizeof digits &&
+        hash_parse(digits, sizeof digits, &history->txid_start))
+        history->parts_left = INDEX_PARTS;
+    history->search = xstrdup(search);
+    address_parse(search, history->walk.answer.engine->env.network, &history->sought_script,
+                  &not_an_address);
 }
 
 static bool is_in_time(struct history *history)
@@ -206,6 +236,10 @@ static bool list_history(struct answer *answer, struct buf *out)
     struct walk *walk = &history->walk;
     if (!history->has_begun)
         begin(history);
+    if (history->parts_left > 0) {
+        seek_txids(history);
+        return true;
+    }
     bool more = walk_on(walk);
     bool found = more && has_rows(history);
     if (!history->is_rewinding) {
@@ -228,6 +262,7 @@ static void clear_history(struct answer *answer)
 {
     struct history *history = (struct history *)answer;
     free(history->search);
+    free(history->named.at);
     buf_clear(&history->sought_script);
     buf_clear(&history->raw);
     walk_clear(answer);
@@ -259,13 +294,7 @@ struct answer *engine_history(struct engine *engine, const struct account_query 
     history->left = query->limit ? query->limit : UINT32_MAX;
     history->has_before = query->before != NULL;
     history->before = query->before ? *query->before : (struct hash){0};
-    if (query->search && *query->search) {
-        struct error not_an_address;
-        size_t size = strlen(query->search);
-        history->search = xstrdup(query->search);
-        history->may_be_txid =
-            size >= LEAST_TXID_DIGITS && strspn(query->search, "0123456789abcdefABCDEF") == size;
-        address_parse(query->search, engine->env.network, &history->sought_script, &not_an_address);
-    }
+    if (query->search && *query->search)
+        set_search(history, query->search);
     return &history->walk.answer;
 }

@@ -92,7 +92,7 @@ json_t *engine_reserve(struct engine *engine, const struct request *request,
                        struct refusal *refusal)
 {
     struct reservation *row = NULL;
-    refusal->bad_request = true;
+    *refusal = (struct refusal){.bad_request = true};
     till_review(&engine->till, chain_height(&engine->chain));
     if (request_check(request, &refusal->error) &&
         till_recall(&engine->till, request, &row, refusal) && !row)
@@ -109,9 +109,8 @@ static struct reservation *find_invoice(struct engine *engine, const char *text,
     till_review(&engine->till, chain_height(&engine->chain));
     struct reservation *row =
         invoice_id_parse(text, &id) ? store_invoice(engine->env.store, &id) : NULL;
-    refusal->bad_request = true;
     if (!row)
-        error_set(&refusal->error, "there is no invoice with that id");
+        *refusal = (struct refusal){{"there is no invoice with that id"}, .bad_request = true};
     return row;
 }
 

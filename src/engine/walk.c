@@ -183,8 +183,10 @@ static void take_match(void *context, const struct match_row *stored)
         entry->bytes = match->bytes;
     }
     if (match->label &&
-        (!entry->label || (entry->branch != NOT_KNOWN && match->branch == NOT_KNOWN)))
+        (!entry->label || (entry->branch != NOT_KNOWN && match->branch == NOT_KNOWN))) {
         entry->label = match->label;
+        entry->branch = match->branch;
+    }
     entry->order = entry->order ? entry->order : match->order;
     entry->spent |= match->spent;
 }

@@ -1,9 +1,9 @@
 #include "spv/invoice/supply.h"
 
 #include "spv/address/address.h"
-#include "spv/base/show.h"
 #include "spv/store/invoices.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #define SKIPS "numbering_skips"
@@ -52,19 +52,23 @@ bool supply_is_usable(const struct watchlist *list, struct wallet *wallet)
     return !open_supply(list, &(struct supply){wallet, 0});
 }
 
-static bool refuse_wallet(const struct item *item, const struct descriptor *descriptor,
-                          const char *fault, struct refusal *refusal)
+static void explain(const struct item *item, const struct descriptor *descriptor, const char *fault,
+                    struct error *error)
 {
-    if (!descriptor || !descriptor_is_ranged(descriptor) || !has_several_types(descriptor))
-        return REFUSE(refusal, true, "%.600s %s", item->text, fault);
-    bool is_combo = item->key_size > strlen("combo(") && memcmp(item->key, "combo(", 6) == 0;
-    int size = (int)item->key_size - (is_combo ? (int)strlen("combo()") : 0);
-    const char *key = (const char *)item->key + (is_combo ? strlen("combo(") : 0);
-    return REFUSE(refusal, true,
-                  "the key %s; name the one that your wallet uses with --wallet: wpkh(%.*s), "
-                  "sh(wpkh(%.*s)), pkh(%.*s)%s%.*s%s",
-                  fault, size, key, size, key, size, key, is_combo ? "" : " or tr(",
-                  is_combo ? 0 : size, key, is_combo ? "" : ")");
+    if (!descriptor || !descriptor_is_ranged(descriptor) || !has_several_types(descriptor)) {
+        error_set(error, "%.600s %s", item->text, fault);
+        return;
+    }
+    const char *open = memchr(item->key, '(', item->key_size);
+    const char *key = open ? open + 1 : (const char *)item->key;
+    int size = (int)item->key_size - (open ? (int)strlen("combo()") : 0);
+    error_set(error,
+              "the key %s; name the one that your wallet uses with --wallet: wpkh(%.*s), "
+              "sh(wpkh(%.*s)), pkh(%.*s)",
+              fault, size, key, size, key, size, key);
+    size_t end = strlen(error->text);
+    if (!open)
+        snprintf(error->text + end, sizeof error->text - end, " or tr(%.*s)", size, key);
 }
 
 /* Each wallet and branch that has that first script in turn: several descriptors may spell one. */
@@ -86,9 +90,9 @@ static bool is_watched(const struct watchlist *list, const struct wallet *wallet
 }
 
 static bool find_described(const struct watchlist *list, const struct item *item,
-                           struct supply *supply, struct refusal *refusal)
+                           struct supply *supply, struct error *error)
 {
-    struct descriptor *descriptor = descriptor_parse(item->text, list->network, &refusal->error);
+    struct descriptor *descriptor = descriptor_parse(item->text, list->network, error);
     struct buf first = {0};
     uint32_t branch = 0;
     const char *fault = find_receive_branch(descriptor, list->network, &branch, &first);
@@ -97,8 +101,7 @@ static bool find_described(const struct watchlist *list, const struct item *item
     while (!fault && !found && next_with_first(list, buf_span(&first), &cursor, supply))
         found = is_watched(list, supply->wallet);
     if (!found)
-        refuse_wallet(item, fault ? descriptor : NULL, fault ? fault : "is not being watched",
-                      refusal);
+        explain(item, descriptor, fault ? fault : "is not being watched", error);
     buf_clear(&first);
     descriptor_destroy(descriptor);
     return found;
@@ -108,7 +111,7 @@ static bool find_described(const struct watchlist *list, const struct item *item
 struct search {
     const struct watchlist *list;
     const char *label;
-    struct refusal *refusal;
+    struct error *error;
     size_t named, usable;
     struct supply chosen;
 };
@@ -124,7 +127,7 @@ static void consider(void *context, const struct item_row *row)
     search->named++;
     search->usable += !fault;
     if (fault)
-        refuse_wallet(&row->item, supply.wallet->descriptor, fault, search->refusal);
+        explain(&row->item, supply.wallet->descriptor, fault, search->error);
     else
         search->chosen = supply;
 }
@@ -132,7 +135,7 @@ static void consider(void *context, const struct item_row *row)
 bool supply_choose(const struct watchlist *list, const char *name, struct supply *supply,
                    struct refusal *refusal)
 {
-    struct search search = {list, name, refusal, 0, 0, {0}};
+    struct search search = {list, name, &refusal->error, 0, 0, {0}};
     for (size_t i = 0; i < list->wallets.count && search.usable < 2; i++) {
         const struct wallet *wallet = list->wallets.at[i];
         if (wallet->descriptor && is_watched(list, wallet))
@@ -142,16 +145,17 @@ bool supply_choose(const struct watchlist *list, const char *name, struct supply
     if (search.usable > 1)
         return REFUSE(refusal, true, "several wallets %s: name one with --wallet",
                       name ? "have that label" : "are watched");
+    refusal->bad_request = true;
+    refusal->names_keys = search.named > 0 && search.usable == 0;
     if (search.named > 0)
         return search.usable == 1;
     if (!name)
         return REFUSE(refusal, true,
                       "no wallet is watched: watch a descriptor such as wpkh(XPUB/<0;1>/*) first");
     struct item_list items = {0};
-    refusal->bad_request = true;
     bool found = item_list_add(&items, name, NULL, list->network, &refusal->error);
     if (found)
-        found = find_described(list, items.at, supply, refusal);
+        found = find_described(list, items.at, supply, &refusal->error);
     else if (!strchr(name, '('))
         error_set(&refusal->error, "the wallet is neither a watched descriptor nor one's label");
     item_list_clear(&items);

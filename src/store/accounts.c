@@ -72,6 +72,19 @@ void store_places_of_coins(struct store *store, size_t most, place_list *places)
                 most, places);
 }
 
+void store_places_of_txids(struct store *store, uint8_t first, struct span ending,
+                           place_list *places)
+{
+    uint8_t last[HASH_SIZE];
+    memset(last, 0xff, sizeof last);
+    last[0] = first;
+    take_places(SQL_READ(store,
+                         PLACES("0") "txs t WHERE txid BETWEEN ? AND ? AND substr(txid, ?) = ?",
+                         sql_blob(span_of(last, 1)), sql_blob(span_of(last, sizeof last)),
+                         sql_int(-(int64_t)ending.size), sql_blob(ending)),
+                SIZE_MAX, places);
+}
+
 void store_places_unripe(struct store *store, uint32_t tip, place_list *places)
 {
     take_places(SQL_READ(store,

@@ -25,10 +25,12 @@ struct request {
 struct refusal {
     struct error error;
     bool bad_request; /* otherwise the request is sound, but cannot be met as things stand */
+    bool names_keys;  /* the message shows a watched key, which not every caller may see */
 };
 
-#define REFUSE(refusal, is_bad, ...) \
-    ((refusal)->bad_request = (is_bad), FAIL(&(refusal)->error, __VA_ARGS__))
+#define REFUSE(refusal, is_bad, ...)                                   \
+    ((refusal)->bad_request = (is_bad), (refusal)->names_keys = false, \
+     FAIL(&(refusal)->error, __VA_ARGS__))
 
 /* Checks all but the wallet. */
 bool request_check(const struct request *request, struct error *error);

@@ -55,6 +55,9 @@ void store_places_of_index(struct store *store, uint32_t item, int64_t index, si
                            place_list *places);
 void store_places_of_label(struct store *store, const char *label, size_t most, place_list *places);
 void store_places_of_coins(struct store *store, size_t most, place_list *places);
+/* Appends the transactions whose txid, in wire order, has that first byte and that ending. */
+void store_places_of_txids(struct store *store, uint8_t first, struct span ending,
+                           place_list *places);
 /* Appends the transactions that are `seen`, and the coinbases that are immature. */
 void store_places_unripe(struct store *store, uint32_t tip, place_list *places);
 

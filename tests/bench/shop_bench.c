@@ -1,0 +1,186 @@
+/* The books and the invoices of a large shop, on disk and without peers.
+ * Usage: bench-shop [COUNT], for COUNT (100,000) transactions and as many invoices. */
+#include "support/desk.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BLOCK_TXS = 100, TURNS = 31, DAY = 86400 };
+
+static double now_ms(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Most of the time that is not the CPU's goes to one sync of the disk. */
+struct turns {
+    double wall[TURNS], cpu[TURNS];
+};
+
+/* Call it before and after each turn. */
+static void clock_turn(struct turns *turns, size_t turn)
+{
+    turns->wall[turn] = now_ms(CLOCK_MONOTONIC) - turns->wall[turn];
+    turns->cpu[turn] = now_ms(CLOCK_PROCESS_CPUTIME_ID) - turns->cpu[turn];
+}
+
+static void print_medians(const char *what, struct turns *turns)
+{
+    qsort(turns->wall, TURNS, sizeof(double), compare_times);
+    qsort(turns->cpu, TURNS, sizeof(double), compare_times);
+    printf("%-34s %8.2f ms, of which CPU  %5.2f ms\n", what, turns->wall[TURNS / 2],
+           turns->cpu[TURNS / 2]);
+}
+
+/* A block that pays the change branch, so that the work is the same with invoices and without. */
+static void time_blocks(struct desk *desk, const char *what)
+{
+    struct turns turns = {0};
+    for (size_t turn = 0; turn < TURNS; turn++) {
+        struct tx txs[] = {desk_pay(desk, desk_coin(desk), desk_address(desk, 1, 0), 1000)};
+        clock_turn(&turns, turn);
+        desk_mine(desk, txs, COUNT_OF(txs), desk->now);
+        desk_catch_up(desk);
+        clock_turn(&turns, turn);
+    }
+    print_medians(what, &turns);
+}
+
+static struct request request_for(char order[32], uint32_t number)
+{
+    snprintf(order, 32, "order-%u", number);
+    return (struct request){.order = order,
+                            .label = number % 2 ? "Two mugs" : "Green tea",
+                            .is_invoice = true,
+                            .sats = 1000,
+                            .expires_in = MAX_INVOICE_SECONDS};
+}
+
+/* The last few are made as a shop makes them, each with its own commit. */
+static void make_invoices(struct desk *desk, uint32_t count)
+{
+    struct refusal refusal;
+    struct supply supply;
+    char order[32];
+    struct turns turns = {0};
+    if (!supply_choose(&desk->engine->list, NULL, &supply, &refusal))
+        abort();
+    for (uint32_t i = 0; i < count; i++) {
+        struct request request = request_for(order, i);
+        struct invoice_id id;
+        rng_fill(&desk->engine->env.rng, &id, sizeof id);
+        free(till_reserve(&desk->engine->till, &request, supply, &id, &refusal));
+    }
+    desk_commit(desk);
+    for (uint32_t turn = 0; turn < TURNS; turn++) {
+        struct request request = request_for(order, count + turn);
+        clock_turn(&turns, turn);
+        json_t *invoice = engine_reserve(desk->engine, &request, &refusal);
+        clock_turn(&turns, turn);
+        if (!invoice)
+            abort();
+        json_decref(invoice);
+    }
+    print_medians("making an invoice", &turns);
+}
+
+/* Of each three transactions, two pay an invoice and one spends the second's coin. */
+static void trade(struct desk *desk, uint32_t count)
+{
+    struct tx txs[BLOCK_TXS];
+    for (uint32_t i = 0, invoice = 0; i < count; i++) {
+        uint32_t at = i % BLOCK_TXS;
+        txs[at] = at % 3 == 2
+                      ? desk_pay(desk, outpoint_of(&txs[at - 1].txid, 0), NULL, 900)
+                      : desk_pay(desk, desk_coin(desk), desk_address(desk, 0, invoice++), 1000);
+        if (at + 1 < BLOCK_TXS)
+            continue;
+        desk_wait(desk, 600);
+        desk_mine(desk, txs, BLOCK_TXS, desk->now);
+    }
+    desk_catch_up(desk);
+}
+
+/* In CPU time, since all that it reads is cached. */
+static void time_answer(const char *what, struct answer *answer)
+{
+    struct buf slice = {0};
+    size_t bytes = 0;
+    double total = 0, longest = 0;
+    for (bool more = true; more; bytes += slice.size) {
+        slice.size = 0;
+        double began = now_ms(CLOCK_PROCESS_CPUTIME_ID);
+        more = answer_next(answer, &slice);
+        double took = now_ms(CLOCK_PROCESS_CPUTIME_ID) - began;
+        total += took;
+        longest = MAX_OF(longest, took);
+    }
+    if (answer_failure(answer))
+        abort();
+    printf("%-34s %8.2f ms, longest slice %5.2f ms, %9zu bytes\n", what, total, longest, bytes);
+    answer_close(answer);
+    buf_clear(&slice);
+}
+
+static void time_books(struct desk *desk)
+{
+    const char *address = desk_address(desk, 0, 6);
+    const struct account_query page = {.limit = 50, .newest_first = true};
+    const struct {
+        const char *what;
+        struct answer *(*ask)(struct engine *, const struct account_query *, struct error *);
+        struct account_query query;
+    } questions[] = {
+        {"balance", engine_balance, {0}},
+        {"balance of a common label", engine_balance, {.label = "Two mugs"}},
+        {"coins", engine_coins, {0}},
+        {"coins of one address", engine_coins, {.item = desk_item(desk, address, NULL)}},
+        {"history", engine_history, {0}},
+        {"history, the newest 50", engine_history, page},
+        {"history, the oldest day", engine_history, {.to = DESK_START + DAY / 24, .limit = 50}},
+        {"search for an address", engine_history, {.search = address, .limit = 50}},
+        {"search for an order", engine_history, {.search = "order-7777", .limit = 50}},
+        {"search for a txid's start", engine_history, {.search = "0123abcd", .limit = 50}},
+        {"chart", engine_chart, {0}},
+    };
+    struct error error;
+    for (size_t i = 0; i < COUNT_OF(questions); i++)
+        time_answer(questions[i].what, questions[i].ask(desk->engine, &questions[i].query, &error));
+    time_answer("labels", engine_labels(desk->engine));
+    time_answer("invoices", engine_invoices(desk->engine, &(struct invoice_query){0}, &error));
+    time_answer("invoices, the newest 50 settled",
+                engine_invoices(desk->engine,
+                                &(struct invoice_query){.state = "settled", .limit = 50}, &error));
+}
+
+int main(int argc, char **argv)
+{
+    uint32_t count = argc > 1 ? (uint32_t)strtoul(argv[1], NULL, 10) : 100000;
+    char folder[] = "/tmp/spvd-bench-XXXXXX";
+    if (count < BLOCK_TXS || !mkdtemp(folder))
+        return 2;
+    char *path = xformat("%s/spvd.db", folder);
+    struct desk desk;
+    desk_open(&desk, path);
+    desk_watch(&desk, DESK_WALLET, NULL);
+    time_blocks(&desk, "a block, with no invoice");
+    printf("with %u invoices:\n", count);
+    make_invoices(&desk, count);
+    time_blocks(&desk, "a block");
+    trade(&desk, count);
+    printf("and as many transactions:\n");
+    time_books(&desk);
+    desk_close(&desk);
+    bool removed = unlink(path) == 0 && rmdir(folder) == 0;
+    free(path);
+    return !removed;
+}

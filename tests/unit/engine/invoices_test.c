@@ -1,0 +1,302 @@
+#include "shop_test.h"
+
+#define STANDING "state flags paid settled"
+#define EXPECT_STORY(expected) EXPECT(events_named("invoice"), STANDING, expected)
+
+static const char *address;
+static const char *id;
+
+static json_t *bill(int64_t sats)
+{
+    json_t *invoice = INVOICE(sats, USUAL_INVOICE_SECONDS, .label = "Mugs");
+    address = text_in(invoice, "address");
+    id = text_in(invoice, "invoice");
+    return invoice;
+}
+
+static json_t *shown(void)
+{
+    return kept(engine_invoice(desk.engine, id));
+}
+
+static json_t *cancel(void)
+{
+    return kept(engine_cancel(desk.engine, id, &refusal));
+}
+
+static struct tx bump(struct tx tx, int64_t sats)
+{
+    return desk_pay(&desk, first_input(tx), address, sats);
+}
+
+START_TEST(a_new_one_has_its_fields_and_no_event)
+{
+    json_t *invoice = bill(150000);
+    EXPECT(invoice, "label index sats due created expires payments " STANDING,
+           "Mugs 0 150000 150000 2027-01-15T08:00:00Z 2027-01-15T08:15:00Z [] open [] 0 0");
+    ck_assert_uint_eq(strspn(id, "0123456789abcdef"), 32);
+    ck_assert_str_eq(text_in(invoice, "path"),
+                     json_string_value(kept(json_sprintf("/pay/%s", id))));
+    ck_assert_str_eq(text_in(invoice, "uri"), invoice_uri(address, 150000).text);
+    ck_assert_str_eq(invoice_uri("a", 150000).text, "bitcoin:a?amount=0.0015");
+    ck_assert_str_eq(invoice_uri("a", 1).text, "bitcoin:a?amount=0.00000001");
+    ck_assert_str_eq(invoice_uri("a", MAX_SATS).text, "bitcoin:a?amount=21000000");
+    ck_assert_ptr_null(engine_invoice(desk.engine, "0123456789abcdef0123456789abcdef"));
+    ck_assert_ptr_null(engine_invoice(desk.engine, ""));
+    EXPECT_STORY("");
+}
+END_TEST
+
+START_TEST(paid_in_parts_and_overpaid)
+{
+    bill(5000);
+    struct tx first = relay(pay(address, 3000));
+    EXPECT(shown(), "due", "2000");
+    struct tx second = relay(pay(address, 2500));
+    MINE(first);
+    MINE(second);
+    EXPECT(json_object_get(shown(), "payments"), "sats state confirmations",
+           "3000 settled 2; 2500 confirmed 1");
+    skip(1);
+    wait_for(1000);
+    EXPECT_STORY("open [partial] 3000 0; processing [over] 5500 0; processing [over] 5500 3000; "
+                 "settled [over] 5500 5500");
+    EXPECT(shown(), "due", "0");
+}
+END_TEST
+
+START_TEST(a_bump_is_no_news_and_stays_on_time)
+{
+    bill(5000);
+    struct tx first = relay(pay(address, 5000));
+    wait_for(1000);
+    relay(bump(first, 5000));
+    MINE(bump(first, 5000));
+    skip(1);
+    EXPECT_STORY("processing [] 5000 0; settled [] 5000 5000");
+    EXPECT(json_object_get(shown(), "payments"), "state", "replaced; replaced; settled");
+}
+END_TEST
+
+START_TEST(double_spent_and_reorged_after_settling)
+{
+    bill(5000);
+    struct tx stolen = relay(pay(address, 5000));
+    relay(desk_pay(&desk, first_input(stolen), NULL, 1));
+    struct tx paid = pay(address, 5000);
+    MINE(paid);
+    skip(1);
+    wait_for(1000);
+    desk_rewind(&desk, 2);
+    skip(3);
+    relay(paid);
+    EXPECT_STORY("processing [] 5000 0; open [] 0 0; processing [] 5000 0; settled [] 5000 5000; "
+                 "expired [] 0 0; processing [] 5000 0");
+}
+END_TEST
+
+START_TEST(the_last_second_is_on_time_and_the_next_is_late)
+{
+    bill(5000);
+    wait_for(USUAL_INVOICE_SECONDS - 1);
+    relay(pay(address, 1000));
+    wait_for(1);
+    MINE(pay(address, 4000));
+    skip(1);
+    EXPECT_STORY("open [partial] 1000 0; expired [partial] 1000 0; expired [late] 5000 0; "
+                 "expired [late] 5000 4000");
+}
+END_TEST
+
+START_TEST(one_paid_while_the_daemon_was_down_never_expires)
+{
+    bill(5000);
+    desk_wait(&desk, 5000);
+    desk_crash(&desk);
+    invoices_step(desk.engine, &(struct scan_status){0});
+    EXPECT(shown(), "state", "open");
+    struct tx paid = pay(address, 5000);
+    desk_mine(&desk, &paid, 1, desk.now - 4500);
+    /* The tip is known, but the wallet's scan has not reached it. */
+    invoices_step(desk.engine, &(struct scan_status){.tip_scanned = true, .caught_up = true});
+    skip(1);
+    EXPECT_STORY("processing [] 5000 0; settled [] 5000 5000");
+}
+END_TEST
+
+START_TEST(one_whose_wallet_is_behind_does_not_expire)
+{
+    bill(5000);
+    desk_wait(&desk, 5000);
+    desk_mine(&desk, NULL, 0, desk.now);
+    invoices_step(desk.engine, &(struct scan_status){.tip_scanned = true, .caught_up = true});
+    EXPECT(shown(), "state", "open");
+    desk_catch_up(&desk);
+    EXPECT_STORY("expired [] 0 0");
+}
+END_TEST
+
+START_TEST(a_block_stamped_in_time_redeems_a_payment_seen_late)
+{
+    bill(5000);
+    wait_for(1000);
+    struct tx paid = relay(pay(address, 5000));
+    desk_mine(&desk, &paid, 1, desk.now - 200);
+    desk_commit(&desk);
+    EXPECT_STORY("expired [] 0 0; expired [late] 5000 0; processing [] 5000 0");
+}
+END_TEST
+
+START_TEST(one_transaction_pays_two)
+{
+    bill(5000);
+    const char *first = address;
+    bill(700);
+    const struct desk_output outputs[] = {{address, 400}, {first, 5000}, {address, 300}};
+    struct outpoint coin = desk_coin(&desk);
+    MINE(desk_tx(&desk, &coin, 1, outputs, COUNT_OF(outputs)));
+    EXPECT(events_named("invoice"), "index state paid", "0 processing 5000; 1 processing 700");
+}
+END_TEST
+
+START_TEST(a_coinbase_settles_when_it_is_mature)
+{
+    bill(5000);
+    MINE(desk_reward(&desk, address, 5000));
+    skip(98);
+    EXPECT(json_object_get(shown(), "payments"), "state confirmations", "confirmed 99");
+    desk_crash(&desk);
+    skip(1);
+    desk_rewind(&desk, 1);
+    desk_commit(&desk);
+    EXPECT_STORY("processing [] 5000 0; settled [] 5000 5000; processing [] 5000 0");
+}
+END_TEST
+
+START_TEST(a_cancel_divides_the_payments_of_its_own_second)
+{
+    bill(5000);
+    struct tx early = relay(pay(address, 1000));
+    EXPECT(cancel(), STANDING, "cancelled [partial] 1000 0");
+    relay(bump(early, 1500));
+    relay(pay(address, 5000));
+    wait_for(1000);
+    EXPECT(cancel(), "state", "cancelled");
+    EXPECT_STORY("open [partial] 1000 0; cancelled [partial] 1000 0; cancelled [partial] 1500 0; "
+                 "cancelled [over,late] 6500 0");
+}
+END_TEST
+
+START_TEST(a_paid_one_refuses_a_cancel)
+{
+    bill(5000);
+    struct tx paid = relay(pay(address, 5000));
+    EXPECT_REFUSAL(cancel(), false, "processing");
+    MINE(paid);
+    skip(1);
+    EXPECT_REFUSAL(cancel(), false, "settled");
+    id = "nonsense";
+    EXPECT_REFUSAL(cancel(), true, "no invoice");
+}
+END_TEST
+
+START_TEST(a_crash_loses_a_payment_and_its_event_together)
+{
+    bill(5000);
+    struct tx paid = pay(address, 5000);
+    desk_relay(&desk, &paid);
+    invoices_step(desk.engine, &(struct scan_status){0});
+    desk_crash(&desk);
+    EXPECT(shown(), STANDING, "open [] 0 0");
+    EXPECT(events_named("seen"), "event", "");
+    relay(paid);
+    desk_crash(&desk);
+    EXPECT_STORY("processing [] 5000 0");
+}
+END_TEST
+
+/* The header is there before the invoice, and the block is scanned after it. */
+static void scan_tip_again(struct tx tx)
+{
+    struct ledger_listener listener = desk.engine->ledger.listener;
+    desk.engine->ledger.listener.undone = NULL;
+    desk_rewind(&desk, 1);
+    desk.engine->ledger.listener = listener;
+    MINE(tx);
+}
+
+START_TEST(what_was_mined_before_it_was_made_does_not_pay_it)
+{
+    skip(3);
+    bill(5000);
+    scan_tip_again(pay(address, 5000));
+    EXPECT(json_object_get(json_array_get(events_named("confirmed"), 0), "matches"), "label",
+           "till");
+    EXPECT_STORY("");
+    desk_rewind(&desk, 2);
+    MINE(pay(address, 5000));
+    EXPECT_STORY("processing [] 5000 0");
+}
+END_TEST
+
+static json_t *listed(struct invoice_query query)
+{
+    return rows_of(engine_invoices(desk.engine, &query, &refusal.error));
+}
+
+#define LISTED(...) listed((struct invoice_query){__VA_ARGS__})
+
+START_TEST(they_are_listed_newest_first)
+{
+    INVOICE(1, 10, .order = "a");
+    ADDRESS(.order = "b");
+    id = text_in(INVOICE(1, 900, .order = "c"), "invoice");
+    INVOICE(1, 10, .order = "d");
+    wait_for(10);
+    EXPECT(LISTED(0), "order state", "d expired; c open; a expired");
+    EXPECT(LISTED(.state = "expired", .limit = 1), "order", "d");
+    EXPECT(LISTED(.before = id), "order", "a");
+    EXPECT(LISTED(.id = id), "order", "c");
+    EXPECT(LISTED(.id = id, .state = "expired"), "order", "");
+    EXPECT(LISTED(.id = id, .order = "a"), "order", "");
+    EXPECT(LISTED(.order = "a"), "order", "a");
+    EXPECT(LISTED(.order = "b"), "order", "");
+    const struct invoice_query bad[] = {
+        {.state = "paid"}, {.id = "12"}, {.before = "0123456789abcdef0123456789abcdef"}};
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        ck_assert_ptr_null(engine_invoices(desk.engine, &bad[i], &refusal.error));
+}
+END_TEST
+
+START_TEST(many_expire_a_few_at_a_time)
+{
+    for (int i = 0; i < 450; i++)
+        INVOICE(1, 10, .order = NULL);
+    desk_wait(&desk, 10);
+    invoices_step(desk.engine, &(struct scan_status){.caught_up = true});
+    ck_assert_uint_eq(json_array_size(LISTED(.state = "open")), 250);
+    desk_catch_up(&desk);
+    ck_assert_uint_eq(json_array_size(LISTED(.state = "expired")), 450);
+}
+END_TEST
+
+void add_invoice_cases(Suite *suite)
+{
+    TCase *tests = new_shop_case(suite, "invoices");
+    tcase_add_test(tests, a_new_one_has_its_fields_and_no_event);
+    tcase_add_test(tests, paid_in_parts_and_overpaid);
+    tcase_add_test(tests, a_bump_is_no_news_and_stays_on_time);
+    tcase_add_test(tests, double_spent_and_reorged_after_settling);
+    tcase_add_test(tests, the_last_second_is_on_time_and_the_next_is_late);
+    tcase_add_test(tests, one_paid_while_the_daemon_was_down_never_expires);
+    tcase_add_test(tests, one_whose_wallet_is_behind_does_not_expire);
+    tcase_add_test(tests, a_block_stamped_in_time_redeems_a_payment_seen_late);
+    tcase_add_test(tests, one_transaction_pays_two);
+    tcase_add_test(tests, a_coinbase_settles_when_it_is_mature);
+    tcase_add_test(tests, a_cancel_divides_the_payments_of_its_own_second);
+    tcase_add_test(tests, a_paid_one_refuses_a_cancel);
+    tcase_add_test(tests, a_crash_loses_a_payment_and_its_event_together);
+    tcase_add_test(tests, what_was_mined_before_it_was_made_does_not_pay_it);
+    tcase_add_test(tests, they_are_listed_newest_first);
+    tcase_add_test(tests, many_expire_a_few_at_a_time);
+}
