@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """An offline demonstration: the real spvd against the test peer, on regtest over loopback.
 
-Usage: contrib/demo.py FOLDER, the folder that holds spvd and spv-cli.
+Usage: contrib/demo.py FOLDER [--stay], where FOLDER holds spvd and spv-cli.
+With --stay it goes on running, with the dashboard and the checkout, until Ctrl-C.
 
 What is shown is spvd's own output, less its timestamps and the middle of long hashes. Each scene
 waits for the event that it should cause, so the exit status is 0 only if all of them came.
@@ -11,12 +12,13 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,10 @@ BUSY_BLOCKS, TRANSACTIONS_PER_BLOCK = 30, 100
 FP_RATE = 0.002
 MEMO = "order 1042 shipped"
 SIGNATURE = bytes.fromhex("30440220" + "5a" * 32 + "0220" + "17" * 32 + "01")
+WALLET = ("wpkh(tpubD6NzVbkrYhZ4YCgqmHGZaakireXqEtnKW4B9gRHcfzNNc1aLZjWim9VtoppyA94ZY6MjNRY7kACSj3"
+          "ZP97eQujJawH4SRR56UiL7saYmd1G/<0;1>/*)")
+# With --stay: how long the customer looks at an invoice, and the most that she pays at once.
+CUSTOMER_SECONDS, CUSTOMER_SATS, BLOCK_SECONDS = 30, 4_000_000, 4
 
 
 class Failure(Exception):
@@ -65,17 +71,33 @@ class Daemon:
         whole_lines = self._events_file.read_bytes().split(b"\n")[:-1]
         return [json.loads(line) for line in whole_lines]
 
+    def check(self) -> None:
+        if self.process.poll() is not None:
+            raise Failure(f"spvd ended with status {self.process.returncode}")
+
+    def await_event(self, fits: Callable[[dict[str, Any]], bool], what: object) -> None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not any(map(fits, self.events())):
+            self.check()
+            if time.monotonic() > deadline:
+                raise Failure(f"this event never came: {what}")
+            time.sleep(0.02)
+
     def expect(self, name: str, tx: Tx | None = None, kind: str | None = None) -> None:
         """Waits for that event, about that transaction and with one match of that kind."""
         wanted = (name, tx.txid if tx else None, [kind] if kind else [])
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while wanted not in [(e["event"], e.get("txid"), [m["kind"] for m in e.get("matches", [])])
-                             for e in self.events()]:
-            if self.process.poll() is not None:
-                raise Failure(f"spvd ended with status {self.process.returncode}")
-            if time.monotonic() > deadline:
-                raise Failure(f"this event never came: {wanted}")
-            time.sleep(0.02)
+        self.await_event(lambda e: wanted == (e["event"], e.get("txid"),
+                                              [m["kind"] for m in e.get("matches", [])]), wanted)
+
+    def expect_invoice(self, state: str) -> None:
+        self.await_event(lambda e: (e["event"], e.get("state")) == ("invoice", state), state)
+
+    def invoice(self, order: int, sats: int, label: str) -> Any:
+        return json.loads(self.ask("invoice", f"--sats={sats}", f"--order={order}",
+                                   f"--label={label}"))
+
+    def script_of(self, invoice: Any) -> bytes:
+        return bytes.fromhex(json.loads(self.ask("derive", invoice["address"]))[0]["script"])
 
     def ask(self, *command: str) -> str:
         return subprocess.run([*self._client, *command], stdout=subprocess.PIPE, text=True,
@@ -132,7 +154,7 @@ class Story:
     def watch_list(self) -> dict[str, str]:
         return {"shop": self.shop.address, "refund": f"txid:{self.by_kind['txid'].txid}",
                 "memo": f"text:{MEMO}", "escrow": f"outpoint:{self.deposit.txid}:0",
-                "signature": f"sig:{SIGNATURE.hex()}"}
+                "signature": f"sig:{SIGNATURE.hex()}", "till": WALLET}
 
     def play(self, spvd: Daemon) -> None:
         chain = self.chain
@@ -150,7 +172,7 @@ class Story:
         chain.mine(self.sweep)
         spvd.expect("confirmed", self.sweep, "spend")
 
-        narrate("One block matches the other four: a txid, a memo, an outpoint and a signature.")
+        narrate("One block matches four other items: a txid, a memo, an outpoint and a signature.")
         chain.mine(*self.by_kind.values())
         for kind, tx in self.by_kind.items():
             spvd.expect("confirmed", tx, kind)
@@ -175,14 +197,61 @@ class Story:
         if strays := {event["txid"] for event in spvd.events() if "txid" in event} - ours:
             raise Failure(f"spvd reported transactions that match no item: {strays}")
 
+    def sell(self, spvd: Daemon) -> None:
+        narrate('$ spv-cli invoice --sats 150000 --order 1043 --label "Two mugs"')
+        invoice = spvd.invoice(1043, 150_000, "Two mugs")
+        show([invoice["uri"]])
+
+        narrate("The customer pays that invoice.")
+        payment = self.chain.pay(spvd.script_of(invoice), invoice["sats"])
+        self.chain.send(payment)
+        spvd.expect_invoice("processing")
+
+        narrate("Six blocks later it is settled, and the shop can ship.")
+        self.chain.mine(payment)
+        self.chain.skip(5)
+        spvd.expect_invoice("settled")
+
+
+def free_address() -> str:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+def keep_shop(spvd: Daemon, chain: Regtest, checkout: str) -> None:
+    """Plays a customer who pays every invoice, and a miner, until it is interrupted."""
+    invoice = spvd.invoice(1044, 42_000, "Green tea")
+    token = json.loads(spvd.ask("grant", "demo", "--scope", "admin"))["token"]
+    narrate(f"The shop stays open until Ctrl-C. A customer pays each invoice after "
+            f"{CUSTOMER_SECONDS} s.")
+    print(f"    checkout   http://{checkout}{invoice['path']}\n"
+          f"    dashboard  {json.loads(spvd.ask('open'))['url']}\n"
+          f"    That link works once, within a minute. Later, log in with the token {token}",
+          flush=True)
+    noticed: dict[str, float] = {}
+    relayed: list[Tx] = []
+    while True:
+        time.sleep(BLOCK_SECONDS)
+        spvd.check()
+        chain.mine(*relayed)
+        relayed.clear()
+        for invoice in json.loads(spvd.ask("invoices", "--state", "open")):
+            now = time.monotonic()
+            if now - noticed.setdefault(invoice["invoice"], now) >= CUSTOMER_SECONDS:
+                del noticed[invoice["invoice"]]
+                with contextlib.suppress(IndexError):  # she has run out of coins
+                    relayed.append(chain.pay(spvd.script_of(invoice),
+                                             min(invoice["due"], CUSTOMER_SATS)))
+                    chain.send(relayed[-1])
+
 
 @contextlib.contextmanager
-def watching(programs: Path, story: Story) -> Iterator[Daemon]:
+def watching(programs: Path, story: Story, options: list[str]) -> Iterator[Daemon]:
     peer = Peer(story.chain)
     items = story.watch_list()
     narrate(f"A test peer on {peer.endpoint} has a regtest chain with "
             f"{BUSY_BLOCKS * TRANSACTIONS_PER_BLOCK:,} payments between strangers.\n"
-            "spvd sends it a bloom filter for five items, and scans:")
+            "spvd sends it a bloom filter for six items, and scans:")
     show(f"{label:<10} {item}" for label, item in items.items())
 
     with tempfile.TemporaryDirectory(prefix="spvd-demo-") as folder:
@@ -190,7 +259,7 @@ def watching(programs: Path, story: Story) -> Iterator[Daemon]:
         watch_file.write_text("".join(f"{item} # {label}\n" for label, item in items.items()))
         spvd = Daemon(programs, Path(folder), [
             "--connect", peer.endpoint, "--source", "bloom", "--fp-rate", str(FP_RATE),
-            "--watch-file", str(watch_file)])
+            "--gap-limit", "20", "--watch-file", str(watch_file), *options])
         try:
             yield spvd
             spvd.stop()
@@ -199,13 +268,10 @@ def watching(programs: Path, story: Story) -> Iterator[Daemon]:
             peer.stop()
 
 
-def demonstrate(programs: Path) -> None:
-    story = Story()
-    with watching(programs, story) as spvd:
-        story.play(spvd)
-        narrate("$ spv-cli status")
-        show(spvd.ask("--format", "text", "status").splitlines())
-        shape = json.loads(spvd.ask("status"))["filter"]
+def sum_up(spvd: Daemon) -> None:
+    narrate("$ spv-cli status")
+    show(spvd.ask("--format", "text", "status").splitlines())
+    shape = json.loads(spvd.ask("status"))["filter"]
     if not shape["false_positives"]:
         raise Failure("the traffic gave no false positive")
     narrate(f"Every event came. The bloom filter has {shape['size']:,} bytes and "
@@ -213,13 +279,24 @@ def demonstrate(programs: Path) -> None:
             f"spvd dropped {shape['false_positives']} false positives.")
 
 
+def demonstrate(programs: Path, stay: bool) -> None:
+    story = Story()
+    pages = ["--http", free_address(), "--checkout", free_address()] if stay else []
+    with watching(programs, story, pages) as spvd:
+        story.play(spvd)
+        story.sell(spvd)
+        sum_up(spvd)
+        if stay:
+            keep_shop(spvd, story.chain, checkout=pages[-1])
+
+
 def main() -> int:
-    if len(sys.argv) != 2 or sys.argv[1].startswith("-"):
+    if len(sys.argv) < 2 or sys.argv[1].startswith("-") or sys.argv[2:] not in ([], ["--stay"]):
         print(__doc__, file=sys.stderr)
         return 2
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        demonstrate(Path(sys.argv[1]).resolve())
+        demonstrate(Path(sys.argv[1]).resolve(), stay=bool(sys.argv[2:]))
     except (Failure, OSError, subprocess.SubprocessError) as failure:
         print(f"The demonstration failed: {failure}", file=sys.stderr)
         return 1
