@@ -16,7 +16,7 @@ GUARDED = ["src/scan/*.c", "src/relay/*.c", "src/chain/*.c",
              for name in ("ledger", "coins", "record", "telling", "unconfirmed", "pending"))]
 
 # Without it, answers count although their question lacked a coin that was found since.
-SAFEGUARD_FILE, SAFEGUARD = Path("src/scan/lane.c"), "run_is_good"
+SAFEGUARD_FILE, SAFEGUARD = Path("src/scan/coverage.c"), "holds_found_coins"
 SAFEGUARD_SEEDS, SAFEGUARD_PERCENT = 400, 10
 
 
