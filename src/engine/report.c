@@ -113,20 +113,6 @@ bool engine_list_some(struct engine *engine, struct list_query *query, struct bu
     return query->next < list->items.count && !is_full(query);
 }
 
-void engine_list(struct engine *engine, struct row_sink sink)
-{
-    struct buf text = {0};
-    text_open(&text, NULL, '[');
-    for (struct list_query query = {0}; engine_list_some(engine, &query, &text);)
-        ;
-    buf_put_u8(&text, ']');
-    json_t *rows = json_loadb((const char *)text.data, text.size, 0, NULL);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        sink.row(sink.context, json_array_get(rows, i));
-    json_decref(rows);
-    buf_clear(&text);
-}
-
 static void put_txid(void *context, const struct hash *txid)
 {
     text_hash(context, NULL, txid);

@@ -180,9 +180,8 @@ struct listing {
     bool listed[MAX_WATCHES], has_until[MAX_WATCHES];
 };
 
-static void audit_item(void *context, json_t *row)
+static void audit_item(struct listing *listing, const json_t *row)
 {
-    struct listing *listing = context;
     struct audit *audit = listing->audit;
     const struct record *record = audit->record;
     const struct watch *watch = watches_find(record->watches, text_in(row, "watch"));
@@ -249,6 +248,19 @@ static void note_endings(const struct listing *listing)
     }
 }
 
+static json_t *list_items(struct engine *engine)
+{
+    struct buf text = {0};
+    struct list_query query = {0};
+    buf_put_u8(&text, '[');
+    for (bool more = true; more;)
+        more = engine_list_some(engine, &query, &text);
+    buf_put_u8(&text, ']');
+    json_t *rows = json_loadb((const char *)text.data, text.size, 0, NULL);
+    buf_clear(&text);
+    return rows;
+}
+
 void audit_commit(struct audit *audit, struct engine *engine)
 {
     struct engine_status status;
@@ -258,7 +270,10 @@ void audit_commit(struct audit *audit, struct engine *engine)
         return;
     reopen_changed(audit, tip);
     struct listing listing = {.audit = audit, .checked = status.checked};
-    engine_list(engine, (struct row_sink){audit_item, &listing});
+    json_t *rows = list_items(engine);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        audit_item(&listing, json_array_get(rows, i));
+    json_decref(rows);
     note_endings(&listing);
     shop_audit(&audit->record->shop, &audit->chain);
 }

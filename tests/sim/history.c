@@ -57,40 +57,30 @@ static void act(struct sim *sim, const struct habits *habits)
     ACTIONS[i].act(sim);
 }
 
-/* Waits a while for a hard case, and strikes at that moment. */
-static void ambush(struct sim *sim, enum rare rare)
+static void strike(struct sim *sim, enum rare moment)
 {
     static void (*const STRIKES[])(struct sim *) = {
-        act_reorg,      act_reorg,     act_reorg,  act_crash,   act_disconnect,
+        act_reorg,      act_reorg,     act_reorg,  act_reorg,   act_crash, act_disconnect,
         act_disconnect, act_join_scan, act_rescan, act_unwatch, act_mine};
-    struct run *run = &sim->run;
-    uint32_t times = roll(&run->rng, 1, rare == RARE_SCAN_UNDER_WAY ? 200 : 1);
-    if (rare == RARE_COHORTS_MET &&
-        sim_pass_until(sim, SECONDS(5), RARE_SCAN_UNDER_WAY,
-                       run->reached[RARE_SCAN_UNDER_WAY] + roll(&run->rng, 1, 200)))
-        act_join_scan(sim);
-    if (!sim_pass_until(sim, SECONDS(5), rare, run->reached[rare] + times))
-        return;
-    sim_pass(sim, roll(&run->rng, 0, 3));
-    void (*strike)(struct sim *) = ONE_OF(&run->rng, STRIKES);
-    if (strike == act_reorg)
-        run_reach(run, RARE_REORG_DURING + rare);
-    strike(sim);
+    struct rng *rng = &sim->run.rng;
+    void (*chosen)(struct sim *) = ONE_OF(rng, STRIKES);
+    if (moment == RARE_SCAN_UNDER_WAY && chance(rng, 70))
+        chosen = act_join_scan;
+    if (chosen == act_reorg)
+        run_reach(&sim->run, RARE_REORG_DURING + moment);
+    chosen(sim);
 }
 
-/* One that this seed can reach. */
-static enum rare pick_quarry(struct sim *sim)
+/* Lets time pass, and strikes the first time that each of the `quarry` is reached. */
+static void lie_in_wait(struct sim *sim, int64_t ms, uint32_t *quarry)
 {
-    const struct setting *setting = &sim->setting;
-    struct rng *rng = &sim->run.rng;
-    if (setting_count(setting, SKIPS) && chance(rng, 50))
-        return RARE_REFUSAL_IN_RUN;
-    if (setting_count(setting, OMITS) && chance(rng, 50))
-        return setting->config.source == SOURCE_FILTERS ? RARE_FALSE_FILTER
-                                                        : RARE_LIAR_DROPPED_IN_FLIGHT;
-    static const enum rare OTHERS[] = {RARE_SCAN_UNDER_WAY, RARE_SPEND_PASSED_BY, RARE_COHORTS_MET,
-                                       RARE_COHORTS_MET, RARE_SECOND_OPINION};
-    return ONE_OF(rng, OTHERS);
+    int64_t end = sim->run.ms + ms;
+    for (uint32_t found; (found = sim_pass_until(sim, end - sim->run.ms, *quarry));) {
+        enum rare moment = (enum rare)__builtin_ctz(found);
+        if (chance(&sim->run.rng, 70))
+            *quarry &= ~(1U << moment);
+        strike(sim, moment);
+    }
 }
 
 static void play(struct sim *sim)
@@ -98,16 +88,14 @@ static void play(struct sim *sim)
     static const uint32_t PAUSES[] = {0, 5, 50, 50, 300, 300, 2000, 2000, 10000};
     struct rng *rng = &sim->run.rng;
     struct habits habits = pick_habits(rng);
+    uint32_t quarry = chance(rng, 70) ? roll(rng, 1, (1U << RARE_AMBUSHES) - 1) : 0;
     if (chance(rng, 20))
         act_eclipse(sim);
     sim_start(sim);
-    uint32_t ambush_percent = chance(rng, 50) ? 0 : 20;
-    for (uint32_t left = ambush_percent ? roll(rng, 1, 3) : 0; left > 0; left--)
-        ambush(sim, pick_quarry(sim));
+    if (chance(rng, 30))
+        lie_in_wait(sim, SECONDS(5), &quarry);
     for (uint32_t left = roll(rng, 1, 30); left > 0 && !sim->run.failed; left--) {
-        if (chance(rng, ambush_percent))
-            ambush(sim, pick_quarry(sim));
-        sim_pass(sim, roll(rng, 0, ONE_OF(rng, PAUSES)));
+        lie_in_wait(sim, roll(rng, 0, ONE_OF(rng, PAUSES)), &quarry);
         if (!sim->engine && chance(rng, 40)) {
             sim->setting.config.once = false;
             sim_start(sim);
@@ -115,6 +103,8 @@ static void play(struct sim *sim)
         act(sim, &habits);
     }
     act_end_outages(sim);
+    if (chance(rng, 30))
+        lie_in_wait(sim, SECONDS(20), &quarry);
 }
 
 void history_play(struct sim *sim)

@@ -53,7 +53,7 @@ static void run_seed(const struct options *options, const struct stage *stage,
     if (sim->run.failed)
         report_failure(options, progress, seed, sim->run.failure.text);
     for (size_t rare = 0; rare < RARE_COUNT; rare++)
-        progress->reached[rare] += sim->run.reached[rare] > 0;
+        progress->reached[rare] += sim->run.reached[rare];
     sim_clear(sim);
     free(sim);
 }

@@ -17,8 +17,11 @@ void run_admit_time(struct run *run, uint32_t block_time)
 
 void run_reach(struct run *run, enum rare rare)
 {
-    if (run->reached[rare]++ == 0)
+    if (!run->reached[rare])
         TRACE(run, "RARE: %s", rare_show(rare).text);
+    run->reached[rare] = true;
+    if (rare < RARE_AMBUSHES)
+        run->just_reached |= 1U << rare;
 }
 
 void run_print(const struct run *run, const char *format, ...)

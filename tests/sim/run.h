@@ -14,7 +14,8 @@ struct run {
     int64_t ms;
     int64_t unix_offset; /* Unix time when `ms` was 0. It jumps to keep up with the blocks. */
     bool calm;           /* no more disconnects, outages or crashes */
-    uint32_t reached[RARE_COUNT];
+    bool reached[RARE_COUNT];
+    uint32_t just_reached; /* a bit for each of the first RARE_AMBUSHES */
     bool tracing;
     bool failed;
     struct error failure; /* the first one */

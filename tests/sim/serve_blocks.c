@@ -133,7 +133,8 @@ static bool refuses(const struct node *node, const struct mined *block)
 
 static void note_progress(struct session *session, const struct mined *block, bool filtered)
 {
-    if (block->height + SCAN_DEPTH < chain_tip(&session->node->chain)->height)
+    uint32_t left = chain_tip(&session->node->chain)->height - block->height;
+    if (left >= SCAN_DEPTH && rng_below(&session->run->rng, left) < SCAN_DEPTH / 2)
         run_reach(session->run, RARE_SCAN_UNDER_WAY);
     if (filtered && session->refused_in_run)
         run_reach(session->run, RARE_REFUSAL_IN_RUN);

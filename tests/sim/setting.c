@@ -232,7 +232,8 @@ enum source setting_pick_source(const struct setting *setting, struct rng *rng)
 
 static void pick_options(struct setting *setting, struct rng *rng)
 {
-    static const double FP_RATES[] = {1e-8, 1e-8, 1e-8, 1e-4, 1e-4, 0.1};
+    static const double FP_RATES[] = {1e-10, 1e-10, 1e-10, 1e-10, 1e-10,
+                                      1e-10, 1e-10, 1e-4,  1e-4,  0.1};
     static const uint32_t CONFIRMATIONS[] = {1, 2, 3, 3, 6};
     struct engine_config *config = &setting->config;
     config->network = &setting->network;
@@ -240,7 +241,7 @@ static void pick_options(struct setting *setting, struct rng *rng)
     config->fp_rate = ONE_OF(rng, FP_RATES);
     config->confirmations = ONE_OF(rng, CONFIRMATIONS);
     /* With enough scripts, compact filters are matched in jobs. */
-    bool many_scripts = config->source == SOURCE_FILTERS && chance(rng, 2);
+    bool many_scripts = config->source == SOURCE_FILTERS && chance(rng, 5);
     config->gap_limit = many_scripts ? 4000 : setting->world.gap_limit;
     config->mempool = chance(rng, 80);
     config->timeout_seconds = 60;

@@ -114,10 +114,7 @@ void shop_note_match(struct shop *shop, const json_t *json, const struct event *
     struct invoice *invoice = invoice_at(shop, owner);
     if (!invoice)
         return;
-    bool is_new = event->state == STATE_SEEN ||
-                  (event->state == STATE_CONFIRMED &&
-                   ancestor_at(invoice->tip, event->block->height) != event->block);
-    if (is_new && !find_instalment(invoice, match)) {
+    if (!find_instalment(invoice, match)) {
         bool in_time = !invoice->cancelled &&
                        strcmp(text_in(json, "time"), date_show(invoice->expires).text) < 0;
         ARRAY_PUSH(&invoice->instalments, (struct instalment){.payment = match->payment,
@@ -125,8 +122,9 @@ void shop_note_match(struct shop *shop, const json_t *json, const struct event *
                                                               .on_time = in_time});
     }
     struct instalment *instalment = find_instalment(invoice, match);
-    if (!instalment)
-        return;
+    instalment->counts |= event->state == STATE_SEEN ||
+                          (event->state == STATE_CONFIRMED &&
+                           ancestor_at(invoice->tip, event->block->height) != event->block);
     instalment->state = event->state;
     instalment->by = event->by;
     if (event->state == STATE_CONFIRMED) {
@@ -171,6 +169,8 @@ static struct standing judge(const struct shop *shop, const struct invoice *invo
     int64_t settled_in_time = 0;
     for (size_t i = 0; i < invoice->instalments.count; i++) {
         const struct instalment *part = &invoice->instalments.at[i];
+        if (!part->counts)
+            continue;
         int64_t sats = part->payment->outputs[part->vout].sats;
         bool is_mature = !part->payment->coinbase || blocks - part->height >= COINBASE_MATURITY;
         int64_t paid = part->state == STATE_SEEN || state_is_mined(part->state) ? sats : 0;

@@ -14,6 +14,7 @@ struct instalment {
     enum state state;
     uint32_t height;          /* while it is mined */
     const struct payment *by; /* while it is replaced */
+    bool counts;              /* it was not just mined before the address was handed out */
     bool on_time;
 };
 

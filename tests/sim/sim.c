@@ -175,14 +175,15 @@ static void take_turn(struct sim *sim, bool has_news)
     }
 }
 
-bool sim_pass_until(struct sim *sim, int64_t ms, enum rare rare, uint32_t times)
+uint32_t sim_pass_until(struct sim *sim, int64_t ms, uint32_t cases)
 {
     struct run *run = &sim->run;
     int64_t end = run->ms + ms;
+    run->just_reached = 0;
     while (!run->failed) {
         net_run_nodes(&sim->net);
-        if (run->reached[rare] >= times)
-            return true;
+        if (run->just_reached & cases)
+            return run->just_reached & cases;
         int64_t news_at = sim->engine ? net_engine_due(&sim->net) : NEVER;
         int64_t turn_at = sim->engine ? MIN_OF(news_at, sim->step_at) : NEVER;
         if (turn_at <= run->ms) {
@@ -194,12 +195,12 @@ bool sim_pass_until(struct sim *sim, int64_t ms, enum rare rare, uint32_t times)
         int64_t next = MIN_OF(turn_at, net_nodes_due(&sim->net));
         run->ms = MAX_OF(run->ms, MIN_OF(next, end));
     }
-    return false;
+    return 0;
 }
 
 void sim_pass(struct sim *sim, int64_t ms)
 {
-    sim_pass_until(sim, ms, RARE_SCAN_UNDER_WAY, UINT32_MAX);
+    sim_pass_until(sim, ms, 0);
 }
 
 void sim_finish_once(struct sim *sim)

@@ -37,8 +37,8 @@ void sim_start(struct sim *sim);
 void sim_stop(struct sim *sim, bool cleanly);
 /* Lets that much time pass. */
 void sim_pass(struct sim *sim, int64_t ms);
-/* The same, but it returns true as soon as the case has been reached `times` times in all. */
-bool sim_pass_until(struct sim *sim, int64_t ms, enum rare rare, uint32_t times);
+/* The same, but it stops when one of the cases is reached, and returns those. Each is a bit. */
+uint32_t sim_pass_until(struct sim *sim, int64_t ms, uint32_t cases);
 /* Lets time pass until an engine with `once` has ended. */
 void sim_finish_once(struct sim *sim);
 /* Tells the nodes, after the world has changed. */

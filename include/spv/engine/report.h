@@ -30,7 +30,6 @@ bool engine_list_after(struct engine *engine, const struct item *item, struct li
  * watch, label?, since, until?, scanned, can_invoice?, gap_limit?,
  * branches? (name, first, last, used?, handed_out?, gap_limit) */
 bool engine_list_some(struct engine *engine, struct list_query *query, struct buf *out);
-void engine_list(struct engine *engine, struct row_sink sink);
 /* address, agent, services (names), height, ping_ms, has_filter, in_flight */
 void engine_peers(struct engine *engine, struct row_sink sink);
 
