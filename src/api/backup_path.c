@@ -1,5 +1,6 @@
 /* A copy of the database: made in a file that has no name, and then sent. A slow client therefore
  * keeps no old state of the database alive, and a crash leaves nothing behind. */
+#include "chore.h"
 #include "handlers.h"
 #include "spv/base/show.h"
 #include "spv/store/backup.h"
@@ -10,45 +11,56 @@
 #include <unistd.h>
 
 struct backup_stream {
-    struct backup *backup; /* NULL once the file is whole */
-    int file;
+    struct chore chore;
+    int bell;
+    struct backup *backup;
+    atomic_bool abandoned;
+    enum backup_state state;
+    struct error error;
+    int file; /* -1 once it is sent */
 };
 
-static enum flow copy_some(struct backup_stream *stream, struct http_reply *reply)
+static void make_copy(void *argument)
 {
-    struct error error;
-    const enum backup_state state = backup_step(stream->backup, &error);
-    if (state == BACKUP_FAILED) {
-        http_reply_text(reply, STATUS_SERVER_ERROR, "%s", error.text);
-        return FLOW_DONE;
-    }
-    if (state == BACKUP_DONE) {
-        backup_end(stream->backup);
-        stream->backup = NULL;
-    }
-    return FLOW_MORE;
+    struct backup_stream *stream = argument;
+    while (stream->state == BACKUP_MORE && !stream->abandoned)
+        stream->state = backup_step(stream->backup, &stream->error);
+    backup_end(stream->backup);
+}
+
+/* This frees all of a large file's pages. */
+static void close_copy(void *argument)
+{
+    struct backup_stream *stream = argument;
+    if (stream->file >= 0)
+        close(stream->file);
+    stream->file = -1;
 }
 
 static enum flow next_backup(void *state, struct http_reply *reply)
 {
     struct backup_stream *stream = state;
-    if (stream->backup)
-        return copy_some(stream, reply);
+    if (chore_is_running(&stream->chore))
+        return FLOW_WAIT;
+    if (stream->state == BACKUP_FAILED)
+        http_reply_text(reply, STATUS_SERVER_ERROR, "%s", stream->error.text);
+    if (stream->state == BACKUP_FAILED || stream->file < 0)
+        return FLOW_DONE;
     const ssize_t size = read(stream->file, buf_extend(&reply->body, SLICE_BYTES), SLICE_BYTES);
     if (size < 0)
         return FLOW_FAILED;
     reply->body.size -= SLICE_BYTES - (size_t)size;
-    /* Freeing a large file all at once, on closing it, would hold up the loop. */
-    const off_t sent = lseek(stream->file, 0, SEEK_CUR);
-    fallocate(stream->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, sent - size, size);
-    return size ? FLOW_MORE : FLOW_DONE;
+    if (!size)
+        chore_start(&stream->chore, CHORE_BYTES, close_copy, stream, stream->bell);
+    return FLOW_MORE;
 }
 
 static void end_backup(void *state)
 {
     struct backup_stream *stream = state;
-    backup_end(stream->backup);
-    close(stream->file);
+    stream->abandoned = true;
+    chore_finish(&stream->chore);
+    close_copy(stream);
     free(stream);
 }
 
@@ -73,15 +85,18 @@ void serve_backup(const struct caller *caller, struct http_request *request,
                   struct http_reply *reply)
 {
     (void)request;
-    struct backup_stream stream;
-    struct error error;
-    if (!begin_backup(caller->api, &stream, &error)) {
-        http_reply_text(reply, STATUS_SERVER_ERROR, "%s", error.text);
+    struct backup_stream *stream = xcalloc(1, sizeof *stream);
+    if (!begin_backup(caller->api, stream, &stream->error)) {
+        http_reply_text(reply, STATUS_SERVER_ERROR, "%s", stream->error.text);
+        free(stream);
         return;
     }
+    stream->bell = caller->api->bell;
+    stream->state = BACKUP_MORE;
+    chore_start(&stream->chore, CHORE_BYTES, make_copy, stream, stream->bell);
     reply->status = STATUS_OK;
     reply->type = "application/vnd.sqlite3";
     text_put(&reply->headers, "Content-Disposition: attachment; filename=\"spvd-%s.backup\"\r\n",
              caller->api->context->network->name);
-    reply->stream = (struct http_stream){next_backup, end_backup, xmemdup(&stream, sizeof stream)};
+    reply->stream = (struct http_stream){next_backup, end_backup, stream};
 }

@@ -16,6 +16,7 @@ static void *run_and_ring(void *argument)
 void chore_start(struct chore *chore, size_t input_bytes, void (*run)(void *), void *argument,
                  int bell)
 {
+    chore_finish(chore);
     *chore = (struct chore){.run = run, .argument = argument, .bell = bell, .running = true};
     chore->has_thread =
         input_bytes >= CHORE_BYTES && thread_start(&chore->thread, run_and_ring, chore);

@@ -1,4 +1,4 @@
-/* Parsing that would hold up the loop, done on a thread of its own. */
+/* Work that would hold up the loop, done on a thread of its own. */
 #pragma once
 
 #include "spv/base/error.h"
@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* Less input than this is parsed on the spot. */
+/* Work on less input than this is done on the spot. */
 enum { CHORE_BYTES = 16 << 10 };
 
 /* Zeroed is done. It must stay in place until chore_finish(). */
@@ -19,7 +19,7 @@ struct chore {
     atomic_bool running;
 };
 
-/* `bell` is an eventfd, which is rung when a thread has finished. */
+/* First finishes the last one. `bell` is an eventfd, which is rung when a thread has ended. */
 void chore_start(struct chore *chore, size_t input_bytes, void (*run)(void *), void *argument,
                  int bell);
 bool chore_is_running(const struct chore *chore);

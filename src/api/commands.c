@@ -159,7 +159,7 @@ const struct command COMMANDS[COMMAND_COUNT] = {
         FOR_ADMIN, IN_CLIENT},
     [CMD_PEERS] = {"peers", "the connected peers",
         "[] address:string agent:string services:array height:integer ping_ms:number? "
-        "has_filter:boolean in_flight:integer transport:string? session_id:string?",
+        "has_filter:boolean in_flight:integer transport:string session_id:string?",
         NO_PARAMS, FOR_READ, EVERYWHERE},
     [CMD_STOP] = {"stop", "stop the daemon", "stopping:boolean", NO_PARAMS, FOR_ADMIN, EVERYWHERE},
     [CMD_DERIVE] = {"derive", "scripts and addresses (needs no daemon)", NULL,

@@ -9,8 +9,12 @@ static enum flow return_or_refuse(struct rpc_call *call, json_t *result,
 {
     if (result)
         return rpc_return(call, result);
-    return RPC_FAIL(call, refusal->bad_request ? RPC_INVALID_PARAMS : RPC_FAILED, "%s",
-                    refusal->error.text);
+    const struct caller *caller = call->context;
+    const bool hides = refusal->names_keys && !scope_is_among(caller->pass.scope, FOR_READ);
+    return RPC_FAIL(
+        call, refusal->bad_request ? RPC_INVALID_PARAMS : RPC_FAILED, "%s",
+        hides ? "that wallet cannot give out addresses: `spv-cli address` tells its owner why"
+              : refusal->error.text);
 }
 
 static enum flow reserve(struct rpc_call *call, bool is_invoice)

@@ -18,7 +18,7 @@ struct intake {
     bool valid;
     enum flow (*then)(struct rpc_call *call);
     struct watch_job *job;
-    json_t *rows;
+    json_t *result;
 };
 
 static void end_intake(void *state)
@@ -27,7 +27,7 @@ static void end_intake(void *state)
     chore_finish(&intake->chore);
     engine_watch_end(intake->job);
     item_list_clear(&intake->items);
-    json_decref(intake->rows);
+    json_decref(intake->result);
     free(intake);
 }
 
@@ -64,7 +64,7 @@ static size_t input_size(const struct rpc_call *call)
     return size;
 }
 
-static enum flow await_items(struct rpc_call *call)
+static enum flow await_chore(struct rpc_call *call)
 {
     struct intake *intake = call->state;
     if (chore_is_running(&intake->chore))
@@ -80,9 +80,30 @@ static enum flow take_items(struct rpc_call *call, void (*parse)(void *call), si
     intake->then = then;
     call->state = intake;
     call->end = end_intake;
-    call->step = await_items;
+    call->step = await_chore;
     chore_start(&intake->chore, size, parse, call, call_api(call)->bell);
-    return await_items(call);
+    return await_chore(call);
+}
+
+static void free_items(void *intake)
+{
+    item_list_clear(&((struct intake *)intake)->items);
+}
+
+static enum flow give_result(struct rpc_call *call)
+{
+    return rpc_return(call, json_incref(((const struct intake *)call->state)->result));
+}
+
+/* Takes the result. Even freeing a million items takes too long for the loop. */
+static enum flow finish(struct rpc_call *call, json_t *result)
+{
+    struct intake *intake = call->state;
+    intake->result = result;
+    intake->then = give_result;
+    call->step = await_chore;
+    chore_start(&intake->chore, intake->items.count, free_items, intake, call_api(call)->bell);
+    return await_chore(call);
 }
 
 /* NULL if there are none. */
@@ -112,9 +133,11 @@ static enum flow step_watch(struct rpc_call *call)
     const enum job_state state = engine_watch_step(intake->job, &call->error);
     if (state != WATCH_DONE)
         return state == WATCH_MORE ? FLOW_MORE : call_refuse(call);
-    return call_return(call, json_pack("{sI so* so*}", "watched", (json_int_t)intake->items.count,
-                                       "until", until ? json_integer(until) : NULL, "notes",
-                                       notes_of(&intake->items, until)));
+    engine_watch_end(intake->job);
+    intake->job = NULL;
+    return finish(call, json_pack("{sI so* so*}", "watched", (json_int_t)intake->items.count,
+                                  "until", until ? json_integer(until) : NULL, "notes",
+                                  notes_of(&intake->items, until)));
 }
 
 /* In ["ADDRESS", "ADDRESS"] the second would become a label, and its payments would be missed. */
@@ -144,7 +167,7 @@ static enum flow unwatch_items(struct rpc_call *call)
     struct engine *engine = call_engine(call);
     if (!engine || !engine_unwatch(engine, items, &call->error))
         return FLOW_FAILED;
-    return rpc_return(call, json_pack("{sI}", "unwatched", (json_int_t)items->count));
+    return finish(call, json_pack("{sI}", "unwatched", (json_int_t)items->count));
 }
 
 enum flow method_unwatch(struct rpc_call *call)
@@ -155,24 +178,11 @@ enum flow method_unwatch(struct rpc_call *call)
 static bool add_preview_row(void *argument, const struct item_script *found)
 {
     const struct rpc_call *call = argument;
-    json_t *rows = ((const struct intake *)call->state)->rows;
+    json_t *rows = json_object_get(((const struct intake *)call->state)->result, "scripts");
     json_t *row = script_row(found, NULL, call_context(call)->network);
     json_object_set_new(row, "item", json_string(found->item->text));
     json_array_append_new(rows, row);
     return json_array_size(rows) < MAX_PREVIEW_ROWS;
-}
-
-static void parse_and_derive(void *argument)
-{
-    struct rpc_call *call = argument;
-    struct intake *intake = call->state;
-    parse_items(call);
-    intake->rows = json_array();
-    bool going = intake->valid;
-    for (size_t i = 0; going && i < intake->items.count; i++)
-        going = !item_has_scripts(&intake->items.at[i]) ||
-                each_script(&intake->items.at[i], (uint32_t)call_number(call, "count"),
-                            call_context(call)->network, add_preview_row, call, &call->error);
 }
 
 /* When the oldest item was made. NULL unless the file says so of all. */
@@ -184,18 +194,27 @@ static json_t *birth_of(const struct item_list *items)
     return born ? json_string(date_show(born).text) : NULL;
 }
 
-static enum flow show_preview(struct rpc_call *call)
+static void parse_and_derive(void *argument)
 {
-    const struct intake *intake = call->state;
-    return rpc_return(call, json_pack("{sI so* so* sO}", "items", (json_int_t)intake->items.count,
-                                      "born", birth_of(&intake->items), "notes",
-                                      notes_of(&intake->items, 0), "scripts", intake->rows));
+    struct rpc_call *call = argument;
+    struct intake *intake = call->state;
+    parse_items(call);
+    if (!intake->valid)
+        return;
+    intake->result =
+        json_pack("{sI so* so* s[]}", "items", (json_int_t)intake->items.count, "born",
+                  birth_of(&intake->items), "notes", notes_of(&intake->items, 0), "scripts");
+    bool going = true;
+    for (size_t i = 0; going && i < intake->items.count; i++)
+        going = !item_has_scripts(&intake->items.at[i]) ||
+                each_script(&intake->items.at[i], (uint32_t)call_number(call, "count"),
+                            call_context(call)->network, add_preview_row, call, &call->error);
 }
 
 enum flow method_preview(struct rpc_call *call)
 {
     /* A short text can stand for many keys. */
-    return take_items(call, parse_and_derive, CHORE_BYTES, show_preview);
+    return take_items(call, parse_and_derive, CHORE_BYTES, give_result);
 }
 
 enum flow method_relabel(struct rpc_call *call)

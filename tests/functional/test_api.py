@@ -4,10 +4,11 @@ import re
 import shutil
 import subprocess
 
-from harness import MARK, ROOT, SHOP, wait_for
+from harness import MARK, ROOT, SHOP, Case, wait_for
 from harness.histories import WALLET, key_hash_script
 from receivers import NASTY_LABEL, Api
 from served import MAX_CLIENTS, STATUS_CALL, Served, streamed
+from test_public_chains import FIRST, recent_chain
 
 MAX_RPC_BYTES, MAX_LABEL_BYTES = 8 << 20, 4096
 JSON_TYPES = {"string": str, "integer": int, "number": (int, float), "boolean": bool,
@@ -285,6 +286,14 @@ class Monitoring(Served):
         self.server.stop()
         wait_for(lambda: self.stranger.status("/healthz") == 503, "/healthz to fail")
 
+    def test_status_shows_progress_only_while_it_scans(self):
+        self.server.up = lambda message: [] if message.command == "getdata" else [message]
+        self.cli("watch", SHOP.address, "--since", 3)
+        progress = wait_for(lambda: self.cli("status").get("progress"), "progress")
+        self.assertEqual(progress["blocks_left"], self.blocks.height - 2)
+        self.assertLessEqual({"bytes_left", "seconds_left"}, set(progress))
+        self.assertRegex(self.run_cli("status", "--format", "text").stdout, "Time left +\\d+:")
+
     def test_status_says_why_it_is_not_healthy(self):
         self.assert_fields(self.wait_status(self.daemon, healthy=True), trouble=None, progress=None)
         self.server.stop()
@@ -299,3 +308,15 @@ class Monitoring(Served):
         subprocess.run(["promtool", "check", "metrics"], input=metrics, text=True, check=True)
         subprocess.run(["promtool", "test", "rules", ROOT / "contrib/alerts.test.yml"],
                        stdout=subprocess.DEVNULL, check=True)
+
+
+class OldTip(Case):
+    def test_it_is_never_healthy(self):
+        peer = self.peer(recent_chain(last=FIRST + 20))
+        for _ in range(2):
+            daemon = self.start(peer, "--since", "now", "text:nothing")
+            self.wait_status(daemon, peers=1, height=FIRST + 20, synced=True)
+            response = Api(self.datadir / "main/spvd.sock").ask("/healthz")
+            self.assertEqual((response.status, response.read()),
+                             (503, b"the newest block is too old\n"))
+            daemon.stop()

@@ -5,7 +5,7 @@ import json
 import subprocess
 
 from harness import BUILD, MARK, PATIENCE
-from harness.histories import WALLET, wallet_scripts
+from harness.histories import TPUB, WALLET, wallet_scripts
 from receivers import on_terminal
 from served import MAX_CLIENTS, STATUS_CALL, Served
 
@@ -66,6 +66,9 @@ class Commands(Shop):
     def test_a_shops_token_learns_no_key(self):
         till = self.granted("invoice")
         self.assertEqual(till.call("invoice", [5000, None, 1042])["result"], self.bill)
+        self.cli("watch", TPUB, "--since", "unused", "--label", "bare")
+        self.assertIn(TPUB, self.local.call("address", ["bare"])["error"]["message"])
+        self.assertNotIn(TPUB[4:20], till.call("address", ["bare"])["error"]["message"])
 
     def test_the_books_reach_a_spreadsheet_and_a_wallet(self):
         script = wallet_scripts(self, 1)[0]

@@ -174,7 +174,7 @@ class Online(Client):
                 ("status", f"Scanned to +{self.blocks.height}\n"),
                 ("list", f"café 店.*{SHOP.address}"),
                 ("history", f"-0.00090000  {spent.txid}"), ("balance", "Confirmed +0.00000007 BTC"),
-                ("coins", f"{kept.txid}:0"), ("peers", self.server.endpoint), ("events", "#1 "),
+                ("coins", f"{kept.txid}:0"), ("peers", f"{self.server.endpoint} +v[12]"), ("events", "#1 "),
                 ("proof", paid.txid, proof), ("verify", proof, "Confirmations +2"),
                 ("rescan", "--since", "0", "Scanning"), ("unwatch", SHOP.address, "1 item"),
                 ("list", "none")):

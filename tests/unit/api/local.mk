@@ -14,6 +14,10 @@ check_PROGRAMS += test-rows
 TESTS += test-rows
 test_rows_SOURCES = %D%/rows_test.c
 test_rows_LDADD = $(UNIT) $(API)
+check_PROGRAMS += test-patience
+TESTS += test-patience
+test_patience_SOURCES = %D%/patience_test.c tests/unit/deliver/stage.c
+test_patience_LDADD = $(UNIT) $(API)
 
 # The one fuzzer that needs a layer beyond the engine.
 fuzz-request: ONE_FILE_LIBS = $(API)
