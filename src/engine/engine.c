@@ -101,6 +101,7 @@ bool engine_commit(struct engine *engine)
 {
     struct env *env = &engine->env;
     till_review(&engine->till, chain_height(&engine->chain));
+    engine->till.has_news = false;
     chain_save(&engine->chain);
     watchlist_save(&engine->list);
     scanner_save(engine->scanner);

@@ -1,23 +1,12 @@
 /* An account's history, by transaction or by outpoint. */
-#include "spv/address/address.h"
+#include "search.h"
 #include "spv/watch/json_text.h"
-#include "walk.h"
-
-#include <stdlib.h>
-
-/* With fewer, an order's number would bring up transactions that merely start with it. */
-enum { LEAST_TXID_DIGITS = 6, INDEX_PARTS = 256, PART_STEPS = 60 };
 
 struct history {
     struct walk walk;
     int64_t from, to;
     bool by_outpoint, newest_first;
-    char *search;
-    /* If it may start a txid: those that do, found by one part of their index at a time. */
-    struct hash txid_start;
-    unsigned parts_left;
-    place_list named;
-    struct buf sought_script; /* if the search is an address */
+    struct search search;
     struct hash before;
     bool has_before, has_begun;
 
@@ -28,54 +17,6 @@ struct history {
 
     struct buf raw; /* scratch */
 };
-
-static bool has_text(const char *text, const char *part)
-{
-    return text && strcasestr(text, part);
-}
-
-static bool is_sought(struct history *history)
-{
-    const struct walk *walk = &history->walk;
-    struct span script = buf_span(&history->sought_script);
-    for (size_t i = 0; i < walk->matches.matches.count; i++) {
-        const struct match_row *match = &walk->matches.matches.at[i].row;
-        if (script.size ? span_equal(match->bytes, script)
-                        : has_text(match->label, history->search) ||
-                              has_text(match->order, history->search))
-            return true;
-    }
-    struct tx_row row;
-    for (size_t i = 0; i < history->named.count; i++)
-        if (history->named.at[i].id == walk->place.id)
-            return store_load_tx(walk->answer.store, walk->place.id, &row) &&
-                   !strncasecmp(hash_show(&row.txid).text, history->search,
-                                strlen(history->search));
-    return false;
-}
-
-static void seek_txids(struct history *history)
-{
-    size_t size = strlen(history->search) / 2;
-    store_places_of_txids(history->walk.answer.store, (uint8_t)--history->parts_left,
-                          span_of(history->txid_start.b + HASH_SIZE - size, size), &history->named);
-    history->walk.answer.steps_left -= PART_STEPS;
-}
-
-static void set_search(struct history *history, const char *search)
-{
-    struct error not_an_address;
-    size_t size = strlen(search);
-    char digits[2 * HASH_SIZE];
-    memset(digits, '0', sizeof digits);
-    memcpy(digits, search, MIN_OF(size, sizeof digits));
-    if (size >= LEAST_TXID_DIGITS && size <= sizeof digits &&
-        hash_parse(digits, sizeof digits, &history->txid_start))
-        history->parts_left = INDEX_PARTS;
-    history->search = xstrdup(search);
-    address_parse(search, history->walk.answer.engine->env.network, &history->sought_script,
-                  &not_an_address);
-}
 
 static bool is_in_time(struct history *history)
 {
@@ -207,12 +148,6 @@ static void begin(struct history *history)
 {
     struct walk *walk = &history->walk;
     history->has_begun = true;
-    if (history->sought_script.size) {
-        holder_list holders = {0};
-        find_holders(&walk->answer.engine->list, buf_span(&history->sought_script), &holders);
-        walk_only(walk, &holders);
-        free(holders.at);
-    }
     struct tx_row end = {.height = NO_HEIGHT, .position = UINT32_MAX};
     if (history->has_before)
         store_find_tx(walk->answer.store, &history->before, &end);
@@ -225,7 +160,7 @@ static void begin(struct history *history)
 static bool has_rows(struct history *history)
 {
     struct walk *walk = &history->walk;
-    if (!is_in_time(history) || !walk_read(walk) || (history->search && !is_sought(history)))
+    if (!is_in_time(history) || !walk_read(walk) || !search_finds(&history->search, walk))
         return false;
     return !history->by_outpoint || walk->entries.at[0].kind <= MATCH_SPEND;
 }
@@ -234,12 +169,10 @@ static bool list_history(struct answer *answer, struct buf *out)
 {
     struct history *history = (struct history *)answer;
     struct walk *walk = &history->walk;
+    if (search_narrow(&history->search, walk))
+        return true;
     if (!history->has_begun)
         begin(history);
-    if (history->parts_left > 0) {
-        seek_txids(history);
-        return true;
-    }
     bool more = walk_on(walk);
     bool found = more && has_rows(history);
     if (!history->is_rewinding) {
@@ -261,9 +194,7 @@ static bool list_history(struct answer *answer, struct buf *out)
 static void clear_history(struct answer *answer)
 {
     struct history *history = (struct history *)answer;
-    free(history->search);
-    free(history->named.at);
-    buf_clear(&history->sought_script);
+    search_clear(&history->search);
     buf_clear(&history->raw);
     walk_clear(answer);
 }
@@ -295,6 +226,6 @@ struct answer *engine_history(struct engine *engine, const struct account_query 
     history->has_before = query->before != NULL;
     history->before = query->before ? *query->before : (struct hash){0};
     if (query->search && *query->search)
-        set_search(history, query->search);
+        search_init(&history->search, query->search, engine->env.network);
     return &history->walk.answer;
 }

@@ -10,10 +10,10 @@
 static uint32_t blocks_left(const struct engine *engine, uint32_t item)
 {
     const struct cohort *cohort = watchlist_cohort_of(&engine->list, item);
+    uint32_t next = watchlist_next_block(&engine->list, item);
     uint32_t end = chain_height(&engine->chain) + 1;
-    if (!item_is_watched(&engine->list.items.at[item]) || cohort->row.since_time)
-        return UINT32_MAX;
-    return end - MIN_OF(cohort->row.next, end);
+    return next == NO_HEIGHT || (cohort && cohort->row.since_time) ? UINT32_MAX
+                                                                   : end - MIN_OF(next, end);
 }
 
 /* Neither a new block nor the loss of its peers may close a shop. */
@@ -36,7 +36,7 @@ void invoices_step(struct engine *engine, const struct scan_status *status)
                                             header_sync_is_current(&engine->headers));
     for (size_t i = 0; is_current && i < till->deadlines.count; i++) {
         struct deadline *deadline = &till->deadlines.at[i];
-        if (blocks_left(engine, deadline->item) > 0)
+        if (deadline->time == INT64_MAX || blocks_left(engine, till_watcher(till, deadline)) > 0)
             continue;
         till_expire(till, deadline);
         if (deadline->time <= env->now.time)
@@ -57,19 +57,17 @@ static void put_row(struct store *store, const struct reservation *row, uint32_t
     free(payments.at);
 }
 
-static bool commit(struct engine *engine, struct refusal *refusal)
-{
-    return engine_commit(engine) || REFUSE(refusal, false, "%s", engine_failure(engine));
-}
-
-/* Commits, and frees the row, which may be NULL. */
+/* Commits if need be, and frees the row, which may be NULL. */
 static json_t *hand_over(struct engine *engine, struct reservation *row, struct refusal *refusal)
 {
     struct buf text = {0};
     if (row)
         put_row(engine->env.store, row, chain_height(&engine->chain), engine->env.network, &text);
     free(row);
-    json_t *value = commit(engine, refusal) && text.size > 0 ? json_of_text(&text) : NULL;
+    /* Visitors to the checkout must not make a long scan sync the disk. */
+    bool is_stored = (!engine->till.has_news && !store_failure(engine->env.store)) ||
+                     engine_commit(engine) || REFUSE(refusal, false, "%s", engine_failure(engine));
+    json_t *value = is_stored && text.size > 0 ? json_of_text(&text) : NULL;
     buf_clear(&text);
     return value;
 }

@@ -2,23 +2,7 @@
 
 #include <stdlib.h>
 
-/* An account with fewer matches is looked up and sorted. A larger one is picked out of the whole
- * history, which needs no memory. */
-enum { FEW_MATCHES = 4096, PLACES_AT_ONCE = 512 };
-
-void find_holders(const struct watchlist *list, struct span script, holder_list *holders)
-{
-    size_t cursor = 0;
-    for (const struct target *target;
-         (target = targets_find(&list->targets, ITEM_SCRIPT, script, &cursor));) {
-        const struct wallet *wallet = watchlist_wallet(list, target->item);
-        if (list->items.at[target->item].state.flags & ITEM_DRAFT ||
-            (wallet && target->index >= wallet->branches[target->branch].row.watched))
-            continue;
-        int64_t index = wallet && wallet->descriptor ? (int64_t)target->index : NOT_KNOWN;
-        ARRAY_PUSH(holders, (struct holder){target->item, index});
-    }
-}
+enum { PLACES_AT_ONCE = 512 };
 
 static bool choose_item(struct walk *walk, const struct item *item, struct error *error)
 {
@@ -82,7 +66,7 @@ static void keep(struct walk *walk)
         qsort(walk->places.at, walk->places.count, sizeof *walk->places.at, compare_places);
 }
 
-static void keep_if_few(struct walk *walk)
+void walk_only_places(struct walk *walk)
 {
     if (walk->places.count < FEW_MATCHES)
         keep(walk);
@@ -101,7 +85,7 @@ void walk_only(struct walk *walk, const holder_list *holders)
     for (size_t i = 0; i < holders->count; i++)
         store_places_of_index(walk->answer.store, holders->at[i].item, holders->at[i].index,
                               FEW_MATCHES, &walk->places);
-    keep_if_few(walk);
+    walk_only_places(walk);
 }
 
 static void plan(struct walk *walk)
@@ -111,15 +95,15 @@ static void plan(struct walk *walk)
         walk_only(walk, &walk->holders);
     } else if (walk->item != NO_ITEM) {
         store_places_of_item(store, walk->item, FEW_MATCHES, &walk->places);
-        keep_if_few(walk);
+        walk_only_places(walk);
     }
     if (!walk->planned && walk->label) {
         store_places_of_label(store, walk->label, FEW_MATCHES, &walk->places);
-        keep_if_few(walk);
+        walk_only_places(walk);
     }
     if (!walk->planned && walk->range.mark_coins) {
         store_places_of_coins(store, FEW_MATCHES, &walk->places);
-        keep_if_few(walk);
+        walk_only_places(walk);
     }
     walk->planned = true;
 }

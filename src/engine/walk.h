@@ -5,13 +5,9 @@
 #include "spv/engine/accounts.h"
 #include "spv/store/accounts.h"
 
-/* An item that has an address, and at which index. */
-struct holder {
-    uint32_t item;
-    int64_t index;
-};
-
-typedef ARRAY_OF(struct holder) holder_list;
+/* An account with fewer matches is looked up and sorted. A larger one is picked out of the whole
+ * history, which needs no memory. */
+enum { FEW_MATCHES = 4096 };
 
 struct walk {
     struct answer answer;
@@ -42,11 +38,11 @@ void *walk_create(struct engine *engine, const struct account_query *query, size
                   bool (*step)(struct answer *answer, struct buf *out), struct error *error);
 /* For an answer that has more to clear. */
 void walk_clear(struct answer *answer);
-/* Appends the items that watch a script. */
-void find_holders(const struct watchlist *list, struct span script, holder_list *holders);
 
-/* Has the walk visit only the transactions of these holders, if they are few. Before the first
- * walk_on(). */
+/* Before the first walk_on(): has it visit only the `places` that were put there, if they are few.
+ */
+void walk_only_places(struct walk *walk);
+/* The same for the transactions of these holders. */
 void walk_only(struct walk *walk, const holder_list *holders);
 /* The same for those that are `seen`, and immature coinbases. */
 void walk_only_unripe(struct walk *walk);

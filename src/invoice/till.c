@@ -61,7 +61,7 @@ static void note_deadline(struct till *till, const struct reservation *invoice)
             return;
         }
     }
-    ARRAY_PUSH(&till->deadlines, (struct deadline){invoice->item, invoice->terms.expires});
+    ARRAY_PUSH(&till->deadlines, (struct deadline){invoice->item, .time = invoice->terms.expires});
 }
 
 void till_init(struct till *till, struct ledger *ledger, uint32_t tip)
@@ -140,7 +140,7 @@ struct reservation *till_reserve(struct till *till, const struct request *reques
     if (stays && supply_take(list, supply, &row.index, &script, &refusal->error)) {
         row.script = buf_span(&script);
         store_add_reservation(list->store, &row);
-        till->has_reservations = true;
+        till->has_reservations = till->has_news = true;
         if (request->is_invoice)
             note_deadline(till, &row);
     }
@@ -159,6 +159,7 @@ static bool judge(struct till *till, struct reservation *invoice)
     bool changed = before.state != after.state || before.flags != after.flags ||
                    before.paid != after.paid || before.settled != after.settled;
     invoice->standing = after;
+    till->has_news = true;
     if (changed) {
         struct buf line = {0};
         journal_begin(journal, "invoice", &line);
@@ -216,6 +217,33 @@ void till_review(struct till *till, uint32_t tip)
         free(invoice);
     }
     touched->count = 0;
+}
+
+uint32_t till_watcher(struct till *till, struct deadline *deadline)
+{
+    const struct watchlist *list = till->ledger->list;
+    uint32_t item = deadline->item;
+    if (item_is_watched(&list->items.at[item])) {
+        deadline->warned = false;
+        return item;
+    }
+    struct reservation *due = store_invoice_due(store_of(till), item);
+    bool is_missed = due && due->item == item && due->terms.expires > now_of(till);
+    holder_list holders = {0};
+    if (due && due->item == item)
+        find_holders(list, due->script, &holders);
+    for (size_t i = 0; i < holders.count; i++)
+        if (item_is_watched(&list->items.at[holders.at[i].item]))
+            item = holders.at[i].item;
+    if (is_missed && item == deadline->item && !deadline->warned) {
+        deadline->warned = true;
+        journal_warn(&till->ledger->journal, "invoices_unwatched",
+                     "a wallet whose invoices can still be paid is no longer watched, so their "
+                     "payments are not seen until it is watched again");
+    }
+    free(holders.at);
+    free(due);
+    return item;
 }
 
 void till_expire(struct till *till, struct deadline *deadline)

@@ -2,14 +2,22 @@
 
 #include "sql.h"
 
-_Static_assert(MATCH_RECEIVE == 1 && TX_SEEN == 1 && TX_EXPIRED == 6,
+_Static_assert(MATCH_RECEIVE == 1 && MATCH_SPEND == 2 && TX_SEEN == 1 && TX_CONFIRMED == 2 &&
+                   TX_SETTLED == 3 && TX_EXPIRED == 6,
                "the statements spell out these numbers");
 
 const char format2_books[] =
     "DROP INDEX matches_by_item;"
     "CREATE INDEX matches_by_item ON matches (item, position);"
     "CREATE INDEX matches_by_label ON matches (label) WHERE label NOT NULL;"
-    "CREATE INDEX rewards ON txs (height) WHERE coinbase;";
+    "CREATE INDEX rewards ON txs (height) WHERE coinbase;"
+
+    "CREATE TABLE moves (height INTEGER PRIMARY KEY, time INTEGER NOT NULL, sats INTEGER NOT NULL);"
+    "INSERT INTO moves SELECT height, time, total(iif(kind = 1, sats, -sats)) FROM"
+    "  (SELECT DISTINCT t.height, t.time, kind, outpoint, sats FROM txs t JOIN matches ON tx = t.id"
+    "   JOIN txs coin ON coin.txid = substr(outpoint, 1, 32)"
+    "   WHERE t.state IN (2, 3) AND coin.state IN (2, 3) AND kind <= 2 AND sats > 0)"
+    "  GROUP BY height;";
 
 #define PLACES(has_no_coin) "SELECT height, t.position, id, state, " has_no_coin " FROM "
 #define OF_MATCHES PLACES("0") "matches m CROSS JOIN txs t ON id = tx WHERE "
@@ -85,6 +93,22 @@ void store_places_of_txids(struct store *store, uint8_t first, struct span endin
                 SIZE_MAX, places);
 }
 
+void store_places_named(struct store *store, int64_t first, int64_t end, const char *pattern,
+                        place_list *places)
+{
+    take_places(SQL_READ(store,
+                         OF_MATCHES
+                         "tx >= ? AND tx < ?"
+                         " AND (label LIKE ?3 ESCAPE '\\' OR order_id LIKE ?3 ESCAPE '\\')",
+                         sql_int(first), sql_int(end), sql_text(pattern)),
+                SIZE_MAX, places);
+}
+
+int64_t store_last_tx(struct store *store)
+{
+    return SQL_NUMBER(store, "SELECT max(id) FROM txs");
+}
+
 void store_places_unripe(struct store *store, uint32_t tip, place_list *places)
 {
     take_places(SQL_READ(store,
@@ -92,6 +116,31 @@ void store_places_unripe(struct store *store, uint32_t tip, place_list *places)
                              "0") "txs t WHERE coinbase AND height BETWEEN ? AND ?",
                          sql_int(first_immature(tip)), sql_int(tip)),
                 SIZE_MAX, places);
+}
+
+void store_add_move(struct store *store, struct move move)
+{
+    if (move.sats != 0)
+        SQL_WRITE(store,
+                  "INSERT INTO moves VALUES (?, ?, ?3) ON CONFLICT DO UPDATE SET sats = sats + ?3",
+                  sql_int(move.height), sql_int(move.time), sql_int(move.sats));
+}
+
+void store_drop_moves_after(struct store *store, uint32_t fork)
+{
+    SQL_WRITE(store, "DELETE FROM moves WHERE height > ?", sql_int(fork));
+}
+
+void store_load_moves(struct store *store, uint32_t height, size_t most, move_list *moves)
+{
+    struct rows rows = SQL_READ(store, "SELECT * FROM moves WHERE height >= ? ORDER BY 1 LIMIT ?",
+                                sql_int(height), sql_int((int64_t)most));
+    while (rows_next(&rows)) {
+        struct move move = {.height = take_u32(&rows)};
+        move.time = take_int(&rows);
+        move.sats = take_int(&rows);
+        ARRAY_PUSH(moves, move);
+    }
 }
 
 struct store *store_snapshot(struct store *store)

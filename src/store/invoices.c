@@ -192,8 +192,3 @@ void store_find_rewarded(struct store *store, int64_t first, int64_t end, number
     while (rows_next(&rows))
         ARRAY_PUSH(invoices, take_int(&rows));
 }
-
-int64_t store_last_tx(struct store *store)
-{
-    return SQL_NUMBER(store, "SELECT max(id) FROM txs");
-}

@@ -1,6 +1,7 @@
 /* Hands out addresses, and keeps the invoices in step with the ledger. Nothing here commits. */
 #pragma once
 
+#include "spv/invoice/holders.h"
 #include "spv/invoice/state.h"
 #include "spv/invoice/supply.h"
 #include "spv/watch/ledger.h"
@@ -9,6 +10,7 @@
 struct deadline {
     uint32_t item;
     int64_t time;
+    bool warned; /* that the wallet is not watched */
 };
 
 /* A payment that the ledger has told of, and may not have stored yet. */
@@ -21,6 +23,7 @@ struct till {
     struct ledger *ledger;
     uint32_t tip; /* at the last review */
     bool has_reservations;
+    bool has_news;       /* a reservation has changed; whoever commits clears this */
     number_list touched; /* invoices whose payments have changed since */
     ARRAY_OF(struct arrival) arrivals;
     ARRAY_OF(struct deadline) deadlines;
@@ -44,6 +47,9 @@ bool till_cancel(struct till *till, struct reservation *invoice, struct refusal 
 /* Tells of the invoices that have changed. Call it before each commit, and between blocks only. A
  * payment and what replaces it are then judged together. */
 void till_review(struct till *till, uint32_t tip);
+/* The item whose scan would find the payments of a deadline's invoices: their wallet or, if that
+ * was taken off, another spelling of it. Warns once if there is none. */
+uint32_t till_watcher(struct till *till, struct deadline *deadline);
 /* The deadline's wallet is scanned up to the present: ends some of its invoices whose time is up,
  * and moves the deadline on. */
 void till_expire(struct till *till, struct deadline *deadline);

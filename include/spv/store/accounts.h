@@ -58,8 +58,27 @@ void store_places_of_coins(struct store *store, size_t most, place_list *places)
 /* Appends the transactions whose txid, in wire order, has that first byte and that ending. */
 void store_places_of_txids(struct store *store, uint8_t first, struct span ending,
                            place_list *places);
+/* Appends those from the id `first` up to, but not at, `end`, whose label or order is LIKE the
+ * pattern, in which a backslash escapes. */
+void store_places_named(struct store *store, int64_t first, int64_t end, const char *pattern,
+                        place_list *places);
+int64_t store_last_tx(struct store *store);
 /* Appends the transactions that are `seen`, and the coinbases that are immature. */
 void store_places_unripe(struct store *store, uint32_t tip, place_list *places);
+
+/* What a block added to the confirmed balance of all items. */
+struct move {
+    uint32_t height;
+    int64_t time, sats;
+};
+
+typedef ARRAY_OF(struct move) move_list;
+
+/* Adds to what is stored for that block, which may be scanned more than once. */
+void store_add_move(struct store *store, struct move move);
+void store_drop_moves_after(struct store *store, uint32_t fork);
+/* Appends the first `most` from that height on. */
+void store_load_moves(struct store *store, uint32_t height, size_t most, move_list *moves);
 
 /* A second connection, which reads the last commit until store_close(), and has failed if it could
  * not be opened. A store in memory can have none, and is returned itself. */

@@ -88,4 +88,3 @@ void store_add_payment(struct store *store, int64_t invoice, const struct outpoi
 void store_load_payments(struct store *store, int64_t invoice, payment_list *payments);
 /* Appends the invoices that a coinbase pays, from the height `first` up to, but not at, `end`. */
 void store_find_rewarded(struct store *store, int64_t first, int64_t end, number_list *invoices);
-int64_t store_last_tx(struct store *store);

@@ -206,6 +206,7 @@ START_TEST(a_long_answer_is_of_one_moment_and_in_order)
         ck_assert_int_eq(i < 3 ? sum_of(rows) : number_in(json_array_get(rows, 0), "confirmed"),
                          MANY * (MANY + 1) / 2);
     }
+    EXPECT(HISTORY(.search = "TIL", .limit = 2, .before = &txs[9].txid), "sats", "8; 9");
     ck_assert_int_eq(sum_of(COINS(0)), number_in(BALANCE(0), "confirmed"));
     reopen(":memory:");
     ck_assert(unlink(path) == 0 && rmdir(folder) == 0);

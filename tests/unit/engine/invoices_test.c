@@ -1,5 +1,7 @@
 #include "shop_test.h"
 
+#include "spv/engine/control.h"
+
 #define STANDING "state flags paid settled"
 #define EXPECT_STORY(expected) EXPECT(events_named("invoice"), STANDING, expected)
 
@@ -239,6 +241,26 @@ START_TEST(what_was_mined_before_it_was_made_does_not_pay_it)
 }
 END_TEST
 
+static void unwatch_wallet(void)
+{
+    struct item wallet = *desk_item(&desk, DESK_WALLET, NULL);
+    ck_assert(engine_unwatch(desk.engine, &(struct item_list){&wallet, 1, NULL}, &refusal.error));
+}
+
+START_TEST(one_whose_wallet_is_not_watched_warns_and_waits)
+{
+    bill(5000);
+    unwatch_wallet();
+    skip(2);
+    wait_for(1000);
+    EXPECT(events_named("warning"), "code", "invoices_unwatched");
+    EXPECT_STORY("");
+    desk_watch(&desk, "wpkh(" DESK_KEY "/0/*)", NULL);
+    desk_catch_up(&desk);
+    EXPECT_STORY("expired [] 0 0");
+}
+END_TEST
+
 static json_t *listed(struct invoice_query query)
 {
     return rows_of(engine_invoices(desk.engine, &query, &refusal.error));
@@ -297,6 +319,7 @@ void add_invoice_cases(Suite *suite)
     tcase_add_test(tests, a_paid_one_refuses_a_cancel);
     tcase_add_test(tests, a_crash_loses_a_payment_and_its_event_together);
     tcase_add_test(tests, what_was_mined_before_it_was_made_does_not_pay_it);
+    tcase_add_test(tests, one_whose_wallet_is_not_watched_warns_and_waits);
     tcase_add_test(tests, they_are_listed_newest_first);
     tcase_add_test(tests, many_expire_a_few_at_a_time);
 }

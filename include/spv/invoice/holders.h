@@ -1,0 +1,15 @@
+/* Who has an address: the item that is that address, and the wallets that derive it. */
+#pragma once
+
+#include "spv/watch/watchlist.h"
+
+/* An item that has an address, and at which index. */
+struct holder {
+    uint32_t item;
+    int64_t index;
+};
+
+typedef ARRAY_OF(struct holder) holder_list;
+
+/* Appends them, whether they are on or off. */
+void find_holders(const struct watchlist *list, struct span script, holder_list *holders);
