@@ -1,5 +1,6 @@
 #include "spv/address/base58.h"
 
+#include "spv/base/alloc.h"
 #include "spv/base/hash.h"
 
 enum { CHECKSUM_SIZE = 4, MAX_LIMBS = (BASE58_MAX_PAYLOAD + CHECKSUM_SIZE) / 4 };
@@ -43,12 +44,20 @@ bool base58_read(struct text text, struct base58_payload *payload)
         return false;
     struct number number = {0};
     size_t zeroes = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        const char *digit = memchr(DIGITS, text.at[i], sizeof DIGITS - 1);
-        if (!digit)
-            return false;
-        multiply_add(&number, 58, (uint32_t)(digit - DIGITS));
-        zeroes += number.count == 0;
+    while (zeroes < text.size && text.at[zeroes] == DIGITS[0])
+        zeroes++;
+    for (size_t i = 0; i < text.size;) {
+        /* Five digits fit a limb. */
+        uint32_t factor = 1;
+        uint32_t term = 0;
+        for (size_t end = MIN_OF(i + 5, text.size); i < end; i++) {
+            const char *digit = memchr(DIGITS, text.at[i], sizeof DIGITS - 1);
+            if (!digit)
+                return false;
+            factor *= 58;
+            term = term * 58 + (uint32_t)(digit - DIGITS);
+        }
+        multiply_add(&number, factor, term);
     }
     size_t size = number.count * 4;
     while (size > 0 && number.limbs[(size - 1) / 4] >> 8 * ((size - 1) % 4) == 0)

@@ -1,5 +1,7 @@
 #include "spv/address/bech32.h"
 
+#include <pthread.h>
+
 enum { CHECKSUM_DIGITS = 6, BECH32_SUM = 1, BECH32M_SUM = 0x2bc830a3 };
 
 const char BECH32_DIGITS[] = "qpzry9x8gf2tvdw0s3jn54khce6mua7l";
@@ -20,16 +22,43 @@ static inline uint32_t sum_step(uint32_t sum, uint32_t digit)
            (-(top >> 3 & 1) & 0x3d4233dd) ^ (-(top >> 4) & 0x2a1462b3);
 }
 
+/* The sum is linear, so six steps are one look-up for each of its digits, side by side. */
+static uint32_t six_steps[CHECKSUM_DIGITS][32];
+
+static void fill_six_steps(void)
+{
+    for (uint32_t place = 0; place < CHECKSUM_DIGITS; place++) {
+        for (uint32_t digit = 0; digit < 32; digit++) {
+            uint32_t sum = digit << 5 * place;
+            for (int step = 0; step < CHECKSUM_DIGITS; step++)
+                sum = sum_step(sum, 0);
+            six_steps[place][digit] = sum;
+        }
+    }
+}
+
 static uint32_t sum_of(const char *prefix, const uint8_t *digits, size_t count)
 {
-    uint32_t sum = 1;
-    for (const char *c = prefix; *c; c++)
-        sum = sum_step(sum, (uint32_t)*c >> 5);
-    sum = sum_step(sum, 0);
-    for (const char *c = prefix; *c; c++)
-        sum = sum_step(sum, (uint32_t)*c & 31);
-    for (size_t i = 0; i < count; i++)
-        sum = sum_step(sum, digits[i]);
+    static pthread_once_t filled = PTHREAD_ONCE_INIT;
+    pthread_once(&filled, fill_six_steps);
+    /* A 1, the prefix's high bits, a 0, its low bits and the digits, after any number of zeroes. */
+    uint8_t all[2 * BECH32_MAX_TEXT + 2 * CHECKSUM_DIGITS] = {[CHECKSUM_DIGITS - 1] = 1};
+    const size_t length = strlen(prefix);
+    for (size_t i = 0; i < length; i++) {
+        all[CHECKSUM_DIGITS + i] = (uint8_t)prefix[i] >> 5;
+        all[CHECKSUM_DIGITS + length + 1 + i] = prefix[i] & 31;
+    }
+    const size_t end = CHECKSUM_DIGITS + 2 * length + 1 + count;
+    memcpy(all + end - count, digits, count);
+    uint32_t sum = 0;
+    for (size_t at = end % CHECKSUM_DIGITS; at < end; at += CHECKSUM_DIGITS) {
+        uint32_t next = 0;
+#pragma GCC unroll 6
+        for (size_t place = 0; place < CHECKSUM_DIGITS; place++)
+            next ^= six_steps[place][sum >> 5 * place & 31] ^
+                    (uint32_t)all[at + CHECKSUM_DIGITS - 1 - place] << 5 * place;
+        sum = next;
+    }
     return sum;
 }
 
@@ -45,15 +74,13 @@ bool witness_program_is_valid(const struct witness_program *program)
     return program->version <= 16 && program->size >= 2 && program->size <= MAX_WITNESS_PROGRAM;
 }
 
+/* For letters and digits, a letter first. Bit 6 marks a letter, and bit 5 its case. */
 static bool mixes_case(struct text text)
 {
-    bool lower = false;
-    bool upper = false;
-    for (size_t i = 0; i < text.size; i++) {
-        lower |= is_lower(text.at[i]);
-        upper |= is_upper(text.at[i]);
-    }
-    return lower && upper;
+    unsigned differing = 0;
+    for (size_t i = 0; i < text.size; i++)
+        differing |= (unsigned)(text.at[i] ^ text.at[0]) & (unsigned)text.at[i] >> 1;
+    return differing & 0x20;
 }
 
 /* False unless the digits are whole bytes and at most four zero bits. */

@@ -71,15 +71,3 @@ void read_into(struct reader *r, void *out, size_t size)
     else
         memset(out, 0, size);
 }
-
-uint64_t read_compact_tail(struct reader *r, uint8_t first)
-{
-    static const uint64_t least[] = {0xfd, 0x10000, 0x100000000};
-    uint8_t bytes[8] = {0};
-    read_into(r, bytes, (size_t)2 << (first - 0xfd));
-    uint64_t value = load_u64(bytes);
-    if (value >= least[first - 0xfd])
-        return value;
-    reader_fail(r);
-    return 0;
-}

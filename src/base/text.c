@@ -3,6 +3,8 @@
 #include "spv/base/alloc.h"
 #include "spv/base/hex.h"
 
+static const uint64_t EACH_BYTE = 0x0101010101010101;
+
 size_t text_find(struct text text, char c)
 {
     const char *found = text.size ? memchr(text.at, c, text.size) : NULL;
@@ -21,9 +23,32 @@ struct text text_cut(struct text *rest, char separator)
     return piece;
 }
 
-struct text text_cut_line(struct text *rest)
+/* The top bit of each of eight bytes that lies from `low` to `high`, which are ASCII. */
+static inline uint64_t bytes_within(uint64_t bytes, unsigned low, unsigned high)
+{
+    const uint64_t seven_bits = bytes & 0x7f * EACH_BYTE;
+    return (seven_bits + (0x80 - low) * EACH_BYTE) & ~(seven_bits + (0x7f - high) * EACH_BYTE) &
+           ~bytes & 0x80 * EACH_BYTE;
+}
+
+/* Leading bytes that are letters or lie from `low` to `high`, less the last few of the text. */
+static inline size_t quick_run(struct text text, unsigned low, unsigned high)
 {
     size_t size = 0;
+    for (; size + 8 <= text.size; size += 8) {
+        const uint64_t bytes = load_u64((const uint8_t *)text.at + size);
+        const uint64_t others =
+            0x80 * EACH_BYTE ^
+            (bytes_within(bytes, low, high) | bytes_within(bytes | 0x20 * EACH_BYTE, 'a', 'z'));
+        if (others)
+            return size + (size_t)__builtin_ctzll(others) / 8;
+    }
+    return size;
+}
+
+struct text text_cut_line(struct text *rest)
+{
+    size_t size = quick_run(*rest, ' ', '~');
     while (size < rest->size && rest->at[size] != '\n' && rest->at[size] != '\r')
         size++;
     struct text line = text_before(*rest, size);
@@ -39,7 +64,7 @@ static bool is_visible_ascii(char c)
 struct text text_cut_word(struct text *rest)
 {
     struct text text = text_skip_spaces(*rest);
-    size_t size = 0;
+    size_t size = quick_run(text, '!', '~');
     while (size < text.size &&
            (is_visible_ascii(text.at[size]) || !text_space_size(text_from(text, size))))
         size++;
@@ -49,7 +74,7 @@ struct text text_cut_word(struct text *rest)
 
 struct text text_alnum_run(struct text text)
 {
-    size_t size = 0;
+    size_t size = quick_run(text, '0', '9');
     while (size < text.size && is_alnum(text.at[size]))
         size++;
     return text_before(text, size);
@@ -97,7 +122,9 @@ static bool is_space(uint32_t c)
 size_t text_space_size(struct text text)
 {
     struct text rest = text;
-    return rest.size && is_space(text_cut_character(&rest)) ? text.size - rest.size : 0;
+    return rest.size && !is_visible_ascii(text.at[0]) && is_space(text_cut_character(&rest))
+               ? text.size - rest.size
+               : 0;
 }
 
 struct text text_skip_spaces(struct text text)
@@ -180,7 +207,7 @@ bool is_harmless(uint32_t c)
 
 size_t text_valid_size(struct text text)
 {
-    size_t size = 0;
+    size_t size = quick_run(text, 1, 0x7f);
     while (size < text.size && text.at[size] != '\0') {
         if ((uint8_t)text.at[size] < 0x80) {
             size++;

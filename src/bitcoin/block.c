@@ -64,7 +64,7 @@ static const char *check_commitment(const struct block *block, const uint8_t *co
     for (uint32_t i = 1; i < block->tx_count; i++) {
         const struct tx *tx = &block->txs[i];
         if (tx->witnesses.size)
-            hash_batch_add(&batch, &(struct hash_job){{tx->raw}, &leaves[i]});
+            hash_batch_add(&batch, (struct hash_job){{tx->raw}, &leaves[i]});
         else
             leaves[i] = tx->txid;
     }

@@ -155,8 +155,8 @@ static bool hash_level(const struct hash *level, uint32_t width, struct hash *pa
         uint32_t right = MIN_OF(left + 1, width - 1);
         repeats |= right != left && hash_equal(&level[left], &level[right]);
         hash_batch_add(&batch,
-                       &(struct hash_job){{{level[left].b, HASH_SIZE}, {level[right].b, HASH_SIZE}},
-                                          &parents[left / 2]});
+                       (struct hash_job){{{level[left].b, HASH_SIZE}, {level[right].b, HASH_SIZE}},
+                                         &parents[left / 2]});
     }
     hash_batch_finish(&batch);
     return repeats;

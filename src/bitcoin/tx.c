@@ -79,7 +79,7 @@ static bool read_witnesses(struct reader *r, struct tx *tx)
 }
 
 /* What the txid covers: the version, the inputs and outputs, and the lock time. */
-static struct hash_job strip(const struct tx *tx)
+static inline struct hash_job strip(const struct tx *tx)
 {
     const uint8_t *body = tx->raw.data + VERSION_SIZE + (tx->witnesses.size ? MARKER_SIZE : 0);
     return (struct hash_job){.parts = {
@@ -106,12 +106,20 @@ static bool read_fields(struct reader *r, struct tx *tx)
     return !r->failed;
 }
 
+/* Works on a copy of the cursor, which can stay in registers. */
+static bool read_whole(struct reader *r, struct tx *tx)
+{
+    struct reader cursor = *r;
+    if (!read_fields(&cursor, tx))
+        reader_fail(&cursor);
+    *r = cursor;
+    return !cursor.failed;
+}
+
 bool tx_read(struct reader *r, struct tx *tx)
 {
-    if (!read_fields(r, tx)) {
-        reader_fail(r);
+    if (!read_whole(r, tx))
         return false;
-    }
     struct hash_job stripped = strip(tx);
     tx->txid = tx->witnesses.size ? hash256_parts(stripped.parts, COUNT_OF(stripped.parts))
                                   : hash256(tx->raw);
@@ -120,13 +128,11 @@ bool tx_read(struct reader *r, struct tx *tx)
 
 bool tx_read_batched(struct reader *r, struct tx *tx, struct hash_batch *batch)
 {
-    if (!read_fields(r, tx)) {
-        reader_fail(r);
+    if (!read_whole(r, tx))
         return false;
-    }
     struct hash_job job = strip(tx);
     job.digest = &tx->txid;
-    hash_batch_add(batch, &job);
+    hash_batch_add(batch, job);
     return true;
 }
 

@@ -12,7 +12,7 @@ enum { FEWEST_LIST_COMMAS = 4, MOST_LIST_COMMAS = 8 };
 
 struct word {
     struct text text;
-    bool after_comma;
+    bool after_comma, after_number;
     bool looked_up;
     unsigned lists;
 };
@@ -35,7 +35,9 @@ static bool is_word_character(uint32_t c)
 static struct text cut_while(struct text *rest, bool in_word)
 {
     struct text all = *rest;
-    for (struct text next = all; next.size; *rest = next)
+    if (in_word)
+        *rest = text_from(all, text_alnum_run(all).size);
+    for (struct text next = *rest; next.size; *rest = next)
         if (is_word_character(text_cut_character(&next)) != in_word)
             break;
     return text_before(all, all.size - rest->size);
@@ -55,10 +57,30 @@ static bool is_too_long(struct text word)
     return word.size > LONGEST_WORD_BYTES || text_alnum_run(word).size > LONGEST_ASCII_WORD;
 }
 
-/* As in "text:order", but not the numbering in "word 1: legal". */
-static bool is_heading(struct text word, struct text after)
+/* An option's name, a heading such as "text:", or a number too long to count words. */
+static bool ends_run(struct text gap, struct text word, struct text after)
 {
-    return text_starts(after, ":") && word.size && !is_digit(word.at[word.size - 1]);
+    if (word.size == 0 || is_too_long(word) || text_is(text_skip_spaces(gap), "--"))
+        return true;
+    if (is_digit(word.at[word.size - 1]))
+        return word.size > 2 && without_numbering(word).size == 0;
+    return text_starts(after, ":");
+}
+
+/* As in "order 1, order 2, order 3". */
+static bool is_one_word_counted(const struct run *run, unsigned lists)
+{
+    struct text first = {0};
+    size_t numbers = 0;
+    for (const struct word *word = run->words; word < run->words + PHRASE_WORDS; word++) {
+        if ((word->lists & lists) && first.size == 0)
+            first = word->text;
+        if ((word->lists & lists) &&
+            !span_equal(span_of(first.at, first.size), span_of(word->text.at, word->text.size)))
+            return false;
+        numbers += word->after_number;
+    }
+    return numbers > PHRASE_WORDS / 2;
 }
 
 static bool is_phrase(struct run *run)
@@ -75,30 +97,32 @@ static bool is_phrase(struct run *run)
         with_all &= word->lists;
         commas += i > 0 && word->after_comma;
     }
-    return with_all_but_one && (commas < FEWEST_LIST_COMMAS || commas > MOST_LIST_COMMAS);
+    return with_all_but_one && (commas < FEWEST_LIST_COMMAS || commas > MOST_LIST_COMMAS) &&
+           !is_one_word_counted(run, with_all_but_one);
 }
 
 size_t find_seed_words(struct text text)
 {
     struct run run = {0};
-    bool comma = false;
-    bool line_end = false;
+    struct word next = {0};
     for (struct text rest = text; rest.size;) {
         struct text gap = cut_while(&rest, false);
         struct text word = cut_while(&rest, true);
-        if (is_too_long(word) || is_heading(word, rest)) {
+        if (ends_run(gap, word, rest)) {
             run.count = 0;
             continue;
         }
-        comma |= text_has(gap, ',') || text_has(gap, ';');
-        line_end |= text_has(gap, '\n') || text_has(gap, '\r');
-        word = without_numbering(word);
-        if (word.size == 0)
-            continue;
         /* A line end takes the place of whatever parts the other words. */
-        comma |= line_end && run.count && run.words[(run.count - 1) % PHRASE_WORDS].after_comma;
-        run.words[run.count++ % PHRASE_WORDS] = (struct word){.text = word, .after_comma = comma};
-        comma = line_end = false;
+        bool line_end = text_has(gap, '\n') || text_has(gap, '\r');
+        next.after_comma |=
+            text_has(gap, ',') || text_has(gap, ';') ||
+            (line_end && run.count && run.words[(run.count - 1) % PHRASE_WORDS].after_comma);
+        next.text = without_numbering(word);
+        next.after_number |= next.text.size < word.size;
+        if (next.text.size == 0)
+            continue;
+        run.words[run.count++ % PHRASE_WORDS] = next;
+        next = (struct word){0};
         if (run.count >= PHRASE_WORDS && is_phrase(&run))
             return (size_t)(run.words[run.count % PHRASE_WORDS].text.at - text.at);
     }

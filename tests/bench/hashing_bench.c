@@ -105,7 +105,7 @@ static void sum_frame(void)
 static void hash_txids(void)
 {
     for (size_t i = 0; i < TX_COUNT; i++)
-        hash_batch_add(&batch, &(struct hash_job){{buf_span(&made.stripped[i])}, &made.leaves[i]});
+        hash_batch_add(&batch, (struct hash_job){{buf_span(&made.stripped[i])}, &made.leaves[i]});
     hash_batch_finish(&batch);
 }
 

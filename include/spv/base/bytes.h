@@ -118,13 +118,21 @@ static inline uint64_t read_u64(struct reader *r)
 }
 
 void read_into(struct reader *r, void *out, size_t size);
-uint64_t read_compact_tail(struct reader *r, uint8_t first);
 
 /* A CompactSize. One that is longer than it need be fails. */
 static inline uint64_t read_compact(struct reader *r)
 {
     uint8_t first = read_u8(r);
-    return first < 0xfd ? first : read_compact_tail(r, first);
+    if (__builtin_expect(first < 0xfd, 1))
+        return first;
+    struct span bytes = read_span(r, first == 0xfd ? 2 : first == 0xfe ? 4 : 8);
+    uint64_t value = 0;
+    for (size_t i = 0; i < bytes.size; i++)
+        value |= (uint64_t)bytes.data[i] << 8 * i;
+    if (value >= (first == 0xfd ? 0xfd : 1ULL << 4 * bytes.size) && !r->failed)
+        return value;
+    reader_fail(r);
+    return 0;
 }
 
 /* A count of entries of at least `entry_size` bytes. Fails above `most`, or if they cannot fit. */

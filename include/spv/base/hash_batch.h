@@ -29,8 +29,23 @@ struct hash_batch {
 };
 
 void hash_batch_init(struct hash_batch *batch);
+/* Hashes the waiting messages of `blocks` blocks. */
+void hash_batch_flush(struct hash_batch *batch, size_t blocks);
+/* Hashes all that wait. */
+void hash_batch_finish(struct hash_batch *batch);
+
 /* The digest of the parts joined is written by the end of hash_batch_finish(), and the parts must
  * last until then. Among messages of one length, it may lie over its own or an earlier one. */
-void hash_batch_add(struct hash_batch *batch, const struct hash_job *job);
-/* Leaves the batch empty. */
-void hash_batch_finish(struct hash_batch *batch);
+static inline void hash_batch_add(struct hash_batch *batch, struct hash_job job)
+{
+    const size_t size = job.parts[0].size + job.parts[1].size + job.parts[2].size;
+    const size_t blocks = (size + sizeof(uint64_t)) / HASH_BLOCK_SIZE + 1;
+    if (!batch->kernel || blocks > MOST_BATCHED_BLOCKS) {
+        const struct span parts[] = {job.parts[0], job.parts[1], job.parts[2]};
+        *job.digest = hash256_parts(parts, HASH_PARTS);
+        return;
+    }
+    batch->jobs[blocks - 1][batch->counts[blocks - 1]++] = job;
+    if (batch->counts[blocks - 1] == HASH_LANES)
+        hash_batch_flush(batch, blocks);
+}

@@ -1,3 +1,4 @@
+#include "spv/base/text.h"
 #include "unit/unit.h"
 
 #include "spv/base/hash.h"
@@ -63,6 +64,25 @@ START_TEST(map_agrees_with_an_array)
 }
 END_TEST
 
+/* These take eight bytes at a time, so every byte is tried at every place. */
+START_TEST(runs_of_text_end_at_the_right_byte)
+{
+    for (size_t at = 0; at < 20; at++) {
+        char bytes[] = "azAZ09azAZ09azAZ09az";
+        const char c = bytes[at] = (char)_i;
+        const struct text text = {bytes, 20};
+        ck_assert_uint_eq(text_alnum_run(text).size, is_alnum(c) ? 20 : at);
+        ck_assert_uint_eq(text_valid_size(text), _i > 0 && _i < 0x80 ? 20 : at);
+        struct text rest = text;
+        ck_assert_uint_eq(text_cut_line(&rest).size, is_one_of(c, "\r\n") ? at : 20);
+        rest = text;
+        ck_assert_uint_eq(text_cut_word(&rest).size, !is_one_of(c, " \t\n\v\f\r") ? 20
+                                                     : at                         ? at
+                                                                                  : 19);
+    }
+}
+END_TEST
+
 void add_cases(Suite *suite)
 {
     TCase *tests = new_case(suite, "base");
@@ -70,4 +90,5 @@ void add_cases(Suite *suite)
     tcase_add_loop_test(tests, padded_and_oversized_counts_fail, 0, 5);
     tcase_add_test(tests, hashes_match_known_values);
     tcase_add_test(tests, map_agrees_with_an_array);
+    tcase_add_loop_test(tests, runs_of_text_end_at_the_right_byte, 0, 256);
 }

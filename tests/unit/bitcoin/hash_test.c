@@ -88,10 +88,10 @@ START_TEST(every_kernel_hashes_as_libcrypto_does)
         size_t size = i % LONGEST;
         size_t head = rng_below(&rng, size + 1);
         size_t tail = rng_below(&rng, size - head + 1);
-        hash_batch_add(&batch, &(struct hash_job){{{bytes + i, head},
-                                                   {bytes + i + head, size - head - tail},
-                                                   {bytes + i + size - tail, tail}},
-                                                  &digests[i]});
+        hash_batch_add(&batch, (struct hash_job){{{bytes + i, head},
+                                                  {bytes + i + head, size - head - tail},
+                                                  {bytes + i + size - tail, tail}},
+                                                 &digests[i]});
         if (rng_below(&rng, 40) == 0)
             hash_batch_finish(&batch);
     }

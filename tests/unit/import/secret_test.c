@@ -42,6 +42,9 @@ static const struct example SECRETS[] = {
     {"LEGAL WINNER THANK YEAR WAVE SAUSAGE WORTH USEFUL LEGAL WINNER THANK YELLOW", "seed"},
     {SEED(" 7: "), "seed"},
     {SEED("_"), "seed"},
+    {SEED(" -- "), "seed"},
+    {"1. zoo 2. zoo 3. zoo 4. zoo 5. zoo 6. zoo 7. zoo 8. zoo 9. zoo 10. zoo 11. zoo 12. wrong",
+     "seed"},
     {SEED("\u00a0\u2022 "), "seed"},
     {"legal winner thank, year wave sausage, worth useful legal, winner thank yellow", "seed"},
     {"legal,winner\nthank,year\nwave,sausage\nworth,useful\nlegal,winner\nthank,yellow", "seed"},
@@ -184,6 +187,7 @@ START_TEST(one_seed_word_is_not_echoed)
 }
 END_TEST
 
+#define SIX(text) text text text text text text
 static const char *const ORDINARY[] = {
     "large black cotton shirt blue denim jacket red wool scarf leather belt",
     "large black box, wool jacket, silk dress, small gold ring, blue hat",
@@ -191,6 +195,9 @@ static const char *const ORDINARY[] = {
     "text:order 1\ntext:order 2\ntext:order 3\ntext:order 4\ntext:order 5\ntext:order 6\n",
     "\u8fd9\u662f\u6211\u4eec\u516c\u53f8\u4e0a\u4e2a\u6708\u7684\u8d27\u6b3e\u548c\u8fd0\u8d39",
     "legal winner thank year wave sausage abeja abierto abogado abono aborto abrazo",
+    SIX("--connect host --source host "),
+    SIX("connect = 127.0.0.1\nconnect = 127.0.0.2\n") "network = test",
+    "refunds for " SIX("order 1, order 2, "),
     "payment from the lady who bought that blue bike and red helmet last week",
     "apples pears plums grapes lemons melons beans leeks onions carrots olives dates",
     "date,time,type,amount,fee,label,address,status,note,txid,block,height,memo",
