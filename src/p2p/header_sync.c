@@ -230,6 +230,13 @@ void header_sync_step(struct header_sync *sync)
     }
 }
 
+/* Whether it claims, or is sending, blocks that the chain lacks. */
+static bool promises_more(const struct header_sync *sync, const struct peer *peer)
+{
+    const struct header_peer *state = &sync->peers[peer->index];
+    return peer->greeting.height > chain_height(sync->chain) || state->bulk || state->branch.open;
+}
+
 bool header_sync_awaits(struct header_sync *sync, const struct peer *peer)
 {
     const struct header_peer *state = &sync->peers[peer->index];
@@ -237,7 +244,8 @@ bool header_sync_awaits(struct header_sync *sync, const struct peer *peer)
         return false;
     if (env_due(sync->env, MAX_OF(peer->ready_ms, state->earned_ms) + SILENCE_MS))
         return false; /* it sends and sends to no effect */
-    return state->request == REQUEST_NONE || !env_due(sync->env, state->asked_ms + HANDSHAKE_MS);
+    int64_t patience = promises_more(sync, peer) ? HANDSHAKE_MS : answer_ms(peer);
+    return state->request == REQUEST_NONE || !env_due(sync->env, state->asked_ms + patience);
 }
 
 bool header_sync_is_current(struct header_sync *sync)
@@ -246,11 +254,10 @@ bool header_sync_is_current(struct header_sync *sync)
     bool awaits = false;
     size_t cursor = 0;
     for (const struct peer *peer; (peer = pool_next(sync->pool, PEER_READY, &cursor));) {
-        const struct header_peer *state = &sync->peers[peer->index];
-        told += state->caught_up;
+        told += sync->peers[peer->index].caught_up;
         if (!header_sync_awaits(sync, peer))
             continue;
-        if (peer->greeting.height > chain_height(sync->chain) || state->bulk || state->branch.open)
+        if (promises_more(sync, peer))
             return false;
         awaits = true;
     }

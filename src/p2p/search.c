@@ -4,7 +4,8 @@
 #include "places.h"
 
 enum {
-    SLOWING = 8, /* the pause between rounds is this part of the search so far */
+    FEWEST_DIALS = 4, /* in any round but the first */
+    SLOWING = 8,      /* the pause between rounds is this part of the time since the last find */
     /* Parts of a handshake's deadline: the shortest pause, and a crowded place's patience. */
     PAUSE_PARTS = HANDSHAKE_MS / MOMENT_MS,
     PATIENCE_PARTS = 6,
@@ -38,8 +39,10 @@ bool search_has_promise(const struct search *search, const struct pool *pool)
 
 void search_on_closed(struct search *search, const struct pool *pool, const struct peer *peer)
 {
-    if (peer->has_common && pool_is_fit(pool, peer) && peer->close_cause != CLOSE_REPLACED)
-        search->began_ms = search->next_round_ms = 0;
+    if (peer->has_common && pool_is_fit(pool, peer) && peer->close_cause != CLOSE_REPLACED) {
+        search->next_round_ms = 0;
+        search->missing = 0;
+    }
     search->dials_left += (search->recent & bit_of(peer)) && peer->close_cause == CLOSE_LOST;
     search->recent &= ~bit_of(peer);
     search->promising &= ~bit_of(peer);
@@ -63,12 +66,13 @@ static void start_round(struct search *search, struct pool *pool, size_t missing
     /* The first places keep their full deadline, or nobody would be reached over a slow line. */
     if (!pool_free_place(pool))
         abandon_dials(pool, KEPT_PEERS, handshake / PATIENCE_PARTS);
-    if (!search->began_ms)
-        search->began_ms = now;
-    int64_t pause = MAX_OF((now - search->began_ms) / SLOWING, handshake / PAUSE_PARTS);
+    search->may_retry = search->missing > 0;
+    search->dials_left = search->missing > 0 ? MAX_OF(missing, (size_t)FEWEST_DIALS) : missing;
+    if (!search->missing || missing < search->missing)
+        search->luck_ms = now;
+    search->missing = missing;
+    int64_t pause = MAX_OF((now - search->luck_ms) / SLOWING, handshake / PAUSE_PARTS);
     search->next_round_ms = now + MIN_OF(pause, longest);
-    search->dials_left = missing;
-    search->may_retry = search->began_ms != now;
     search->recent = 0;
     search->exhausted = false;
 }
@@ -127,7 +131,6 @@ void search_step(struct search *search, struct pool *pool, size_t missing)
     if (search->next_round_ms <= pool->env->now.ms)
         start_round(search, pool, missing);
     env_due(pool->env, search->next_round_ms);
-    search->dials_left = MIN_OF(search->dials_left, missing);
     for (struct peer *place;
          search->dials_left > 0 && !search->exhausted && (place = pool_free_place(pool));)
         dial_next(search, pool, place);

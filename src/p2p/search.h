@@ -1,14 +1,17 @@
 /* Dials addresses from the book until enough peers offer all that the scan would like.
  *
  * Most addresses are dead, so it works in rounds: each dials as many as peers are missing, without
- * waiting for the last. Rounds come ever more slowly, so a hopeless search costs others little. */
+ * waiting for the last. Without luck they come ever more slowly, so that a hopeless search costs
+ * the network little. */
 #pragma once
 
 #include "spv/p2p/pool.h"
 
 /* Zeroed starts a round at once. */
 struct search {
-    int64_t began_ms, next_round_ms;
+    int64_t luck_ms; /* when it began, or last found a peer */
+    int64_t next_round_ms;
+    size_t missing; /* at the last round, or 0 before the first */
     size_t dials_left;
     uint32_t recent;    /* a bit for each place that this round has dialled */
     uint32_t promising; /* the same, for any round, where an untried address claimed all */

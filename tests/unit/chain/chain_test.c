@@ -1,8 +1,9 @@
 #include "unit/unit.h"
 
 #include "spv/chain/branch.h"
+#include "support/headers.h"
 
-enum { START_TIME = 1700000000, NOW = 1900000000, EASY_BITS = 0x207fffff, LENGTH = 6200 };
+enum { START_TIME = 1700000000, NOW = 1900000000, LENGTH = 6200 };
 enum { REAL_FIRST = 822528 };
 
 static struct store *store;
@@ -11,18 +12,6 @@ static struct network network;
 static struct branch branch;
 static struct error error;
 static struct header ours[LENGTH], theirs[LENGTH];
-
-static struct header mine_on(const struct header *parent, uint32_t gap, uint32_t bits)
-{
-    struct header header = {{4}};
-    struct hash hash = header_hash(parent);
-    memcpy(header.b + 4, hash.b, HASH_SIZE);
-    save_u32(header.b + 68, header_time(parent) + gap);
-    save_u32(header.b + 72, bits);
-    for (uint32_t nonce = 1; header_hash(&header).b[HASH_SIZE - 1] >= (bits >> 16 & 0xff); nonce++)
-        save_u32(header.b + 76, nonce);
-    return header;
-}
 
 /* Fills `theirs` from the fork to `last`. Another gap than ours makes other blocks. */
 static void mine_fork(uint32_t fork, uint32_t last, uint32_t gap, uint32_t bits)
