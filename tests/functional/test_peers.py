@@ -1,10 +1,12 @@
 """Finding peers, keeping them, and doing without those that are slow or gone."""
 import itertools
+import re
 import socket
 
 from harness import MARK, SHOP, Case, for_each_source, txids, wait_for
 from harness.histories import trade
 from harness.relay import delay, drop, wait_until_quiet
+from receivers import Socks
 from testpeer import Message, Service, wire
 
 PRUNED = Service.ALL & ~Service.NETWORK
@@ -188,6 +190,13 @@ class Discovery(Case):
         for peer in peers:
             used = peer.requested(wire.INV_FILTERED_BLOCK) or peer.payloads("mempool")
             self.assertTrue(used or not peer.filters_loaded())
+
+    def test_a_proxy_gets_the_fixed_seeds_onions_too(self):
+        proxy, self.network = self.own(Socks()), "main"  # it refuses every connection
+        daemon = self.start([], "--proxy", proxy.endpoint)
+        for pattern in (r"\w{56}\.onion", r"[\d.]+"):
+            daemon.wait_until(lambda: any(re.fullmatch(pattern, t[1]) for t in proxy.targets),
+                              f"a seed like {pattern}")
 
     def test_connect_ignores_gossip(self):
         chain = self.chain()

@@ -61,12 +61,14 @@ class Mainnet(Case):
 
     def assert_reaches_the_block(self, chain, *args):
         tx = chain.blocks[chain.tip.hash].txs[7]
-        daemon = self.once(self.peer(chain), "--since", 830000, f"txid:{tx.txid}", *args)
+        daemon = self.once(peer := self.peer(chain), "--since", 830000, f"txid:{tx.txid}", *args)
         self.assert_fields(daemon.wait("confirmed", tx), height=830000, block=chain.tip.id)
+        return peer
 
     def test_retargets_after_a_checkpoint_in_mid_period(self):
         chain = recent_chain()
-        self.assert_reaches_the_block(chain, "--checkpoint", chain.checkpoint(FIRST + 1000))
+        peer = self.assert_reaches_the_block(chain, "--checkpoint", chain.checkpoint(FIRST + 1000))
+        self.assertLess(len(peer.payloads("getheaders")), 20)
 
     def test_retargets_after_a_checkpoint_whose_ancestors_no_peer_has(self):
         self.assert_reaches_the_block(recent_chain(first=FIRST + 2015))

@@ -48,7 +48,8 @@ class Node(Regtest):
             f"-datadir={directory}", f"-bind={self.endpoint}", f"-rpcport={self._rpc_port}",
             f"-bind=127.0.0.1:{free_port()}=onion",
             f"-peerbloomfilters={bloom:d}", f"-peerblockfilters={filters:d}",
-            *(_WHITELIST if whitelist else []), *options]
+            *(_WHITELIST if whitelist else [])]
+        self.options = list(options)  # for the next start()
         directory.mkdir()
         self.start()
         genesis = self.rpc("getblockheader", self.rpc("getblockhash", 0), False)
@@ -59,8 +60,13 @@ class Node(Regtest):
         """A node is its own chain, where a test peer has one."""
         return self
 
+    @property
+    def encrypts(self):
+        return "P2P_V2" in self.rpc("getnetworkinfo")["localservicesnames"]
+
     def start(self):
-        self._process = subprocess.Popen([self.program, *self._options], stdout=subprocess.DEVNULL)
+        self._process = subprocess.Popen([self.program, *self._options, *self.options],
+                                         stdout=subprocess.DEVNULL)
         try:
             wait_for(self._answers, "the node to start")
         except AssertionError:

@@ -5,7 +5,7 @@ import threading
 import time
 
 from testpeer import wire
-from testpeer.server import MessageServer, hang_up, in_background, unchanged
+from testpeer.server import MessageServer, Server, hang_up, in_background, unchanged
 
 from .environment import PATIENCE, wait_for
 
@@ -92,3 +92,30 @@ class Gate:
 
     def open(self):
         self._opened.set()
+
+
+class Wire(Server):
+    """Passes bare bytes to and from a node, so encrypted ones too.
+
+    `down(offset, data)` gives the pieces to send in place of the node's; `carried` has all.
+    """
+
+    def __init__(self, node, down=lambda offset, data: [data]):
+        self.chain, self.down, self.carried = node, down, bytearray()
+        super().__init__()
+
+    def serve(self, link):
+        with socket.create_connection(("127.0.0.1", self.chain.port)) as upstream:
+            in_background(lambda: self._copy(link, upstream, lambda offset, data: [data]))
+            self._copy(upstream, link, self.down)
+
+    def _copy(self, source, sink, rewrite):
+        offset = 0
+        try:
+            while data := source.recv(1 << 16):
+                self.carried += data
+                for piece in rewrite(offset, data):
+                    sink.sendall(piece)
+                offset += len(data)
+        finally:
+            hang_up(sink)
