@@ -1,6 +1,6 @@
 import { rpc, urlOf } from "./api.js";
 import { h, icon } from "./dom.js";
-import { counted, moment, shortened, signedBtc } from "./format.js";
+import { moment, shortened, signedBtc } from "./format.js";
 import { pagedList } from "./region.js";
 import { empty, field, heading, lines, own, stateBadge, table } from "./widgets.js";
 
@@ -14,14 +14,16 @@ const place = { filters: {}, cursors: [] };
  */
 export function netAmount(sats, state) {
   const isVoid = state === "replaced" || state === "expired";
-  return h(isVoid ? "s" : "span", `sum ${sats > 0 && !isVoid ? "gain" : ""}`, signedBtc(sats));
+  const isProven = state === "confirmed" || state === "settled";
+  return h(isVoid ? "s" : "span", sats > 0 && isProven ? "sum gain" : "sum", signedBtc(sats));
 }
 
 /** @param {HistoryRow} row */
-function describe({ txid, sats, labels, time }) {
+function describe({ txid, sats, labels, orders, time }) {
   const [symbol, verb] = sats > 0 ? ["in", "Received"] : sats < 0 ? ["out", "Sent"] : ["dot", "Matched"];
   return h("div", "lead", h("span", "disc", icon(symbol)),
-    lines(h("a", { href: `#activity/${txid}` }, own(labels.join(", ")) || verb), moment(time)));
+    lines(h("a", { href: `#activity/${txid}` }, own(labels.join(", ")) || verb),
+      [orders?.map((order) => ["Order ", own(order), " · "]), moment(time)]));
 }
 
 /** @param {HistoryRow[]} rows */
@@ -29,7 +31,7 @@ export const historyTable = (rows) => table(rows, [
   ["Transaction", "main", describe],
   ["ID", "wide", ({ txid }) => h("code", "muted", shortened(txid))],
   ["State", "wide", ({ state, confirmations }) => [stateBadge(state),
-    state === "confirmed" && h("small", "muted", ` ${counted(confirmations, "block")}`)]],
+    state === "confirmed" && h("small", "muted", ` ${confirmations} deep`)]],
   ["BTC", "end", ({ sats, state }) => [netAmount(sats, state), h("div", "narrow", stateBadge(state))]],
 ]);
 

@@ -2,10 +2,10 @@
 import { upload } from "./api.js";
 import { button, done, form } from "./controls.js";
 import { fill, h, icon } from "./dom.js";
-import { counted, sentence, shortened } from "./format.js";
+import { counted, sentence } from "./format.js";
 import { live } from "./live.js";
 import { sinceOf, startChoice } from "./start.js";
-import { field, heading, own, table } from "./widgets.js";
+import { field, heading, lines, own, table } from "./widgets.js";
 
 const FIRST_ADDRESSES = 3;
 const MOST_ROWS = 12;
@@ -71,8 +71,8 @@ function acceptingStep({ name, body, preview }, back) {
       rows.length > 0 && h("p", "muted", "Check that these first addresses are the ones that your wallet shows.")),
     preview.notes?.map((note) => h("p", "notice warn", own(sentence(note)))),
     rows.length > 0 && h("div", "card", table(rows, [
-      ["Address", "full", ({ address, script }) => h("code", "", address ?? script)],
-      ["Place", "end", ({ branch, index, label }) => (index === undefined ? own(shortened(label ?? "")) : `${branch} ${index}`)],
+      ["Address", "full", ({ address, script, branch, index, label }) =>
+        lines(h("code", "", address ?? script), index === undefined ? own(label) : `Number ${index} of ${branch}`)],
     ])),
     field("Label (optional)", h("input", { name: "label", placeholder: "Shop" })),
     startChoice(preview),
@@ -92,6 +92,6 @@ export function addWatch() {
   }));
   begin();
   return live.status.watches
-    ? [heading("Watch something", h("a", { className: "button", href: "#watching" }, "All that is watched")), panel]
+    ? [heading("Watch something", h("a", { className: "button", href: "#watching" }, "Cancel")), panel]
     : [heading("Watch your first wallet"), h("p", "muted", "Nothing is watched yet. Give spvd an address or a wallet's public key, and it will report each payment."), panel];
 }

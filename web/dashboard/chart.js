@@ -4,7 +4,7 @@ import { btc, day, millis, moment } from "./format.js";
 
 const WIDTH = 1000;
 const HEIGHT = 100;
-const TWO_DAYS_MS = 48 * 3600 * 1000;
+const TWO_DAYS = 48 * 3600;
 
 /** @param {number} sats */
 function roundedUp(sats) {
@@ -12,15 +12,18 @@ function roundedUp(sats) {
   return unit * ([1, 2, 3, 4, 6, 8].find((step) => step * unit >= sats) ?? 10);
 }
 
-/** @param {Point[]} points oldest first; at least one */
-export function chart(points) {
-  const first = points[0];
-  const last = points[points.length - 1];
-  const span = millis(last.time) - millis(first.time);
+/** @param {Point[]} series oldest first; at least one */
+export function chart(series) {
+  const changes = series.map(({ time, sats }) => ({ time: millis(time) / 1000, sats }));
+  const first = changes[0];
+  const newest = changes[changes.length - 1];
+  const last = { sats: newest.sats, time: Math.max(newest.time, Date.now() / 1000) };
+  const points = [...changes, last];
+  const span = last.time - first.time;
   const top = roundedUp(Math.max(...points.map(({ sats }) => sats)));
-  const dated = span > TWO_DAYS_MS ? day : moment;
-  /** @param {Point} point */
-  const xOf = ({ time }) => (span ? WIDTH * (millis(time) - millis(first.time)) / span : 0);
+  const dated = span > TWO_DAYS ? day : moment;
+  /** @param {{time: number}} point */
+  const xOf = ({ time }) => (span ? WIDTH * (time - first.time) / span : 0);
   const steps = points.map((point) => `H${xOf(point).toFixed(1)}V${(HEIGHT * (1 - Math.max(point.sats, 0) / top)).toFixed(1)}`);
   const line = `M0 ${HEIGHT}${steps.join("")}H${WIDTH}`;
 

@@ -4,6 +4,7 @@ import { sentence } from "./format.js";
 import { poll, refresh } from "./live.js";
 
 const TOAST_MS = 6000;
+const SECRET_REFUSED = /seed|private/i;
 let toastTimer = 0;
 
 /** @param {unknown} error */
@@ -67,6 +68,7 @@ export function form(content, buttons, submit) {
     failure.hidden = true;
     const values = /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(element)));
     whileBusy(element, () => submit(values), (reason) => {
+      if (SECRET_REFUSED.test(reason)) element.reset();
       Object.assign(failure, { textContent: reason, hidden: false }).scrollIntoView({ block: "nearest" });
     });
   };

@@ -64,5 +64,5 @@ export const shortened = (text) => (text.length > 28 ? `${text.slice(0, 14)}…$
 /** @param {string} text */
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** @param {string} text one of the daemon's messages */
-export const sentence = (text) => capitalized(text) + (/[.?!]$/.test(text) ? "" : ".");
+/** @param {string} text one of the daemon's messages, which may start with an address or a name */
+export const sentence = (text) => text.replace(/^(?!spv)[a-z]+ /, capitalized) + (/[.?!]$/.test(text) ? "" : ".");

@@ -20,7 +20,9 @@ export const ADVICE = {
   limited_source: "Start later, or choose another --source.",
   filter_full: "Nothing is missed. Remove what you no longer need, or use --source filters.",
   earlier_coins_unknown: "Rescan it from an earlier date, under Watching.",
+  restored: "Raise the spending wallet's gap limit to what Watching shows.",
   scan_stalled: "Check that the peers serve the source in use, under System.",
+  past_gap_limit: "Raise the spending wallet's gap limit to what Watching shows, or it will not find that payment.",
   mempool_capped: "Nothing is lost: those payments show once they are mined.",
   delivery_stuck: "Mend the receiver, then retry it under System. No event is lost meanwhile.",
 };

@@ -67,10 +67,10 @@ const draw = (found) => h("div", "stack",
     found.state === "open" && live.session.scope !== "read" && button("Cancel", () => cancel(found)),
     checkoutLink(found, "primary"))),
   card("Payments", found.payments.length ? table(found.payments, [
-    ["Transaction", "main", ({ outpoint }) => paymentName(outpoint)],
-    ["State", "", ({ state }) => stateBadge(state)],
+    ["Transaction", "main", ({ outpoint }) => h("div", "lines", paymentName(outpoint))],
+    ["State", "wide", ({ state }) => stateBadge(state)],
     ["Confirmations", "wide end", ({ confirmations }) => number(confirmations)],
-    ["BTC", "end", ({ sats, state }) => netAmount(sats, state)],
+    ["BTC", "end", ({ sats, state }) => [netAmount(sats, state), h("div", "narrow", stateBadge(state))]],
   ]) : empty("wait", "No payment yet", "One shows here the moment that it is seen.")));
 
 /** @param {string} id */
@@ -80,5 +80,5 @@ export const invoice = (id) => [
     const [found] = await rpc("invoices", { invoice: id });
     if (!found) throw new Error("There is no such invoice");
     return found;
-  }, draw),
+  }, draw, "status"),
 ];

@@ -9,18 +9,32 @@ import { empty, field, heading, lines, own, select, table } from "./widgets.js";
 
 const STATES = ["open", "processing", "settled", "expired", "cancelled"];
 const MOST_WALLETS = 100;
+const ADDRESS_TYPES = { "Native SegWit": "wpkh(KEY)", "Taproot": "tr(KEY)", "Nested SegWit": "sh(wpkh(KEY))", "Legacy": "pkh(KEY)" };
 
 /** @type {import("./region.js").Place} */
 const place = { filters: {}, cursors: [] };
+
+/**
+ * A bare key stands for every address type, and only its owner knows which one their wallet shows.
+ * @param {Item} item
+ * @returns {[descriptor: string, name: string][]}
+ */
+function sourcesOf({ watch, label, can_invoice }) {
+  const name = [label, shortened(watch)].filter(Boolean).join(" · ");
+  if (can_invoice) return [[watch, name]];
+  if (!/^[xt]pub\w+$/.test(watch)) return [];
+  return Object.entries(ADDRESS_TYPES).map(([type, shape]) => [shape.replace("KEY", `${watch}/0/*`), `${type} · ${name}`]);
+}
 
 /** An `invoice` token may not list the wallets, so it has to name one. */
 async function walletField() {
   if (!isAdmin()) return field("Wallet (optional)", h("input", { name: "wallet" }), "Its label, if there are several.");
   /** @type {Item[]} */
   const wallets = await rpc("list", { wallets: true, limit: MOST_WALLETS });
-  if (!wallets.length) return h("p", "notice warn", "Each invoice takes a fresh address, so first watch a wallet's descriptor.");
-  return wallets.length === 1 ? h("input", { type: "hidden", name: "wallet", value: wallets[0].watch })
-    : field("Wallet", select("wallet", wallets.map(({ watch, label }) => [watch, [label, shortened(watch)].filter(Boolean).join(" · ")])));
+  const sources = wallets.flatMap(sourcesOf);
+  if (!sources.length) return h("p", "notice warn", "Each invoice takes a fresh address, so first watch a wallet's descriptor.");
+  if (sources.length === 1) return null;
+  return field("Wallet", Object.assign(select("wallet", [["", "Choose…"], ...sources]), { required: true }));
 }
 
 async function create() {
@@ -64,6 +78,7 @@ export function invoices() {
     load: (filters, limit, before) => rpc("invoices", { ...filters, limit, before }),
     cursorOf: ({ invoice }) => invoice,
     draw,
+    when: "status", // a new invoice makes no event
     drawEmpty: () => empty("invoices", "No invoices yet", "Each gets a fresh address, and a page for the customer to pay on."),
   })];
 }

@@ -4,8 +4,6 @@ import { byId } from "./dom.js";
 
 const POLL_MS = 1000;
 const PATIENCE_MS = 8000;
-/** Some changes leave no trace in `status`, such as an invoice that another client made. */
-const REFRESH_MS = 5000;
 
 export const live = {
   session: /** @type {Session} */ ({}),
@@ -15,16 +13,12 @@ export const live = {
 
 export const isAdmin = () => live.session.scope === "admin";
 
-/** Fires "status" after each poll, and "change" when any other answer may be out of date. */
+/** Fires "status" after each poll, and "change" when that shows news of the chain or the books. */
 export const pulse = new EventTarget();
 
 let lastMark = "";
-let lastRefresh = 0;
 
-export function refresh() {
-  lastRefresh = Date.now();
-  pulse.dispatchEvent(new Event("change"));
-}
+export const refresh = () => pulse.dispatchEvent(new Event("change"));
 
 /** Never rejects. Loading the page anew is what wipes it when the session has ended. */
 export async function poll() {
@@ -40,9 +34,9 @@ export async function poll() {
   }
   byId("offline").hidden = true;
   pulse.dispatchEvent(new Event("status"));
-  const { last_event, height, scanned, watches } = live.status;
-  const mark = String([last_event, height, scanned, watches]);
-  if (mark !== lastMark || Date.now() - lastRefresh > REFRESH_MS) refresh();
+  const { last_event, height, scanned, checked, synced, watches } = live.status;
+  const mark = String([last_event, height, scanned, checked, synced, watches]);
+  if (mark !== lastMark) refresh();
   lastMark = mark;
   return true;
 }

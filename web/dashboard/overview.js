@@ -14,10 +14,10 @@ const drawBalance = ({ confirmed, pending, immature, complete, reason }) => h("d
   h("div", "", h("p", "figure", btc(confirmed), h("span", "", " BTC")), h("p", "muted", counted(confirmed, "sat"), " confirmed")),
   facts([
     ["Pending", pending ? `${signedBtc(pending)} BTC` : "Nothing"],
+    ["With pending", pending !== 0 && `${btc(confirmed + pending)} BTC`],
     ["Not yet mature", immature > 0 && `${btc(immature)} BTC`],
   ]),
-  !complete && h("p", "notice warn", "This balance may be incomplete. ",
-    sentence(reason ?? "Part of the history is not scanned yet, or lies outside the time that is watched")));
+  !complete && h("p", "notice warn", "This balance may be incomplete. ", reason && sentence(reason)));
 
 /** @param {Point[]} points */
 const drawSeries = (points) => (points.some(({ sats }) => sats) ? chart(points)

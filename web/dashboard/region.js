@@ -66,8 +66,9 @@ export function region(load, draw, when = "change") {
  * @param {(row: Row) => string} list.cursorOf
  * @param {(rows: Row[]) => Child} list.draw
  * @param {() => Child} list.drawEmpty
+ * @param {"change" | "status"} [list.when]
  */
-export function pagedList({ place, filters, load, cursorOf, draw, drawEmpty }) {
+export function pagedList({ place, filters, load, cursorOf, draw, drawEmpty, when }) {
   const controls = h("form", { className: "filters", role: "search", autocomplete: "off" }, filters);
   const results = h("div");
   const pager = h("nav", { className: "pager", ariaLabel: "Pages", hidden: true });
@@ -81,7 +82,7 @@ export function pagedList({ place, filters, load, cursorOf, draw, drawEmpty }) {
       if (found.length) return draw(found.slice(0, PAGE_ROWS));
       const filtered = cursors.length || Object.values(place.filters).some(Boolean);
       return filtered ? empty("watching", "Nothing matches", "Try other filters.") : drawEmpty();
-    });
+    }, when);
     fill(results, rows);
   }
 
@@ -90,10 +91,11 @@ export function pagedList({ place, filters, load, cursorOf, draw, drawEmpty }) {
     const { cursors } = place;
     const hasMore = found.length > PAGE_ROWS;
     pager.hidden = !hasMore && !cursors.length;
-    fill(pager,
+    fill(pager, !pager.hidden && [
       button("Previous", () => go(cursors.slice(0, -1)), { disabled: !cursors.length }),
       h("span", "muted", `Page ${cursors.length + 1}`),
-      button("Next", () => go([...cursors, cursorOf(found[PAGE_ROWS - 1])]), { disabled: !hasMore }));
+      button("Next", () => go([...cursors, cursorOf(found[PAGE_ROWS - 1])]), { disabled: !hasMore }),
+    ]);
   }
 
   for (const [name, value] of Object.entries(place.filters)) controls[name].value = value;

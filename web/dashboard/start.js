@@ -47,7 +47,7 @@ export function startChoice(preview) {
     choice("From the first block", "Finds everything.", "0"),
     choice("From a date", "Choose a day before its first payment.",
       h("input", { type: "date", ariaLabel: "Start date", max: new Date().toISOString().slice(0, 10) })),
-    choice("From a block", "Choose one before its first payment.", h("input", { type: "number", min: "0", ariaLabel: "Start block" })),
+    choice("From a block", "Choose one before its first payment.", h("input", { type: "number", min: "0", placeholder: "Height", ariaLabel: "Start block" })),
     preview && choice("It has never been used", "Only new payments count.", "unused"));
   /** @type {HTMLInputElement} */ (choices.querySelector("input")).checked = true;
   return choices;

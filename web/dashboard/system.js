@@ -9,6 +9,8 @@ import { badge, card, empty, facts, heading, lines, own, table } from "./widgets
 
 /** @type {Record<string, string>} */
 const SOURCES = { bloom: "Bloom filter (BIP37)", filters: "Compact filters (BIP157)", blocks: "Whole blocks", auto: "None yet" };
+/** @type {Record<string, string>} */
+const KINDS = { stdout: "Prints each event", events_file: "Writes to a file", hook: "Runs a command", webhook: "Posts to a URL", alert: "Tells a person" };
 /** The others write to this machine, and take no test event. */
 const TESTABLE = ["hook", "webhook", "alert"];
 
@@ -39,9 +41,9 @@ const receiverState = ({ stuck, error, backlog }) =>
 
 /** @param {Receiver[]} receivers */
 const drawReceivers = (receivers) => (receivers.length ? h("div", "stacking", table(receivers, [
-  ["Receiver", "full", ({ name, kind, error }) => lines(own(name), error ? ["Last error: ", own(error)] : kind)],
+  ["Receiver", "full", ({ name, kind, error }) => lines(own(name), error ? ["Last error: ", own(error)] : KINDS[kind])],
   ["State", "", receiverState],
-  ["Backlog", "end", ({ backlog }) => counted(backlog, "event")],
+  ["Backlog", "end", ({ backlog }) => `${number(backlog)} waiting`],
   ["", "end", receiverActions],
 ])) : empty("out", "No receivers", "A webhook, a hook or an alert tells your shop, or you, of each payment."));
 

@@ -47,7 +47,7 @@ interface Balance {
 }
 
 interface Point {
-  time: string | number;
+  time: string;
   sats: number;
 }
 
@@ -93,6 +93,7 @@ interface Item {
   scanned: number;
   branches?: { name: string; used?: number }[];
   gap_limit?: number;
+  can_invoice?: boolean;
 }
 
 interface Preview {
