@@ -138,8 +138,9 @@ class Commands(Configured):
         self.wait_delivered(self.daemon, "shop")
         uids = [event["uid"] for event in self.daemon.events]
         self.assertEqual([post.headers["webhook-id"] for post in self.shop.posts], uids + uids[1:])
-        self.down.answer = lambda _: 204
         self.cli("redeliver", "--from", 3, "--receiver", "down")
+        self.down.answer = lambda _: 204
+        self.cli("retry")
         self.wait_delivered(self.daemon, "down")
         self.assertEqual(self.down.ids(), [1, 2, 3])
 
@@ -148,6 +149,7 @@ class Commands(Configured):
         self.assertEqual(self.run_cli("skip", 1, "--receiver", "nobody").returncode, 2)
         self.cli("skip", 1, "--receiver", "down")
         self.down.answer = lambda _: 204
+        self.cli("retry", "--receiver", "down")
         self.wait_delivered(self.daemon, "down")
         self.assertEqual(self.down.ids(), [2, 3])
 
