@@ -6,6 +6,7 @@ processor time includes that of hooks and apprise, but not that of the web serve
 """
 import argparse
 import contextlib
+import resource
 import shutil
 import sqlite3
 
@@ -16,6 +17,10 @@ from testpeer import Peer, Regtest
 from testpeer.server import Server
 
 LINEAR = 1.5  # a delivery of the longer backlog may cost this many of the shorter
+
+
+def children_cpu():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 class WebServer(Server):
@@ -48,7 +53,10 @@ class Log:
         self.idle = min((self.run() for _ in range(3)), key=lambda usage: usage.wall)
 
     def run(self, *options):
-        return self.bench.once([self.peer], "--source", "blocks", SHOP.address, *options)
+        """GNU time counts in hundredths of a second, which is too coarse here."""
+        before = children_cpu()
+        used = self.bench.once([self.peer], "--source", "blocks", SHOP.address, *options)
+        return used._replace(cpu=children_cpu() - before)
 
     def sql(self, text, *values):
         path = self.bench.datadir / "regtest/spvd.db"
