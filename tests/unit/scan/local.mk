@@ -1,0 +1,7 @@
+check_PROGRAMS += test-scan test-relay
+TESTS += test-scan test-relay
+test_scan_SOURCES = %D%/coverage_test.c %D%/pace_test.c %D%/plan_test.c %D%/scan_test.c \
+	%D%/scan_test.h %D%/unchecked_test.c
+test_scan_LDADD = $(UNIT) $(SCAN)
+test_relay_SOURCES = %D%/relay_test.c
+test_relay_LDADD = $(UNIT) $(RELAY)
