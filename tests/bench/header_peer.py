@@ -8,7 +8,7 @@ from testpeer.encoding import uint, vector
 from testpeer.merkle import merkle_proof
 from testpeer.miner import REGTEST_BITS, REGTEST_GENESIS
 from testpeer.script import push_number
-from testpeer.server import Server
+from testpeer.server import PlainServer
 from testpeer.session import MAX_HEADERS
 from testpeer.tx import NULL_OUTPOINT
 
@@ -44,7 +44,7 @@ def _load(height):
     return [raw[at:at + _SIZE] for at in range(0, len(raw), _SIZE)]
 
 
-class HeaderPeer(Server):
+class HeaderPeer(PlainServer):
     """It answers for filtered blocks as if every filter held SHOP."""
 
     def __init__(self, height):

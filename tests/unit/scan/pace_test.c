@@ -80,6 +80,7 @@ START_TEST(a_jittery_line_is_not_taken_for_a_queue)
         answer((struct ticket){.cost = 1, .at_limit = true}, 400);
     answer((struct ticket){.cost = 4, .at_limit = true}, 400);
     ck_assert_uint_eq(pace.window, 2);
+    answer((struct ticket){.cost = 1, .at_limit = true}, 400); /* from which it learns */
     for (int i = 0; i < 14; i++)
         answer((struct ticket){.cost = 1, .at_limit = true}, 400);
     ck_assert_uint_eq(pace.window, 16);
