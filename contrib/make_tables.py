@@ -100,7 +100,7 @@ def read_tables(node: Node, depth: int) -> Tables:
     if info["initialblockdownload"] or info["blocks"] <= depth:
         sys.exit(f"the node is not synced, or has no block under {depth} others")
     pinned = node.block(info["blocks"] - depth)
-    peers = sorted(node.json("getnodeaddresses", 0), key=lambda peer: -peer["time"])
+    peers = sorted(node.json("getnodeaddresses", 0), key=lambda peer: -int(peer["time"]))
     return Tables(
         {"test": "testnet3"}.get(info["chain"], info["chain"]),
         [node.block(height) for height in spaced(RETARGET_INTERVAL, pinned.height - 1, 100)],

@@ -1,6 +1,9 @@
 #include "spv/address/uri.h"
 
 #include "spv/base/hex.h"
+#include "spv/base/show.h"
+
+#include <stdio.h>
 
 struct text percent_decode(struct text text, struct buf *out)
 {
@@ -27,5 +30,17 @@ struct uri uri_split(struct text rest)
         if (text_is(name, "label"))
             uri.label = value;
     }
+    return uri;
+}
+
+struct shown_uri uri_show(const char *address, int64_t sats)
+{
+    struct amount_text amount = amount_show(sats);
+    int size = (int)strlen(amount.text);
+    while (amount.text[size - 1] == '0')
+        size--;
+    size -= amount.text[size - 1] == '.';
+    struct shown_uri uri;
+    snprintf(uri.text, sizeof uri.text, "bitcoin:%s?amount=%.*s", address, size, amount.text);
     return uri;
 }

@@ -1,7 +1,7 @@
 /* Payment URIs: BIP21. */
 #pragma once
 
-#include "spv/base/text.h"
+#include "spv/address/address.h"
 
 /* Pieces of the URI's own text, each empty if it is not there. */
 struct uri {
@@ -15,3 +15,9 @@ struct uri uri_split(struct text rest);
 /* Replaces the content of `out`, and returns it. A '%' that starts no escape stands for itself, as
  * it does in a browser. */
 struct text percent_decode(struct text text, struct buf *out);
+
+struct shown_uri {
+    char text[ADDRESS_TEXT_SIZE + 48];
+};
+/* Asks for an amount, which has no trailing zeroes. */
+struct shown_uri uri_show(const char *address, int64_t sats);

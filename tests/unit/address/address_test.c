@@ -55,10 +55,19 @@ START_TEST(a_uri_is_split_and_its_label_decoded)
 }
 END_TEST
 
+START_TEST(a_uri_asks_for_bitcoins_without_trailing_zeroes)
+{
+    ck_assert(strcmp(uri_show("place", 1).text, "bitcoin:place?amount=0.00000001") == 0);
+    ck_assert(strcmp(uri_show("place", 150000).text, "bitcoin:place?amount=0.0015") == 0);
+    ck_assert(strcmp(uri_show("place", 1000000000).text, "bitcoin:place?amount=10") == 0);
+}
+END_TEST
+
 void add_cases(Suite *suite)
 {
     TCase *tests = new_case(suite, "address");
     tcase_add_loop_test(tests, other_scripts_have_no_address, 0, COUNT_OF(NO_ADDRESS));
     tcase_add_loop_test(tests, an_address_and_its_script_give_each_other, 0, COUNT_OF(PAIRS));
     tcase_add_test(tests, a_uri_is_split_and_its_label_decoded);
+    tcase_add_test(tests, a_uri_asks_for_bitcoins_without_trailing_zeroes);
 }

@@ -1,9 +1,7 @@
 #include "bitcoin_test.h"
 
 #include "spv/bitcoin/network.h"
-
 #include "spv/bitcoin/work.h"
-#include <arpa/inet.h>
 
 #include <arpa/inet.h>
 
