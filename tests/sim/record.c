@@ -164,7 +164,8 @@ static void replay_payment(struct record *record, const json_t *json, enum state
     }
     bool still_pays = json_is_true(json_object_get(json, "still_pays"));
     if (event.by && (still_pays ? !may_pay : must_pay && has_item))
-        run_fail(record->run, "a wrong still_pays for %.8s", text_in(json, "txid"));
+        run_fail(record->run, "still_pays is wrongly %d for %.8s", still_pays,
+                 text_in(json, "txid"));
 }
 
 static void replay_accusation(struct record *record, const char *message)
