@@ -1,5 +1,6 @@
 #include "sim/actions.h"
 
+#include "sim/folder.h"
 #include "sim/trade.h"
 
 static struct since pick_since(struct sim *sim)
@@ -103,6 +104,8 @@ void act_stop(struct sim *sim)
     struct rng *rng = &sim->run.rng;
     struct engine_config *config = &sim->setting.config;
     sim_stop(sim, chance(rng, 60));
+    if (config->folder && chance(rng, 40))
+        folder_damage(config->folder, rng);
     config->once = chance(rng, 25);
     if (chance(rng, 40))
         config->source = setting_pick_source(&sim->setting, rng);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_DIRECT_PUSH = 75 };
+enum { LONGEST_DIRECT_PUSH = 75, SAMPLED_BYTES = 2000 };
 
 void answers_clear(struct answers *answers)
 {
@@ -26,6 +26,23 @@ struct load *answers_add_load(struct answers *answers, const struct bloom *bloom
     bloom_init_copy(&load->bloom, bloom);
     ARRAY_PUSH(&answers->loads, load);
     return load;
+}
+
+bool answers_keep_secrets(const struct answers *answers)
+{
+    const struct bloom *first = &answers->loads.at[0]->bloom;
+    const struct bloom *last = &answers->loads.at[answers->loads.count - 1]->bloom;
+    if (first->size != last->size || first->functions != last->functions ||
+        first->tweak != last->tweak)
+        return false;
+    size_t set = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < MIN_OF(first->size, SAMPLED_BYTES); i++) {
+        set += (size_t)__builtin_popcount(first->bits[i]);
+        kept += (size_t)__builtin_popcount(first->bits[i] & last->bits[i]);
+    }
+    /* Only the few bits of coins and of waiting inputs may go. */
+    return set > 0 && kept >= set - set / 4;
 }
 
 const struct answer *answers_for(const struct answers *answers, const struct mined *block)

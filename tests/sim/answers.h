@@ -41,6 +41,9 @@ struct answers {
 void answers_clear(struct answers *answers);
 /* The result lasts as long as `answers`. */
 struct load *answers_add_load(struct answers *answers, const struct bloom *bloom);
+/* Whether the last load has the shape of the first, and their common bits still hide the items
+ * among decoys. */
+bool answers_keep_secrets(const struct answers *answers);
 /* The engine has read the whole answer. */
 void answers_hear(struct answers *answers, struct answer answer);
 /* From now on, nothing that the node has said counts towards a quorum. The answer that gave it

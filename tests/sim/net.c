@@ -41,6 +41,14 @@ static struct link *link_of(struct net *net, peer_id peer, const char *call)
     return NULL;
 }
 
+static enum bloom_rule bloom_rule(const struct engine_config *config)
+{
+    if (config->connect_count == 0)
+        return config->source == SOURCE_BLOOM ? BLOOM_FOR_STRANGERS : BLOOM_FORBIDDEN;
+    return config->source == SOURCE_BLOOM || config->source == SOURCE_AUTO ? BLOOM_FOR_NAMED
+                                                                           : BLOOM_FORBIDDEN;
+}
+
 static void host_dial(void *context, peer_id peer, const struct endpoint *endpoint)
 {
     struct net *net = context;
@@ -57,10 +65,7 @@ static void host_dial(void *context, peer_id peer, const struct endpoint *endpoi
     link->peer = peer;
     link->node = node;
     link->opens_at = net->run->ms + roll(&net->run->rng, 1, 2 * node->latency + 1);
-    enum source source = setting->config.source;
-    bool is_named = setting->config.connect_count > 0;
-    session_init(&link->session, node, &setting->answers,
-                 source == SOURCE_BLOOM || (source == SOURCE_AUTO && is_named));
+    session_init(&link->session, node, &setting->answers, bloom_rule(&setting->config));
     ARRAY_PUSH(&net->links, link);
 }
 

@@ -91,10 +91,13 @@ static void put_outputs(struct buf *out, const struct payment *payment)
 static void put_witnesses(struct buf *out, const struct payment *payment)
 {
     static const struct hash reserved;
+    static const uint8_t bulk[60000];
     for (uint32_t i = 0; i < payment->input_count; i++) {
         const struct input *input = &payment->inputs[i];
         bool has_witness = payment->coinbase || input->place == SIGNED_IN_WITNESS;
-        buf_put_compact(out, has_witness);
+        buf_put_compact(out, has_witness ? 1U + payment->bulky : 0);
+        if (has_witness && payment->bulky)
+            buf_put_sized(out, span_of(bulk, sizeof bulk));
         if (has_witness)
             buf_put_sized(out, payment->coinbase ? span_of(reserved.b, HASH_SIZE)
                                                  : signature_of(payment, input));

@@ -31,6 +31,7 @@ struct payment {
     struct output outputs[MAX_OUTPUTS];
     uint32_t input_count, output_count;
     bool coinbase;
+    bool bulky;    /* its witness makes a block large enough to be read in a job */
     uint64_t salt; /* makes the txid unique */
 
     /* Set by payment_seal(). */

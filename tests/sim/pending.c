@@ -59,15 +59,6 @@ bool pending_are_reported(const struct record *record, struct error *why)
     return true;
 }
 
-static const struct watch *any_script(const struct watches *watches)
-{
-    for (size_t i = 0; i < watches->count; i++)
-        if (watches->at[i].kind == ITEM_SCRIPT && watch_is_on(&watches->at[i]) &&
-            !watches->at[i].until)
-            return &watches->at[i];
-    return NULL;
-}
-
 /* Relays a payment that spends `parent`, if there is one. It pays a stranger unless `to` is known.
  */
 static const struct payment *relay_child(struct world *world, const struct payment *parent,
@@ -110,7 +101,7 @@ static void expect_replaced(struct sim *sim, const struct match *match, const st
 void pending_try_replacement(struct sim *sim)
 {
     struct world *world = &sim->setting.world;
-    const struct watch *watch = any_script(&sim->watches);
+    const struct watch *watch = watches_any_script(&sim->watches);
     if (!watch)
         return;
     TRACE(&sim->run, "A PAYMENT TO REPLACE");
@@ -138,7 +129,7 @@ void pending_try_replacement(struct sim *sim)
 void pending_try_expiry(struct sim *sim)
 {
     struct world *world = &sim->setting.world;
-    const struct watch *watch = any_script(&sim->watches);
+    const struct watch *watch = watches_any_script(&sim->watches);
     if (!watch)
         return;
     TRACE(&sim->run, "A PAYMENT TO EXPIRE");

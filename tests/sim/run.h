@@ -14,6 +14,7 @@ struct run {
     int64_t ms;
     int64_t unix_offset; /* Unix time when `ms` was 0. It jumps to keep up with the blocks. */
     bool calm;           /* no more disconnects, outages or crashes */
+    bool quiet;          /* nothing has happened for so long that there is nothing to ask */
     bool reached[RARE_COUNT];
     uint32_t just_reached; /* a bit for each of the first RARE_AMBUSHES */
     bool tracing;

@@ -2,17 +2,18 @@
 #include "sim/session.h"
 
 #include <arpa/inet.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum { FRAME_HEAD = 24, COMMAND_SIZE = 12, MAX_INV = 50000, INV_SIZE = 36 };
 
 void session_init(struct session *session, struct node *node, struct answers *answers,
-                  bool bloom_allowed)
+                  enum bloom_rule rule)
 {
     *session = (struct session){.node = node,
                                 .run = node->run,
                                 .answers = answers,
-                                .bloom_allowed = bloom_allowed,
+                                .bloom_rule = rule,
                                 .trickle_at = NEVER};
 }
 
@@ -203,13 +204,18 @@ static void on_filterload(struct session *session, struct reader *request)
     uint32_t tweak = read_u32(request);
     bool usable = read_u8(request) == BLOOM_UPDATE_ALL && bits.size > 0 &&
                   bits.size <= BLOOM_MAX_BYTES && functions > 0 && functions <= BLOOM_MAX_FUNCTIONS;
-    if (!session_require(session, session->bloom_allowed, "a filter that it must not be shown") ||
+    if (!session_require(session, session->bloom_rule != BLOOM_FORBIDDEN,
+                         "a filter that it must not be shown") ||
         !session_require(session, usable, "a filter of the wrong shape"))
         return;
     bloom_clear(&session->bloom);
     bloom_init(&session->bloom, (uint32_t)bits.size, functions, tweak);
     memcpy(session->bloom.bits, bits.data, bits.size);
     session->load = answers_add_load(session->answers, &session->bloom);
+    session_require(session,
+                    session->bloom_rule != BLOOM_FOR_STRANGERS ||
+                        answers_keep_secrets(session->answers),
+                    "a filter that, beside the first one, gives items away");
     session->in_run = session->refused_in_run = false;
     session->relays = true;
 }
@@ -221,9 +227,21 @@ static void on_filterclear(struct session *session, struct reader *request)
     session->relays = true;
 }
 
+/* btcd adds 33 to a score for each request, halves it every minute, and bans above 100. The line
+ * may bring two requests closer than they were sent. */
+static double score_mempool_request(struct session *session)
+{
+    double minutes =
+        (double)(session->run->ms + session->node->latency - session->scored_at) / 60000;
+    session->scored_at = session->run->ms;
+    return session->ban_score = session->ban_score * exp2(-minutes) + 33;
+}
+
 static void on_mempool(struct session *session, struct reader *request)
 {
     (void)request;
+    session_require(session, score_mempool_request(session) <= 100,
+                    "`mempool` so often that btcd would ban");
     if (session->node->upload_spent)
         session_close(session, "its upload target is spent");
     session->mempool_is_wanted = true;
@@ -234,24 +252,24 @@ static void on_mempool(struct session *session, struct reader *request)
 static const struct handler {
     const char *command;
     void (*handle)(struct session *session, struct reader *request);
-    bool before_verack;
+    bool before_verack, is_routine;
     uint64_t services;
 } HANDLERS[] = {
-    {"getdata", on_getdata, false, 0},
-    {"ping", on_ping, false, 0},
-    {"pong", on_pong, false, 0},
-    {"version", on_version, true, 0},
-    {"verack", on_verack, true, 0},
-    {"sendheaders", on_sendheaders, true, 0},
-    {"sendaddrv2", on_sendaddrv2, true, 0},
-    {"getaddr", on_getaddr, false, 0},
-    {"getheaders", serve_getheaders, false, 0},
-    {"filterload", on_filterload, false, SERVICE_BLOOM},
-    {"filterclear", on_filterclear, false, SERVICE_BLOOM},
-    {"mempool", on_mempool, false, SERVICE_BLOOM},
-    {"getcfilters", serve_getcfilters, false, SERVICE_FILTERS},
-    {"getcfheaders", serve_getcfheaders, false, SERVICE_FILTERS},
-    {"getcfcheckpt", serve_getcfcheckpt, false, SERVICE_FILTERS},
+    {"getdata", on_getdata, false, false, 0},
+    {"ping", on_ping, false, true, 0},
+    {"pong", on_pong, false, true, 0},
+    {"version", on_version, true, true, 0},
+    {"verack", on_verack, true, true, 0},
+    {"sendheaders", on_sendheaders, true, true, 0},
+    {"sendaddrv2", on_sendaddrv2, true, true, 0},
+    {"getaddr", on_getaddr, false, true, 0},
+    {"getheaders", serve_getheaders, false, true, 0},
+    {"filterload", on_filterload, false, false, SERVICE_BLOOM},
+    {"filterclear", on_filterclear, false, false, SERVICE_BLOOM},
+    {"mempool", on_mempool, false, false, SERVICE_BLOOM},
+    {"getcfilters", serve_getcfilters, false, false, SERVICE_FILTERS},
+    {"getcfheaders", serve_getcfheaders, false, false, SERVICE_FILTERS},
+    {"getcfcheckpt", serve_getcfcheckpt, false, false, SERVICE_FILTERS},
 };
 
 static void dispatch(struct session *session, const char *command, struct span payload)
@@ -269,6 +287,8 @@ static void dispatch(struct session *session, const char *command, struct span p
         fault = "which it does not know";
     else if (!session->has_verack && !handler->before_verack)
         fault = "before verack";
+    else if (session->run->quiet && !handler->is_routine)
+        fault = "although nothing has happened";
     else if (handler->services & ~node->services)
         fault = "for a service that it does not offer";
     else

@@ -12,6 +12,9 @@ enum inv_type {
     INV_WITNESS = 0x40000000,
 };
 
+/* Whether the client may send a filter. */
+enum bloom_rule { BLOOM_FORBIDDEN, BLOOM_FOR_STRANGERS, BLOOM_FOR_NAMED };
+
 /* An answer on its way, which ends after that many bytes of the connection. */
 struct owed {
     struct answer answer;
@@ -22,7 +25,7 @@ struct session {
     struct node *node;
     struct run *run;
     struct answers *answers;
-    bool bloom_allowed; /* the client's source lets it send a filter */
+    enum bloom_rule bloom_rule;
     struct buf input;   /* the start of a message */
     struct buf message; /* the payload being written */
     struct pipe output;
@@ -44,10 +47,12 @@ struct session {
     int64_t announced_day;
     int64_t trickle_at; /* or NEVER */
     bool mempool_is_wanted;
+    double ban_score;
+    int64_t scored_at;
 };
 
 void session_init(struct session *session, struct node *node, struct answers *answers,
-                  bool bloom_allowed);
+                  enum bloom_rule rule);
 void session_clear(struct session *session);
 /* Answers each whole message in `input`, in order. */
 void session_process(struct session *session);

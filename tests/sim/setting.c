@@ -1,5 +1,6 @@
 #include "sim/setting.h"
 
+#include "sim/folder.h"
 #include "sim/trade.h"
 
 #include <inttypes.h>
@@ -161,9 +162,6 @@ static void make_node(struct setting *setting, struct run *run, size_t number,
     node->services = number > 0 ? pick_services(rng) : ALL_SERVICES;
     node->lie_percent = ONE_OF(rng, LIE_PERCENTS);
     node->latency = ONE_OF(rng, LATENCIES);
-    /* The ancestors of a checkpoint come one to a round trip, and there may be 2,000. */
-    if (setting->trusted->height > RETARGET_INTERVAL / 4)
-        node->latency = MIN_OF(node->latency, 40);
     node->lag = ONE_OF(rng, LAGS);
     node->index_lag = ONE_OF(rng, LAGS);
     node->pace = ONE_OF(rng, PACES);
@@ -245,6 +243,8 @@ static void pick_options(struct setting *setting, struct rng *rng)
     config->gap_limit = many_scripts ? 4000 : setting->world.gap_limit;
     config->mempool = chance(rng, 80);
     config->timeout_seconds = 60;
+    config->keep_filters = setting->world.palette == PALETTE_SCRIPTS && chance(rng, 25);
+    config->folder = setting->folder = config->keep_filters ? folder_create() : NULL;
 }
 
 void setting_init(struct setting *setting, const struct stage *stage, struct run *run)
@@ -263,6 +263,7 @@ void setting_init(struct setting *setting, const struct stage *stage, struct run
     setting->upload_spent = !setting->long_scan && chance(rng, 3);
     world->palette = setting->long_scan ? PALETTE_SCRIPTS : ONE_OF(rng, PALETTES);
     world->gap_limit = ONE_OF(rng, GAP_LIMITS);
+    world->bulky_percent = chance(rng, 10) ? 30 : 0;
     world->shunned = chance(rng, 50) ? (uint32_t)rng_next(rng) : 0;
     make_network(setting, has_prefix);
     if (has_prefix && chance(rng, 70))
@@ -284,6 +285,7 @@ void setting_clear(struct setting *setting)
 {
     for (size_t i = 0; i < setting->node_count; i++)
         node_clear(&setting->nodes[i]);
+    folder_destroy(setting->folder);
     answers_clear(&setting->answers);
     world_clear(&setting->world);
 }

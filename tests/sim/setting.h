@@ -36,6 +36,7 @@ struct setting {
     struct hash_text filter_headers[FILTER_CHECKPOINTS];
     char minimum_work_text[WORK_TEXT_SIZE];
     struct endpoint endpoints[MAX_NODES];
+    char *folder;
 };
 
 void stage_init(struct stage *stage);

@@ -42,7 +42,7 @@ static const struct payment *finish(struct world *world, struct payment *draft)
 
 const struct payment *trade_between_strangers(struct world *world)
 {
-    struct payment draft = {0};
+    struct payment draft = {.bulky = chance(world->rng, world->bulky_percent)};
     return finish(world, &draft);
 }
 

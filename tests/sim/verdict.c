@@ -1,4 +1,5 @@
 #include "sim/history.h"
+#include "sim/manners.h"
 #include "sim/pending.h"
 #include "sim/walk.h"
 #include "spv/engine/report.h"
@@ -86,6 +87,11 @@ static void end_running(struct sim *sim)
         chance(&sim->run.rng, 70))
         ONE_OF(&sim->run.rng, TRIALS)(sim);
     await(sim, has_caught_up);
+    if (setting_is_honest(&sim->setting) && !sim->run.failed && chance(&sim->run.rng, 50)) {
+        manners_try_quiet(sim);
+        manners_try_promptness(sim);
+        await(sim, has_caught_up);
+    }
     struct error why;
     if (!sim->run.failed && !(coins_agree(&sim->record, sim->engine, &why) &&
                               proofs_agree(&sim->record, sim->engine, &why)))
@@ -108,8 +114,10 @@ static void end_with_once(struct sim *sim)
     require(sim, walk_agrees, "after `once`");
     require(sim, walk_finds_followed, "after `once`");
     require(sim, walk_finds_settled, "after `once`");
-    if (is_first_run && setting_is_honest(&sim->setting))
-        require(sim, walk_finds_order, "after `once`");
+    if (!is_first_run || !setting_is_honest(&sim->setting))
+        return;
+    require(sim, walk_finds_order, "after `once`");
+    manners_check_thrift(sim);
 }
 
 void verdict_reach(struct sim *sim)

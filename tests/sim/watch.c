@@ -96,6 +96,15 @@ struct watch *watches_add_outpoint(struct watches *watches, const struct outpoin
                                        .outpoint = *outpoint});
 }
 
+const struct watch *watches_any_script(const struct watches *watches)
+{
+    for (size_t i = 0; i < watches->count; i++)
+        if (watches->at[i].kind == ITEM_SCRIPT && watch_is_on(&watches->at[i]) &&
+            !watches->at[i].until)
+            return &watches->at[i];
+    return NULL;
+}
+
 void watch_note_since(struct watch *watch, struct since since)
 {
     switch (since.kind) {

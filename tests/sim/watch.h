@@ -47,6 +47,9 @@ struct watch *watches_add_txid(struct watches *watches, const struct payment *pa
 struct watch *watches_add_outpoint(struct watches *watches, const struct outpoint *outpoint);
 struct watch *watches_find(struct watches *watches, const char *text);
 
+/* One that is on for good, or NULL. */
+const struct watch *watches_any_script(const struct watches *watches);
+
 static inline bool watch_is_on(const struct watch *watch)
 {
     return watch->configured || watch->added;

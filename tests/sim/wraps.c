@@ -3,6 +3,7 @@
 
 #include "sim/cast.h"
 #include "spv/descriptor/descriptor.h"
+#include "spv/p2p/cipher.h"
 
 #include <sqlite3.h>
 
@@ -87,4 +88,12 @@ void derive_once(struct descriptor *descriptor, uint32_t branch, uint32_t first,
     memory->count = MAX_OF(memory->count, end);
     for (uint32_t index = first; index < end; index++)
         take(context, index, span_of(memory->scripts[index], SCRIPT_SIZE));
+}
+
+void make_keys(struct key_pair *pair, struct rng *rng) __asm__("__wrap_key_pair_make");
+
+/* Every node hangs up on a BIP324 opening, so any bytes will do. */
+void make_keys(struct key_pair *pair, struct rng *rng)
+{
+    rng_fill(rng, pair, sizeof *pair);
 }

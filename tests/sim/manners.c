@@ -1,0 +1,69 @@
+#include "sim/manners.h"
+
+enum {
+    REST_SECONDS = 70, /* after which a rationed `mempool` has been sent and answered */
+    QUIET_SECONDS = 40,
+    ROUND_TRIPS = 6,
+    SPARE_MS = 300,
+    SPARE_BLOCKS = 3,
+};
+
+/* The slowest node hears of the block, indexes it, and answers. A node that refused because its
+ * index lagged is asked again after a pause that doubles. */
+static int64_t longest_wait(const struct setting *setting)
+{
+    int64_t wait = 0;
+    for (const struct node *node = setting->nodes; node < setting->nodes + setting->node_count;
+         node++)
+        wait = MAX_OF(wait, node->lag + 2 * node->index_lag +
+                                2 * ROUND_TRIPS * (node->latency + node->pace));
+    return wait + SPARE_MS;
+}
+
+void manners_try_promptness(struct sim *sim)
+{
+    struct world *world = &sim->setting.world;
+    const struct watch *watch = watches_any_script(&sim->watches);
+    if (!watch || chain_tip(&world->chain)->height < watch_start(watch, &world->chain, 1))
+        return;
+    TRACE(&sim->run, "A BLOCK TO CONFIRM");
+    struct payment reward = {0};
+    payment_pay(&reward, world->cast, watch->owner, 5000);
+    world_mine_reward(world, &reward);
+    sim_spread_news(sim);
+    sim_pass(sim, longest_wait(&sim->setting));
+    struct match match = {watch, chain_tip(&world->chain)->payments.at[0], MATCH_RECEIVE, 0};
+    if (!record_find(&sim->record, &match))
+        run_fail(&sim->run, "a new block's payment took over %d ms",
+                 (int)longest_wait(&sim->setting));
+}
+
+void manners_try_quiet(struct sim *sim)
+{
+    TRACE(&sim->run, "QUIET");
+    sim_pass(sim, SECONDS(REST_SECONDS));
+    sim->run.quiet = true;
+    sim_pass(sim, SECONDS(QUIET_SECONDS));
+    sim->run.quiet = false;
+}
+
+void manners_check_thrift(struct sim *sim)
+{
+    const struct setting *setting = &sim->setting;
+    const block_list *chain = &setting->world.chain;
+    size_t needless = 0;
+    for (size_t height = 0; height < chain->count; height++) {
+        const struct mined *block = chain->at[height];
+        size_t copies = 0;
+        for (const struct answer *answer = answers_for(&setting->answers, block); answer;
+             answer = answer->next)
+            copies += answer->kind == ANSWER_WHOLE;
+        enum source source = setting->config.source;
+        bool is_needed =
+            source != SOURCE_BLOOM && (source != SOURCE_FILTERS || block->concerns_cast);
+        needless += copies - (is_needed && copies > 0);
+    }
+    /* A compact filter has false positives, one in 784,931 for each script. */
+    if (needless > SPARE_BLOCKS + chain->count * setting->config.gap_limit / 20000)
+        run_fail(&sim->run, "%zu whole blocks were fetched for nothing", needless);
+}
