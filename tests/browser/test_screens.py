@@ -43,7 +43,7 @@ class Screens(Stage):
 
         node.mine(node.pay(MARK.script))
         self.cli("watch", MARK.address, "--since", node.height, "--label", HOSTILE)
-        browser.sees("This balance may be incomplete", "Rescan it from an earlier date", HOSTILE)
+        browser.sees("This balance may be incomplete", "rescan it from an earlier date", HOSTILE)
         self.audit()
 
         node.stop()

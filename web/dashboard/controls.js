@@ -41,7 +41,7 @@ async function whileBusy(element, action, onFailure) {
  */
 export function button(text, action, properties) {
   const element = h("button", { type: "button", ...properties }, text);
-  element.onclick = () => whileBusy(element, action, toast);
+  element.onclick = () => whileBusy(element, action, (reason) => toast(`That failed. ${reason}`));
   return element;
 }
 

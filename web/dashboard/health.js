@@ -1,7 +1,7 @@
 // Whether all is well, and what to do if not.
 import { rpc } from "./api.js";
 import { h, icon } from "./dom.js";
-import { bytes, counted, duration, millis, moment, number, sentence } from "./format.js";
+import { bytes, counted, duration, millis, moment, number, sentence, shortened } from "./format.js";
 import { live } from "./live.js";
 import { region } from "./region.js";
 import { own } from "./widgets.js";
@@ -17,18 +17,15 @@ export const ADVICE = {
   stale_tip: "Check this machine's clock, and that the nodes it uses are in sync.",
   below_quorum: "Name more nodes with --connect, or lower --quorum.",
   peer_omitted: "Other peers are asked instead. If that node is yours, check it.",
-  limited_source: "Start later, or choose another --source.",
+  limited_source: "Start later, choose another --source, or name a node of your own with --connect.",
   filter_full: "Nothing is missed. Remove what you no longer need, or use --source filters.",
-  earlier_coins_unknown: "Rescan it from an earlier date, under Watching.",
+  earlier_coins_unknown: "If it was in use before then, rescan it from an earlier date, under Watching.",
   restored: "Raise the spending wallet's gap limit to what Watching shows.",
   scan_stalled: "Check that the peers serve the source in use, under System.",
   past_gap_limit: "Raise the spending wallet's gap limit to what Watching shows, or it will not find that payment.",
   mempool_capped: "Nothing is lost: those payments show once they are mined.",
   delivery_stuck: "Mend the receiver, then retry it under System. No event is lost meanwhile.",
 };
-
-/** `status` tells whether these still hold, so their old warnings are passed over. */
-const TOLD_BY_STATUS = ["no_peers", "stale_tip", "below_quorum", "delivery_stuck"];
 
 /**
  * @param {Status} status
@@ -49,12 +46,30 @@ function problemsOf(status) {
 }
 
 /**
+ * Whether it may still hold, and tells more than problemsOf() does.
+ * @param {Warning} warning
+ * @param {Status} status
+ */
+function isCurrent({ code, time }, status) {
+  const isRecent = Date.now() - millis(time) < RECENT_MS;
+  switch (code) {
+    case "no_peers":
+    case "stale_tip":
+    case "delivery_stuck": return false;
+    case "below_quorum": return status.peers >= status.quorum && status.checked < status.scanned;
+    case "scan_stalled": return !status.synced;
+    case "limited_source": return isRecent || !status.synced;
+    default: return isRecent;
+  }
+}
+
+/**
+ * The newest of each kind.
  * @param {Status} status
  * @param {Warning[]} warnings newest first
  */
-const recentWarnings = (status, warnings) => warnings.filter(({ code, time }, place) =>
-  Date.now() - millis(time) < RECENT_MS && !TOLD_BY_STATUS.includes(code)
-  && !(code === "scan_stalled" && status.synced) && warnings.findIndex((other) => other.code === code) === place);
+const recentWarnings = (status, warnings) => warnings.filter((warning) =>
+  isCurrent(warning, status) && warning === warnings.find(({ code }) => code === warning.code));
 
 /** The most blocks that the scan under way was seen to have left. */
 let scanLength = 0;
@@ -66,7 +81,7 @@ function scanProgress({ progress }) {
   const { blocks_left, bytes_left, seconds_left } = progress;
   return h("div", "scan",
     h("progress", { max: scanLength, value: scanLength - blocks_left, ariaLabel: "Scan progress" }),
-    h("p", "muted", `${counted(blocks_left, "block")} and ${bytes(bytes_left)} to go: ${duration(seconds_left)} left.`));
+    h("p", "muted", `The scan has ${counted(blocks_left, "block")} and ${bytes(bytes_left)} to go: ${duration(seconds_left)} left.`));
 }
 
 /**
@@ -83,10 +98,11 @@ function drawHealth(status, warnings) {
         : !status.synced ? ["busy", "wait", "Scanning the history", "New payments are seen meanwhile."]
           : warnings.length ? ["warn", "warn", `Up to date, with ${counted(warnings.length, "recent warning")}`, standing]
             : ["good", "good", "All is well", standing];
-  for (const { code, message } of warnings) problems.push([own(sentence(message)), ADVICE[code]]);
+  for (const { code, message } of warnings) problems.push([own(sentence(message).replace(/\w{40,}/g, shortened)), ADVICE[code]]);
   return h("section", "card health", h("span", `disc ${tone}`, icon(symbol)),
-    h("div", "", h("h2", "", title), detail && h("p", "muted", detail), scanProgress(status),
-      problems.length > 0 && h("ul", "", problems.map(([problem, advice]) => h("li", "", problem, h("p", "muted", advice))))));
+    h("div", "", h("h2", "", title), detail && h("p", "muted", detail),
+      problems.length > 0 && h("ul", "", problems.map(([problem, advice]) => h("li", "", problem, h("p", "muted", advice)))),
+      scanProgress(status)));
 }
 
 export function health() {
