@@ -1,3 +1,4 @@
+#include "spv/address/uri.h"
 #include "spv/base/show.h"
 #include "spv/import/since.h"
 #include "spv/pages/pages.h"
@@ -39,25 +40,6 @@ static const char *stage_of(const json_t *invoice, int64_t unix_now)
     return number_in(invoice, "paid") > 0 ? "partial" : "waiting";
 }
 
-/* Without trailing zeros, as in a BIP21 URI. */
-static struct amount_text short_amount(int64_t sats)
-{
-    struct amount_text amount = amount_show(sats);
-    char *last = strchr(amount.text, 0) - 1;
-    while (*last == '0')
-        last--;
-    last[*last != '.'] = 0;
-    return amount;
-}
-
-/* The invoice's URI starts with its whole amount. What follows that is kept. */
-static json_t *uri_for_due(const json_t *invoice)
-{
-    return json_sprintf("bitcoin:%s?amount=%s%s", text_in(invoice, "address"),
-                        short_amount(number_in(invoice, "due")).text,
-                        strchrnul(text_in(invoice, "uri"), '&'));
-}
-
 static bool is_web_url(const char *url)
 {
     return strncasecmp(url, "http://", strlen("http://")) == 0 ||
@@ -83,7 +65,9 @@ json_t *checkout_public(const json_t *invoice, int64_t unix_now)
     json_object_set_new(shown, "stage", json_string(stage));
     if (strcmp(stage, "waiting") == 0 || strcmp(stage, "partial") == 0) {
         copy_field(shown, invoice, "address");
-        json_object_set_new(shown, "uri", uri_for_due(invoice));
+        const struct shown_uri uri =
+            uri_show(text_in(invoice, "address"), number_in(invoice, "due"));
+        json_object_set_new(shown, "uri", json_string(uri.text));
         json_object_set_new(shown, "seconds_left", json_integer(seconds_left(invoice, unix_now)));
     } else if (is_web_url(text_in(invoice, "return_url"))) {
         copy_field(shown, invoice, "return_url");
@@ -150,7 +134,8 @@ void checkout_put_html(struct buf *out, const json_t *invoice, int64_t unix_now)
     free(flag);
     json_object_set_new(view, "is_stranded", json_boolean(lapsed && paid > 0));
     json_object_set_new(view, "is_overpaid", json_boolean(!lapsed && paid > sats));
-    json_object_set_new(view, "btc", json_string(short_amount(asked).text));
+    const struct shown_uri spelt = uri_show("", asked); /* its amount has no trailing zeros */
+    json_object_set_new(view, "btc", json_string(strchr(spelt.text, '=') + 1));
     set_sats(view, "asked_sats", asked);
     set_sats(view, "paid_sats", paid);
     set_sats(view, "total_sats", sats);
