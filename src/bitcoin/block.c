@@ -106,14 +106,6 @@ const char *block_read(struct span payload, struct block *block)
     return fault;
 }
 
-const char *block_parse(struct span payload, bool segwit_active, struct block *block)
-{
-    const char *fault = block_read(payload, block);
-    if (!fault && (fault = block_witness_fault(block, segwit_active)))
-        block_clear(block);
-    return fault;
-}
-
 void block_clear(struct block *block)
 {
     free(block->txs);

@@ -44,12 +44,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uint8_t *payload = xmalloc(HEADER_SIZE + size);
     memcpy(payload, header.b, HEADER_SIZE);
     memcpy(payload + HEADER_SIZE, data, size);
-    for (int segwit_active = 0; segwit_active < 2; segwit_active++) {
-        struct block block;
-        if (block_parse(span_of(payload, HEADER_SIZE + size), segwit_active, &block))
-            continue;
+    struct block block;
+    if (!block_read(span_of(payload, HEADER_SIZE + size), &block)) {
+        block_witness_fault(&block, true);
+        bool bare = !block_witness_fault(&block, false);
         for (uint32_t i = 0; i < block.tx_count; i++) {
-            assert(segwit_active || block.txs[i].witnesses.size == 0);
+            assert(!bare || block.txs[i].witnesses.size == 0);
             prove(&block, i);
         }
         block_clear(&block);

@@ -21,6 +21,4 @@ const char *block_read(struct span payload, struct block *block);
 /* Checks the witness commitment, if `segwit_active`. Without a binding one no witness is allowed.
  */
 const char *block_witness_fault(const struct block *block, bool segwit_active);
-/* Both of the above. */
-const char *block_parse(struct span payload, bool segwit_active, struct block *block);
 void block_clear(struct block *block);

@@ -73,10 +73,12 @@ static struct buf block_named(const char *names)
 static void assert_fault(struct span bytes, bool segwit_active, const char *expected)
 {
     struct block block;
-    const char *fault = block_parse(bytes, segwit_active, &block);
-    ck_assert_pstr_eq(fault, expected);
-    if (!fault)
+    const char *fault = block_read(bytes, &block);
+    if (!fault) {
+        fault = block_witness_fault(&block, segwit_active);
         block_clear(&block);
+    }
+    ck_assert_pstr_eq(fault, expected);
 }
 
 static const struct {

@@ -102,7 +102,8 @@ static void assert_vector(const json_t *vector)
     struct buf raw = from_hex(json_string_value(json_array_get(vector, 2)));
     struct block block;
     bool segwit_active = json_integer_value(json_array_get(vector, 0)) >= 834624;
-    ck_assert_ptr_null(block_parse(buf_span(&raw), segwit_active, &block));
+    ck_assert_ptr_null(block_read(buf_span(&raw), &block));
+    ck_assert_ptr_null(block_witness_fault(&block, segwit_active));
     ARRAY_OF(struct span) scripts = {0};
     for (uint32_t i = 0; i < block.tx_count; i++) {
         struct reader outputs = reader_of(block.txs[i].outputs);
