@@ -23,21 +23,6 @@ struct dial {
     struct event *outcome;
 };
 
-socklen_t socket_address(const struct endpoint *endpoint, struct sockaddr_storage *address)
-{
-    struct raw_address raw = endpoint_raw(endpoint);
-    if (endpoint->kind == ENDPOINT_IPV4) {
-        struct sockaddr_in v4 = {.sin_family = AF_INET, .sin_port = htons(endpoint->port)};
-        memcpy(&v4.sin_addr, raw.b, sizeof v4.sin_addr);
-        memcpy(address, &v4, sizeof v4);
-        return sizeof v4;
-    }
-    struct sockaddr_in6 v6 = {.sin6_family = AF_INET6, .sin6_port = htons(endpoint->port)};
-    memcpy(&v6.sin6_addr, raw.b, sizeof v6.sin6_addr);
-    memcpy(address, &v6, sizeof v6);
-    return sizeof v6;
-}
-
 static void end_attempt(struct dial *dial)
 {
     if (dial->outcome)

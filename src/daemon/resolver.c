@@ -1,6 +1,5 @@
 #include "spv/daemon/resolver.h"
 
-#include "spv/daemon/dial.h"
 #include "spv/daemon/workers.h"
 
 #include <event2/dns.h>
@@ -31,6 +30,21 @@ struct resolver {
     struct evdns_base *dns;
     LIST_HEAD(, lookup) lookups;
 };
+
+socklen_t socket_address(const struct endpoint *endpoint, struct sockaddr_storage *address)
+{
+    struct raw_address raw = endpoint_raw(endpoint);
+    if (endpoint->kind == ENDPOINT_IPV4) {
+        struct sockaddr_in v4 = {.sin_family = AF_INET, .sin_port = htons(endpoint->port)};
+        memcpy(&v4.sin_addr, raw.b, sizeof v4.sin_addr);
+        memcpy(address, &v4, sizeof v4);
+        return sizeof v4;
+    }
+    struct sockaddr_in6 v6 = {.sin6_family = AF_INET6, .sin6_port = htons(endpoint->port)};
+    memcpy(&v6.sin6_addr, raw.b, sizeof v6.sin6_addr);
+    memcpy(address, &v6, sizeof v6);
+    return sizeof v6;
+}
 
 static void add_address(struct lookup *lookup, const void *address, size_t size)
 {

@@ -26,6 +26,7 @@ struct entry {
     int64_t noted, tried;
     struct raw_address address;
     uint8_t failures;
+    uint8_t last_rest; /* in failures: what its peer last earned in this run, or 0 */
     uint16_t port;
 };
 
@@ -149,6 +150,7 @@ static void add_good(struct address_book *book, struct entry fresh)
     struct entry *known = find(list, &fresh);
     if (known) {
         fresh.tried = known->tried;
+        fresh.last_rest = known->last_rest;
         take_out(list, known);
     }
     size_t neighbours = 0;
@@ -180,20 +182,22 @@ void address_book_mark_good(struct address_book *book, const struct endpoint *en
 void address_book_mark_poor(struct address_book *book, const struct endpoint *endpoint,
                             uint64_t services, uint8_t failures, int64_t unix_now)
 {
-    struct entry entry = {.noted = unix_now};
+    struct entry entry = {.services = services, .noted = unix_now};
     if (!locate(endpoint, &entry))
         return;
     struct entry *known = find(&book->good, &entry);
-    if (known)
+    if (known) {
+        entry.last_rest = known->last_rest;
         take_out(&book->good, known);
-    entry.services = services;
+    }
     add_heard(book, &entry);
     known = find(&book->heard, &entry);
-    if (known) {
-        known->services = services;
-        known->tried = unix_now;
-        known->failures = MIN_OF(MAX_OF(known->failures, failures), MAX_FAILURES);
-    }
+    if (!known)
+        return;
+    unsigned rest = MAX_OF(MAX_OF(known->failures, failures), known->last_rest + 2U);
+    known->failures = known->last_rest = (uint8_t)MIN_OF(rest, MAX_FAILURES);
+    known->services = services;
+    known->tried = unix_now;
 }
 
 static uint16_t read_port(struct reader *r)

@@ -92,6 +92,8 @@ void discovery_on_ready(struct pool *pool, struct peer *peer)
         struct peer *least = least_worth_keeping(pool, peer);
         if (least == peer && lacks_quorum(pool))
             peer->surplus = true;
+        else if (least == peer && search_count_found(pool) > KEPT_PEERS)
+            peer_close(peer, CLOSE_PLANNED, "is kept in mind for later");
         else
             peer_close(least, CLOSE_REPLACED, "makes room for a better or fresher peer");
     }
@@ -132,8 +134,9 @@ static uint8_t rest_earned(struct pool *pool, const struct peer *peer)
         return 0;
     if (peer->close_cause != CLOSE_LOST || (peer->stalled && hears_from_any(pool)))
         return LONG_REST;
-    bool fled = !peer->was_useful && pool->env->now.ms - peer->ready_ms < 2 * answer_ms(peer);
-    return fled ? SHORT_REST : 0;
+    bool fled = pool->env->now.ms - peer->ready_ms < 2 * answer_ms(peer) ||
+                (peer_owes_answer(peer) && !peer->stalled);
+    return fled && !peer->was_useful ? SHORT_REST : 0;
 }
 
 enum log_level discovery_on_closed(struct pool *pool, const struct peer *peer)

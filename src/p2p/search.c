@@ -5,7 +5,9 @@
 
 enum {
     FEWEST_DIALS = 4, /* in any round but the first */
-    SLOWING = 8,      /* the pause between rounds is this part of the time since the last find */
+    /* In one round. Without a network every dial fails at once, and the book would be used up. */
+    REPLACED_FAILURES = 64,
+    SLOWING = 8, /* the pause between rounds is this part of the time since the last find */
     /* Parts of a handshake's deadline: the shortest pause, and a crowded place's patience. */
     PAUSE_PARTS = HANDSHAKE_MS / MOMENT_MS,
     PATIENCE_PARTS = 6,
@@ -43,7 +45,9 @@ void search_on_closed(struct search *search, const struct pool *pool, const stru
         search->next_round_ms = 0;
         search->missing = 0;
     }
-    search->dials_left += (search->recent & bit_of(peer)) && peer->close_cause == CLOSE_LOST;
+    if ((search->recent & bit_of(peer)) && peer->close_cause == CLOSE_LOST &&
+        search->failures++ < REPLACED_FAILURES)
+        search->dials_left++;
     search->recent &= ~bit_of(peer);
     search->promising &= ~bit_of(peer);
     search->exhausted = false;
@@ -74,6 +78,7 @@ static void start_round(struct search *search, struct pool *pool, size_t missing
     int64_t pause = MAX_OF((now - search->luck_ms) / SLOWING, handshake / PAUSE_PARTS);
     search->next_round_ms = now + MIN_OF(pause, longest);
     search->recent = 0;
+    search->failures = 0;
     search->exhausted = false;
 }
 

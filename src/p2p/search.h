@@ -11,11 +11,11 @@
 struct search {
     int64_t luck_ms; /* when it began, or last found a peer */
     int64_t next_round_ms;
-    size_t missing; /* at the last round, or 0 before the first */
-    size_t dials_left;
-    uint32_t recent;    /* a bit for each place that this round has dialled */
-    uint32_t promising; /* the same, for any round, where an untried address claimed all */
-    bool has_promise;   /* the last address that was dialled was such a one */
+    size_t missing;              /* at the last round, or 0 before the first */
+    size_t dials_left, failures; /* in this round */
+    uint32_t recent;             /* a bit for each place that this round has dialled */
+    uint32_t promising;          /* the same, for any round, where an untried address claimed all */
+    bool has_promise;            /* the last address that was dialled was such a one */
     bool may_retry;
     bool exhausted; /* the book has no more to offer; clear it when the book gains some */
 };

@@ -3,8 +3,6 @@
 
 #include "spv/daemon/resolver.h"
 
-#include <sys/socket.h>
-
 struct dial;
 
 /* Called once, from the loop, after the dial has freed itself. It is given a non-blocking socket
@@ -15,6 +13,3 @@ struct dial *dial_start(struct event_base *loop, struct resolver *resolver,
                         const struct endpoint *endpoint, dial_done *done, void *context);
 /* Takes NULL. */
 void dial_cancel(struct dial *dial);
-
-/* Converts an IPv4 or IPv6 endpoint and returns the size of the result. */
-socklen_t socket_address(const struct endpoint *endpoint, struct sockaddr_storage *address);

@@ -3,6 +3,8 @@
 
 #include "spv/p2p/endpoint.h"
 
+#include <sys/socket.h>
+
 struct event_base;
 struct resolver;
 struct lookup;
@@ -26,3 +28,6 @@ struct lookup *resolver_start(struct resolver *resolver, enum lookup_kind kind, 
                               lookup_done *done, void *context, uint32_t tag);
 /* `done` will not be called. */
 void lookup_cancel(struct lookup *lookup);
+
+/* Converts an IPv4 or IPv6 endpoint and returns the size of the result. */
+socklen_t socket_address(const struct endpoint *endpoint, struct sockaddr_storage *address);

@@ -25,7 +25,7 @@ void address_book_mark_good(struct address_book *book, const struct endpoint *en
                             uint64_t services, int64_t unix_now);
 
 /* The peer, which offers `services`, was of no use. It loses its standing, and rests as it would
- * after that many `failures`. */
+ * after that many `failures`, or four times as long as it last had to. */
 void address_book_mark_poor(struct address_book *book, const struct endpoint *endpoint,
                             uint64_t services, uint8_t failures, int64_t unix_now);
 

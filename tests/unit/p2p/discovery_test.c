@@ -216,6 +216,22 @@ START_TEST(an_address_rests_as_its_peer_has_earned)
 }
 END_TEST
 
+START_TEST(a_peer_that_keeps_hanging_up_on_requests_rests_ever_longer)
+{
+    add_known(2, SERVES, FILTER_NODE);
+    struct node *quitter = add_known(1, SERVES, FILTER_NODE | SERVICE_V2);
+    stage_start(0, 1);
+    for (int i = 0; i < 90; i++) {
+        quitter->quits_on = NULL;
+        stage_run(10000);
+        quitter->quits_on = "ping";
+        if (peer_of(quitter))
+            peer_send_barrier(peer_of(quitter));
+    }
+    ck_assert(quitter->dials >= 4 && quitter->dials <= 5);
+}
+END_TEST
+
 START_TEST(peers_are_back_soon_after_an_outage_of_our_own)
 {
     struct node *nodes = add_known(3, SERVES, FILTER_NODE);
@@ -229,6 +245,19 @@ START_TEST(peers_are_back_soon_after_an_outage_of_our_own)
     ck_assert_uint_eq(count_ready(0), 0);
     nodes[0].conduct = nodes[1].conduct = SERVES;
     ck_assert_int_le(stage_run_until(has_quorum), 45000);
+}
+END_TEST
+
+START_TEST(dials_that_fail_at_once_are_paced)
+{
+    add_known(250, REFUSES, FILTER_NODE);
+    for (size_t i = 1; i < stage.node_count; i++)
+        stage.nodes[i].round_trip = 0;
+    stage_start(0, 1);
+    stage_run(5LL * MINUTE_MS);
+    size_t dials = count_dials();
+    stage_run(5LL * MINUTE_MS);
+    ck_assert_uint_le(count_dials() - dials, 31UL * (8 + 64));
 }
 END_TEST
 
@@ -311,7 +340,9 @@ void add_cases(Suite *suite)
     tcase_add_test(tests, peers_with_v2_are_dialled_first);
     tcase_add_loop_test(tests, a_refresh_trades_the_oldest_peer_only_for_one_as_good, 0, 3);
     tcase_add_loop_test(tests, an_address_rests_as_its_peer_has_earned, 0, 3);
+    tcase_add_test(tests, a_peer_that_keeps_hanging_up_on_requests_rests_ever_longer);
     tcase_add_test(tests, peers_are_back_soon_after_an_outage_of_our_own);
+    tcase_add_test(tests, dials_that_fail_at_once_are_paced);
     tcase_add_test(tests, a_peer_that_breaks_the_rules_is_not_dialled_again);
     tcase_add_test(tests, every_dns_seed_that_can_is_asked_for_filter_peers);
     tcase_add_loop_test(tests, fixed_seeds_stand_in_for_dns_and_onions_need_a_proxy, 0, 2);
