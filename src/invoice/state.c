@@ -1,14 +1,13 @@
 #include "spv/invoice/state.h"
 
 #include "spv/address/address.h"
+#include "spv/address/uri.h"
 #include "spv/base/hex.h"
-#include "spv/base/show.h"
 #include "spv/import/since.h"
 #include "spv/store/accounts.h"
 #include "spv/watch/journal.h"
 #include "spv/watch/json_text.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 static const char *const state_names[] = {[INVOICE_OPEN] = "open",
@@ -129,7 +128,7 @@ void reservation_put(struct buf *out, const struct reservation *row, const payme
         return;
     text_string(out, "state", invoice_state_name(standing->state));
     put_flags(out, standing->flags);
-    text_string(out, "uri", invoice_uri(address, row->terms.sats).text);
+    text_string(out, "uri", uri_show(address, row->terms.sats).text);
     text_string(out, "path", path);
     text_string(out, "return_url", row->return_url);
     text_integer(out, "sats", row->terms.sats);
@@ -162,16 +161,4 @@ bool invoice_id_parse(const char *text, struct invoice_id *id)
         memcpy(id->b, bytes.data, sizeof *id);
     buf_clear(&bytes);
     return valid;
-}
-
-struct uri_text invoice_uri(const char *address, int64_t sats)
-{
-    struct amount_text amount = amount_show(sats);
-    int size = (int)strlen(amount.text);
-    while (amount.text[size - 1] == '0')
-        size--;
-    size -= amount.text[size - 1] == '.';
-    struct uri_text uri;
-    snprintf(uri.text, sizeof uri.text, "bitcoin:%s?amount=%.*s", address, size, amount.text);
-    return uri;
 }

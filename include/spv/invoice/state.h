@@ -19,9 +19,3 @@ const char *invoice_state_name(enum invoice_state state);
 /* NOT_AN_INVOICE for an unknown name. */
 enum invoice_state invoice_state_named(const char *name);
 bool invoice_id_parse(const char *text, struct invoice_id *id);
-
-/* BIP21. */
-struct uri_text {
-    char text[160];
-};
-struct uri_text invoice_uri(const char *address, int64_t sats);

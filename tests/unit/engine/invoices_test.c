@@ -39,10 +39,8 @@ START_TEST(a_new_one_has_its_fields_and_no_event)
     ck_assert_uint_eq(strspn(id, "0123456789abcdef"), 32);
     ck_assert_str_eq(text_in(invoice, "path"),
                      json_string_value(kept(json_sprintf("/pay/%s", id))));
-    ck_assert_str_eq(text_in(invoice, "uri"), invoice_uri(address, 150000).text);
-    ck_assert_str_eq(invoice_uri("a", 150000).text, "bitcoin:a?amount=0.0015");
-    ck_assert_str_eq(invoice_uri("a", 1).text, "bitcoin:a?amount=0.00000001");
-    ck_assert_str_eq(invoice_uri("a", MAX_SATS).text, "bitcoin:a?amount=21000000");
+    ck_assert_str_eq(text_in(invoice, "uri"),
+                     json_string_value(kept(json_sprintf("bitcoin:%s?amount=0.0015", address))));
     ck_assert_ptr_null(engine_invoice(desk.engine, "0123456789abcdef0123456789abcdef"));
     ck_assert_ptr_null(engine_invoice(desk.engine, ""));
     EXPECT_STORY("");
