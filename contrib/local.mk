@@ -4,7 +4,7 @@ systemdunitdir = $(prefix)/lib/systemd/system
 sysusersdir = $(prefix)/lib/sysusers.d
 exampledir = $(docdir)/examples
 
-doc_DATA = $(wildcard $(srcdir)/README.md $(srcdir)/doc/*.md)
+doc_DATA = $(wildcard $(srcdir)/README.md $(srcdir)/doc/*.md $(srcdir)/doc/*.png)
 example_DATA = %D%/spvd.conf %D%/alerts.yml
 
 if HAVE_SCDOC

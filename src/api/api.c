@@ -14,8 +14,8 @@
 /* Output from the socket may be waiting in a pager. */
 static const struct http_limits LOCAL_LIMITS = {.request_seconds = 30, .work_ms = 5};
 static const struct http_limits TCP_LIMITS = {30, .reply_seconds = 30, .work_ms = 5};
-/* Visitors get a fifth of the loop's time at most, and cannot keep others out by staying. */
-static const struct http_limits PUBLIC_LIMITS = {10, 10, .work_ms = 2, .rest_ms = 8,
+/* Replies to visitors get a fifth of the loop's time, and nobody is kept out by their staying. */
+static const struct http_limits PUBLIC_LIMITS = {10, 10, .work_ms = 2, .rest_factor = 4,
                                                  .evicts = true};
 
 struct api {

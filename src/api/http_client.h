@@ -21,7 +21,7 @@ struct http_limits {
     int request_seconds; /* for a whole head, and for a pause in a body */
     int reply_seconds;   /* for a pause in reading a reply; 0 for no limit */
     int work_ms;         /* for all clients in one turn of the loop */
-    int rest_ms;         /* after a turn that left work over */
+    int rest_factor;     /* after a turn, they wait so many times its length */
     bool evicts; /* when full, drops the client that asked longest ago rather than the new one */
 };
 

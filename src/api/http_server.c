@@ -18,13 +18,14 @@ static void on_turn(evutil_socket_t fd, short what, void *argument)
 {
     (void)fd, (void)what;
     struct http_clients *clients = argument;
-    const int64_t end_ms = monotonic_ms() + clients->limits->work_ms;
-    while (!TAILQ_EMPTY(&clients->ready) && monotonic_ms() < end_ms)
+    const int64_t start_ms = monotonic_ms();
+    while (!TAILQ_EMPTY(&clients->ready) && monotonic_ms() - start_ms < clients->limits->work_ms)
         http_client_step(TAILQ_FIRST(&clients->ready));
     /* A client that got ready again has made this event active, which would skip the sockets. */
     event_del(clients->turn);
-    if (!TAILQ_EMPTY(&clients->ready))
-        timer_set(clients->turn, clients->limits->rest_ms);
+    const int64_t rest_ms = (monotonic_ms() - start_ms) * clients->limits->rest_factor;
+    if (rest_ms || !TAILQ_EMPTY(&clients->ready))
+        timer_set(clients->turn, rest_ms);
 }
 
 static void turn_away(int fd)

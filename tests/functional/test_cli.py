@@ -78,7 +78,8 @@ class Offline(Client):
         for args in ([key], ["watch", key], ["watch", "--file", key], ["proof", key],
                      [f"--{key}"], ["watch", SHOP.address, "--label", key],
                      ["watch", SHOP.address, "--since", key],
-                     ["address", "--wallet", key], ["history", "--search", key], ["derive", *words], ["unwatch", *words]):
+                     ["address", "--wallet", key], ["history", "--search", key],
+                     ["derive", *words], ["unwatch", *words]):
             with self.subTest(args=args):
                 message = self.assert_fails(2, "spv-cli: ", *args)
                 self.assertNotRegex(message, f"{key[5:20]}|abandon")
@@ -174,7 +175,8 @@ class Online(Client):
                 ("status", f"Scanned to +{self.blocks.height}\n"),
                 ("list", f"café 店.*{SHOP.address}"),
                 ("history", f"-0.00090000  {spent.txid}"), ("balance", "Confirmed +0.00000007 BTC"),
-                ("coins", f"{kept.txid}:0"), ("peers", f"{self.server.endpoint} +v[12]"), ("events", "#1 "),
+                ("coins", f"{kept.txid}:0"), ("peers", f"{self.server.endpoint} +v[12]"),
+                ("events", "#1 "),
                 ("proof", paid.txid, proof), ("verify", proof, "Confirmations +2"),
                 ("rescan", "--since", "0", "Scanning"), ("unwatch", SHOP.address, "1 item"),
                 ("list", "none")):

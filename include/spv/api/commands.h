@@ -13,7 +13,7 @@ enum param_type {
     PARAM_NUMBER,   /* whole, from `least` to `most` */
     PARAM_FRACTION, /* above 0 and below 1 */
     PARAM_CHOICE,
-    PARAM_NAME, /* of a token */
+    PARAM_NAME,  /* of a token */
     PARAM_LABEL, /* or other short text, which holds no secret */
     PARAM_ORDER, /* text, or a whole number that stands for its digits */
     PARAM_ITEM,  /* parsed by whoever uses it, since that may take long */
