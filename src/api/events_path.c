@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#define UID_KEY "\"uid\":\""
+
 struct event_stream {
     struct store *store;
     int64_t sent, last;
@@ -19,10 +21,13 @@ static enum flow next_events(void *state, struct http_reply *reply)
         if (out->size >= SLICE_BYTES)
             return FLOW_MORE;
         char *json = store_event(stream->store, ++stream->sent);
-        if (!json)
+        const char *uid = json ? strstr(json, UID_KEY) : NULL; /* the store puts it first */
+        if (!uid) {
+            free(json);
             return FLOW_FAILED;
-        text_put(out, "id: %s\ndata: %s\n\n", store_event_uid(stream->store, stream->sent).text,
-                 json);
+        }
+        uid += strlen(UID_KEY);
+        text_put(out, "id: %.*s\ndata: %s\n\n", (int)strcspn(uid, "\""), uid, json);
         free(json);
     }
     return stream->sent == stream->last ? FLOW_DONE : FLOW_WAIT;
