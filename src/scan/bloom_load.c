@@ -29,7 +29,7 @@ bool scanner_filter_is_worn(const struct scanner *scanner, const struct peer *pe
 bool scanner_may_filter(const struct scanner *scanner, const struct peer *peer)
 {
     return peer_offers(peer, SERVICE_BLOOM) &&
-           !supplier_refuses(scanner->suppliers[peer->index], SOURCE_BLOOM);
+           !supplier_hangs_up(scanner->suppliers[peer->index], SOURCE_BLOOM);
 }
 
 void scanner_load_filter(struct scanner *scanner, struct peer *peer)

@@ -79,7 +79,7 @@ static void on_matched(struct scan_job *job)
         request->suspect = batch->hit[i];
         request->scope.held.revision = batch->hit[i] ? UINT32_MAX : batch->query->revision;
         /* A verdict takes no room, so fast peers can run far ahead of one that stalls. */
-        request->renewable = !request->supplier || !request->vouched || batch->kept ||
+        request->renewable = !request->supplier || !request->vouched ||
                              request->scanner->held_bytes <= SOFT_HELD_BYTES / 2;
         if (!request->renewable) {
             free((void *)asked->bytes.data);

@@ -164,18 +164,30 @@ static struct request *ask(struct pass *pass, struct supplier *supplier, uint32_
     return &asked->request;
 }
 
+static void keep(const struct filter_request *filter, uint32_t witnesses)
+{
+    const struct request *request = &filter->request;
+    struct kept_filters *kept = request->scanner->config.kept_filters;
+    if (kept && witnesses >= request->scanner->config.quorum)
+        kept_filters_write(kept,
+                           &(struct kept_filter){request->height, request->block, filter->previous,
+                                                 filter->header, witnesses, filter->bytes});
+}
+
 static bool on_message(struct supplier *supplier, const struct message *message)
 {
-    struct filter_request *filter = NULL;
     if (message->type == MESSAGE_CFHEADERS)
         filter_on_headers(supplier, message->payload);
-    else if (message->type == MESSAGE_CFCHECKPT)
+    if (message->type == MESSAGE_CFCHECKPT)
         filter_on_checkpoints(supplier, message->payload);
-    else if (message->type != MESSAGE_CFILTER)
-        return false;
-    else if ((filter = filter_on_filter(supplier, message->payload)))
+    struct filter_request *filter =
+        message->type == MESSAGE_CFILTER ? filter_on_filter(supplier, message->payload) : NULL;
+    if (filter && filter->request.vouched)
+        keep(filter, supplier->scanner->config.quorum);
+    if (filter)
         matcher_add(&state_of(supplier->scanner)->matcher, filter);
-    return true;
+    return message->type == MESSAGE_CFILTER || message->type == MESSAGE_CFHEADERS ||
+           message->type == MESSAGE_CFCHECKPT;
 }
 
 static void add_spent_script(void *context, const struct match_row *coin)
@@ -224,19 +236,12 @@ static void judge_block(struct pass *pass, const struct tally *tally,
 
 static void on_taken(struct pass *pass, const struct tally *tally)
 {
-    struct filter_state *state = state_of(pass->scanner);
     const struct filter_request *filter = (const struct filter_request *)tally->content;
-    if (!filter || !filter->request.supplier || tally->disputed)
+    if (!filter || filter->request.vouched || tally->disputed)
         return;
-    uint32_t witnesses =
-        filter->request.vouched ? pass->scanner->config.quorum : tally->answered.count;
-    if (!filter->request.vouched && witnesses == 1)
-        claim_extend(&state->claims.open[pass->role], filter);
-    if (state->matcher.kept && witnesses >= pass->scanner->config.quorum)
-        kept_filters_write(state->matcher.kept,
-                           &(struct kept_filter){filter->request.height, filter->request.block,
-                                                 filter->previous, filter->header, witnesses,
-                                                 filter->bytes});
+    if (tally->answered.count == 1)
+        claim_extend(&state_of(pass->scanner)->claims.open[pass->role], filter);
+    keep(filter, tally->answered.count);
 }
 
 const struct source_ops FILTER_SOURCE = {

@@ -10,7 +10,8 @@ enum { SAMPLES = 8, SLOW_FACTOR = 8, MOST_DOUBLINGS = 8 };
 
 struct pace pace_start(int64_t ping_ms)
 {
-    return (struct pace){.window = FIRST_WINDOW << (2 * ping_ms >= QUEUE_MS), .ping_ms = ping_ms};
+    return (struct pace){.window = 2 * ping_ms < QUEUE_MS ? FIRST_WINDOW : 2 * FIRST_WINDOW,
+                         .ping_ms = ping_ms};
 }
 
 static int64_t round_trip(const struct pace *pace)

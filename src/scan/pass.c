@@ -179,5 +179,5 @@ bool pass_can_use(const struct pass *pass, const struct supplier *supplier)
     bool heard_enough = !pass->source->proves && pass->scanner->config.quorum <= heard->count &&
                         groups_hold(heard, supplier->group);
     return !heard_enough && peer_offers(supplier->peer, pass->source->services) &&
-           (pass->task.desperate || !supplier_refuses(supplier, pass->source->id));
+           (pass->task.desperate || !supplier_hangs_up(supplier, pass->source->id));
 }

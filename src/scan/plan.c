@@ -137,7 +137,7 @@ static int best_checker(const struct situation *at, const struct unchecked_range
     int best = none;
     for (size_t i = 0; i < at->ability_count; i++) {
         const struct ability *ability = &at->abilities[i];
-        if ((ability->offers & ~ability->refuses) >> choice->source & 1 &&
+        if ((ability->offers & ~ability->hangs_up) >> choice->source & 1 &&
             peer_has_block(ability->peer, range->first) &&
             ((choice->proves && only_choice) || !groups_hold(&range->heard, ability->peer->group)))
             best = MIN_OF(best, (int)ability->health);

@@ -30,8 +30,8 @@ struct choice {
 struct ability {
     const struct peer *peer;
     enum health health;
-    unsigned offers, refuses; /* a bit for each source */
-    bool catching_up;         /* it is about to have every block */
+    unsigned offers, refuses, hangs_up; /* a bit for each source */
+    bool catching_up;                   /* it is about to have every block */
 };
 
 struct task {

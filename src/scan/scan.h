@@ -65,8 +65,10 @@ struct source_ops {
 /* What a peer's address keeps refusing. It outlives a connection. */
 struct refusals {
     uint64_t ban_id;
-    unsigned hang_ups[SOURCE_COUNT], times[SOURCE_COUNT];
-    int64_t until_ms[SOURCE_COUNT];
+    struct refusal_record {
+        unsigned hang_ups, doublings;
+        int64_t until_ms;
+    } of[SOURCE_COUNT];
 };
 
 struct scanner {

@@ -107,6 +107,7 @@ static void survey(const struct scanner *scanner, struct situation *at)
         for (enum source id = 1; scanner->sources[id]; id++) {
             ability->offers |= (unsigned)peer_offers(supplier->peer, scanner->sources[id]->services)
                                << id;
+            ability->hangs_up |= (unsigned)supplier_hangs_up(supplier, id) << id;
             ability->refuses |= (unsigned)supplier_refuses(supplier, id) << id;
         }
         if (!schedule->headers_known)

@@ -13,7 +13,7 @@ enum {
     MAX_BATCH = 1000, /* BIP157's limit for one request */
     MAX_STRAYS = 1000,
     MAX_HANG_UPS = 3,
-    MOST_DOUBLINGS = 11,
+    MOST_DOUBLINGS = 7,
     NEAR_BLOCKS = 3,
     BYTES_PER_COST = 16000,
     LEAST_BLOCK_COST = 4,
@@ -48,33 +48,42 @@ struct supplier *supplier_next(const struct scanner *scanner, size_t *cursor)
     return NULL;
 }
 
-static struct refusals *refusals_of(const struct supplier *supplier)
+static struct refusal_record *refusal_of(const struct supplier *supplier, enum source source)
 {
-    return &supplier->scanner->refusals[supplier->peer->index];
+    return &supplier->scanner->refusals[supplier->peer->index].of[source];
 }
 
 bool supplier_refuses(const struct supplier *supplier, enum source source)
 {
-    return !env_due(supplier->scanner->env, refusals_of(supplier)->until_ms[source]);
+    return !env_due(supplier->scanner->env, refusal_of(supplier, source)->until_ms);
+}
+
+bool supplier_hangs_up(const struct supplier *supplier, enum source source)
+{
+    return refusal_of(supplier, source)->hang_ups >= MAX_HANG_UPS &&
+           supplier_refuses(supplier, source);
 }
 
 static void mark_refusing(struct supplier *supplier, enum source source)
 {
-    struct refusals *refusals = refusals_of(supplier);
+    struct refusal_record *record = refusal_of(supplier, source);
     if (supplier_refuses(supplier, source))
         return;
-    unsigned doublings = MIN_OF(refusals->times[source], (unsigned)MOST_DOUBLINGS);
-    refusals->until_ms[source] = supplier->scanner->env->now.ms + (REST_MS << doublings);
-    refusals->times[source]++;
+    record->until_ms = supplier->scanner->env->now.ms + (REST_MS << record->doublings);
+    record->doublings += record->doublings < MOST_DOUBLINGS;
 }
 
 void supplier_note_hang_up(struct supplier *supplier, enum source source)
 {
-    if (supplier->peer->close_cause != CLOSE_LOST || supplier->peer->stalled ||
-        ++refusals_of(supplier)->hang_ups[source] < MAX_HANG_UPS)
+    struct peer *peer = supplier->peer;
+    if (peer->close_cause != CLOSE_LOST || peer->stalled)
+        return;
+    if (peer->origin != ORIGIN_NAMED && !peer->was_useful)
+        peer->close_cause = CLOSE_UNFIT; /* there are others to try */
+    if (++refusal_of(supplier, source)->hang_ups < MAX_HANG_UPS)
         return;
     mark_refusing(supplier, source);
-    error_set(&supplier->peer->reason,
+    error_set(&peer->reason,
               "hangs up whenever it is asked for `%s`: a node does that once it has used up its "
               "-maxuploadtarget, unless this machine has the `download` permission (-whitelist)",
               source_name(source));
@@ -217,7 +226,7 @@ void request_answer(struct request *request, enum request_state state, size_t we
     supplier->peer->was_useful = true;
     pace_on_answer(&supplier->pace, &request->ticket, scanner->env->now.ms);
     if (request->kind == KIND_CONTENT || request->kind == KIND_WHOLE)
-        refusals_of(supplier)->hang_ups[request->source->id] = 0;
+        *refusal_of(supplier, request->source->id) = (struct refusal_record){0};
     request_weigh(request, weight);
     dequeue(request, state);
 }

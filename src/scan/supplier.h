@@ -61,7 +61,9 @@ struct supplier *supplier_next(const struct scanner *scanner, size_t *cursor);
 /* Notices refusals and lateness. */
 void suppliers_review(struct scanner *scanner);
 
+/* Whether it has lately kept refusing that source, in any way; and by hanging up. */
 bool supplier_refuses(const struct supplier *supplier, enum source source);
+bool supplier_hangs_up(const struct supplier *supplier, enum source source);
 /* Whether it is still telling its tip, or is just behind one that came within `patience_ms`. */
 bool supplier_is_catching_up(const struct supplier *supplier, int64_t patience_ms);
 /* Bans it and warns `peer_omitted`. `deed` follows its name. */

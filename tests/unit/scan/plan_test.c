@@ -215,7 +215,7 @@ START_TEST(a_check_needs_a_new_voice_and_prefers_one_that_is_not_resting)
     behind->members = 0;
     leave_unchecked(1, TIP - 19, 1);
     ck_assert_int_eq(source_of(ROLE_CHECK), SOURCE_FILTERS);
-    second->refuses = FILTERS;
+    second->hangs_up = FILTERS;
     ck_assert_int_eq(source_of(ROLE_CHECK), SOURCE_AUTO);
 }
 END_TEST
