@@ -11,9 +11,9 @@ from .mutants import Mutant, Source
 from .trial import Build, Run, seeds
 
 ROOT = Path(__file__).resolve().parents[2]
+LEDGER = ["ledger", "coins", "losers", "record", "telling", "unconfirmed", "pending", "windows"]
 GUARDED = ["src/scan/*.c", "src/relay/*.c", "src/chain/*.c",
-           *(f"src/watch/{name}.c"
-             for name in ("ledger", "coins", "record", "telling", "unconfirmed", "pending"))]
+           *(f"src/watch/{name}.c" for name in LEDGER)]
 
 # Without it, answers count although their question lacked a coin that was found since.
 SAFEGUARD_FILE, SAFEGUARD = Path("src/scan/coverage.c"), "holds_found_coins"

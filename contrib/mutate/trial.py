@@ -13,8 +13,7 @@ from pathlib import Path
 from .mutants import Mutant
 
 SIMULATOR = "test-sim"
-# Leaks are found as a process exits, so a few seeds get a process of their own first.
-_FIRST_SEEDS = 15
+_FIRST_SEEDS = 15  # these kill most mutants, sooner than a layer's unit tests do
 _MEMORY_KIB = 2 << 20
 
 
@@ -40,13 +39,10 @@ class Result:
 
 class Build:
     def __init__(self, root: Path, folder: Path) -> None:
-        """Brings the tests in that configured folder up to date."""
+        """Makes, in that configured folder, the tests of the engine and the layers below it."""
         self._root, self._folder = root, folder
         self._cpu_limits: dict[Run, int] = {}
-        self._tests = [name for name in self._expand("$(TESTS)").split()
-                       if name in self._expand("$(check_PROGRAMS)").split()]
-        subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "V=0", *self._tests], cwd=folder,
-                       check=True)
+        self._tests = self._expand("$(filter $(check_PROGRAMS),$(TESTS))").split()
         self._compile = self._expand("$(COMPILE)")
         self._environment = self._expand("$(AM_TESTS_ENVIRONMENT)")
         # The changed object comes before the libraries, so the linker leaves their copy alone.
@@ -54,18 +50,23 @@ class Build:
             "$(CC) $(AM_CFLAGS) $(CFLAGS) $(or $(@_LDFLAGS),$(AM_LDFLAGS)) $(LDFLAGS) -s "
             "-fsanitize=leak $(@_OBJECTS) $$objects $(@_LDADD) $(LIBS)"
             .replace("@", test.replace("-", "_"))) for test in self._tests}
+        engine = set(self._layers(SIMULATOR))
+        self._tests = [test for test in self._tests if engine.issuperset(self._layers(test))]
+        subprocess.run(["make", "-s", f"-j{os.cpu_count()}", *self._tests], cwd=folder, check=True)
 
     def runs_for(self, path: Path, seed_count: int) -> list[Run]:
-        """The tests of the file's own layer, the simulator, and the other tests that link it."""
+        """The likeliest and cheapest first."""
         library = f"lib{path.parent.name}.a"
         own, others = [], []
-        for test, link in self._links.items():
-            layers = [word for word in link.split() if word.endswith(".a") and word != "libunit.a"]
+        for test in self._tests:
+            layers = self._layers(test)
             if test != SIMULATOR and layers[:1] == [library]:
                 own.append(Run(test))
             elif test != SIMULATOR and library in layers:
                 others.append(Run(test))
-        return [*own, seeds(1, _FIRST_SEEDS), *others, seeds(1, seed_count)]
+        half = seed_count // 2
+        return [seeds(1, _FIRST_SEEDS), *own, seeds(1, half + 1), *others,
+                seeds(half + 1, seed_count)]
 
     def calibrate(self, run: Run) -> Result:
         """Runs it on the unchanged code, which sets how long a mutant may take."""
@@ -80,7 +81,7 @@ class Build:
         with tempfile.TemporaryDirectory(prefix="mutant-") as scratch:
             source = Path(scratch, "mutant.c")
             source.write_text(mutant.apply(), encoding="utf-8")
-            words = ["-w", "-g0", "-iquote", str(self._root / mutant.path.parent),
+            words = ["-w", "-g0", "-O1", "-iquote", str(self._root / mutant.path.parent),
                      "-c", str(source), "-o", str(source.with_suffix(".o"))]
             done = subprocess.run(f"{self._compile} {shlex.join(words)}", shell=True,
                                   cwd=self._folder, capture_output=True,
@@ -107,6 +108,10 @@ class Build:
                 raise
             output.seek(0)
             return Result(process.returncode == 0, output.read(), usage.ru_utime + usage.ru_stime)
+
+    def _layers(self, test: str) -> list[str]:
+        words = self._links[test].split()
+        return [word for word in words if word.endswith(".a") and word != "libunit.a"]
 
     def _expand(self, text: str) -> str:
         rule = f"--eval=expand: ; @: $(info {text})"

@@ -1,8 +1,12 @@
 #include "sim/answers.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { LONGEST_DIRECT_PUSH = 75, SAMPLED_BYTES = 2000 };
+
+/* Allows for the sample, and for the bits of coins and waiting inputs, which may go. */
+#define LEAST_SHARE 0.6
 
 void answers_clear(struct answers *answers)
 {
@@ -28,21 +32,34 @@ struct load *answers_add_load(struct answers *answers, const struct bloom *bloom
     return load;
 }
 
+/* The share of bits that are set in both, judged by a sample. */
+static double common_fill(const struct bloom *a, const struct bloom *b)
+{
+    size_t size = MIN_OF(a->size, SAMPLED_BYTES);
+    unsigned set = 0;
+    for (size_t i = 0; i < size; i++)
+        set += (unsigned)__builtin_popcount(a->bits[i] & b->bits[i]);
+    return set / (8.0 * (double)size);
+}
+
+static const struct bloom *last_load(const struct answers *answers)
+{
+    return &answers->loads.at[answers->loads.count - 1]->bloom;
+}
+
+bool answers_have_decoys(const struct answers *answers, double fp_rate)
+{
+    const struct bloom *last = last_load(answers);
+    return common_fill(last, last) >= LEAST_SHARE * pow(fp_rate, 1.0 / last->functions);
+}
+
 bool answers_keep_secrets(const struct answers *answers)
 {
     const struct bloom *first = &answers->loads.at[0]->bloom;
-    const struct bloom *last = &answers->loads.at[answers->loads.count - 1]->bloom;
-    if (first->size != last->size || first->functions != last->functions ||
-        first->tweak != last->tweak)
-        return false;
-    size_t set = 0;
-    size_t kept = 0;
-    for (size_t i = 0; i < MIN_OF(first->size, SAMPLED_BYTES); i++) {
-        set += (size_t)__builtin_popcount(first->bits[i]);
-        kept += (size_t)__builtin_popcount(first->bits[i] & last->bits[i]);
-    }
-    /* Only the few bits of coins and of waiting inputs may go. */
-    return set > 0 && kept >= set - set / 4;
+    const struct bloom *last = last_load(answers);
+    return first->size == last->size && first->functions == last->functions &&
+           first->tweak == last->tweak &&
+           common_fill(first, last) >= LEAST_SHARE * common_fill(first, first);
 }
 
 const struct answer *answers_for(const struct answers *answers, const struct mined *block)

@@ -44,6 +44,8 @@ struct load *answers_add_load(struct answers *answers, const struct bloom *bloom
 /* Whether the last load has the shape of the first, and their common bits still hide the items
  * among decoys. */
 bool answers_keep_secrets(const struct answers *answers);
+/* Whether the last load has about that rate of false positives, or more. */
+bool answers_have_decoys(const struct answers *answers, double fp_rate);
 /* The engine has read the whole answer. */
 void answers_hear(struct answers *answers, struct answer answer);
 /* From now on, nothing that the node has said counts towards a quorum. The answer that gave it

@@ -248,19 +248,6 @@ static void note_endings(const struct listing *listing)
     }
 }
 
-static json_t *list_items(struct engine *engine)
-{
-    struct buf text = {0};
-    struct list_query query = {0};
-    buf_put_u8(&text, '[');
-    for (bool more = true; more;)
-        more = engine_list_some(engine, &query, &text);
-    buf_put_u8(&text, ']');
-    json_t *rows = json_loadb((const char *)text.data, text.size, 0, NULL);
-    buf_clear(&text);
-    return rows;
-}
-
 void audit_commit(struct audit *audit, struct engine *engine)
 {
     struct engine_status status;

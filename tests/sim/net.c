@@ -276,6 +276,17 @@ void net_reset(struct net *net, struct engine *engine)
     sweep_links(net);
 }
 
+bool net_has_announced(const struct net *net, const struct node *node,
+                       const struct payment *payment)
+{
+    for (size_t i = 0; i < net->links.count; i++) {
+        const struct link *link = net->links.at[i];
+        if (link->node == node && !link->hung_up && list_has(&link->session.announced, payment))
+            return true;
+    }
+    return false;
+}
+
 void net_cut(struct net *net, const struct node *node)
 {
     for (size_t i = 0; i < net->links.count; i++) {

@@ -42,5 +42,8 @@ int64_t net_engine_due(const struct net *net);
 void net_deliver(struct net *net, struct engine *engine);
 /* Hands back every job and drops every connection, so that the engine can be destroyed. */
 void net_reset(struct net *net, struct engine *engine);
+/* Whether the node has announced it on a connection that is still open. */
+bool net_has_announced(const struct net *net, const struct node *node,
+                       const struct payment *payment);
 /* Ends the node's connections, and may lose what is on its way. */
 void net_cut(struct net *net, const struct node *node);

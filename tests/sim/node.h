@@ -26,6 +26,7 @@ struct node {
     struct run *run;
     struct world *world;
     const struct network *network;
+    double fp_rate; /* that the client was told to use */
     size_t number;
     size_t group; /* the number of the first node in its network group */
     struct endpoint endpoint;

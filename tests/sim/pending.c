@@ -1,5 +1,6 @@
 #include "sim/pending.h"
 
+#include "sim/json.h"
 #include "sim/trade.h"
 
 enum {
@@ -145,4 +146,28 @@ void pending_try_expiry(struct sim *sim)
         return;
     world_relay(world, match.payment);
     expect_state(sim, &match, STATE_SEEN);
+}
+
+void pending_try_early_payment(struct sim *sim)
+{
+    struct world *world = &sim->setting.world;
+    const struct watch *wallet = watches_find(&sim->watches, CAST_WALLET);
+    json_t *rows = list_items(sim->engine);
+    int64_t last = -1;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (strcmp(text_in(row, "watch"), wallet->text) == 0)
+            last = number_in(json_array_get(json_object_get(row, "branches"), 0), "last");
+    }
+    json_decref(rows);
+    if (last < 0 || last + 1 >= DERIVED_COUNT || wallet->until)
+        return;
+    TRACE(&sim->run, "A PAYMENT PAST THE GAP");
+    struct owner owner = {true, 0, (uint32_t)last + 1};
+    struct match early = {wallet, relay_child(world, NULL, owner), MATCH_RECEIVE, 0};
+    sim_spread_news(sim);
+    sim_pass(sim, SECONDS(RELAY_SECONDS));
+    owner.index--;
+    relay_child(world, NULL, owner);
+    expect_state(sim, &early, STATE_SEEN);
 }

@@ -13,5 +13,7 @@ bool pending_are_reported(const struct record *record, struct error *why);
 void pending_try_replacement(struct sim *sim);
 /* Likewise: a payment waits two weeks and expires, and is then relayed and seen again. */
 void pending_try_expiry(struct sim *sim);
-/* Likewise: trade, blocks and new items at random. Each payment must be seen in time. */
+/* Likewise: a payment just past the gap is seen once another has moved the window. */
+void pending_try_early_payment(struct sim *sim);
+/* Among any nodes: trade, blocks and new items at random. Each payment must be seen in time. */
 void pending_try_stream(struct sim *sim);

@@ -216,6 +216,8 @@ static void on_filterload(struct session *session, struct reader *request)
                     session->bloom_rule != BLOOM_FOR_STRANGERS ||
                         answers_keep_secrets(session->answers),
                     "a filter that, beside the first one, gives items away");
+    session_require(session, answers_have_decoys(session->answers, session->node->fp_rate),
+                    "a filter with too few decoys");
     session->in_run = session->refused_in_run = false;
     session->relays = true;
 }

@@ -1,4 +1,4 @@
-/* A stream of trade past a synced engine among honest nodes. Blocks, new coins and new items make
+/* A stream of trade past a synced engine. Blocks, new coins and new items make
  * it reload filters and read mempools, and each of those races with the nodes' trickles. */
 #include "sim/pending.h"
 #include "sim/trade.h"
@@ -14,7 +14,7 @@ enum {
 /* A match that must be reported by then, if its transaction is still waiting. */
 struct debt {
     struct match match;
-    int64_t due;
+    int64_t due; /* NEVER until its time starts */
 };
 
 struct stream {
@@ -31,7 +31,10 @@ static void note_match(struct stream *stream, const struct match *match)
     bool is_in_filter = match->kind == MATCH_RECEIVE && match->watch->kind == ITEM_SCRIPT &&
                         stream->was_on[match->watch - sim->watches.at];
     int64_t patience = SECONDS(is_in_filter ? RELAY_SECONDS : REREAD_SECONDS);
-    ARRAY_PUSH(&stream->debts, (struct debt){*match, sim->run.ms + patience});
+    if (setting_is_honest(&sim->setting))
+        ARRAY_PUSH(&stream->debts, (struct debt){*match, sim->run.ms + patience});
+    else if (is_in_filter)
+        ARRAY_PUSH(&stream->debts, (struct debt){*match, NEVER});
 }
 
 static void note_payment(struct stream *stream, const struct payment *payment)
@@ -60,7 +63,11 @@ static void collect(struct stream *stream)
     struct sim *sim = stream->sim;
     size_t kept = 0;
     for (size_t i = 0; i < stream->debts.count; i++) {
-        const struct debt *debt = &stream->debts.at[i];
+        struct debt *debt = &stream->debts.at[i];
+        /* Liars may be the only listeners. But they cannot hide what an honest node announces. */
+        if (debt->due == NEVER &&
+            net_has_announced(&sim->net, sim->setting.nodes, debt->match.payment))
+            debt->due = sim->run.ms + SECONDS(RELAY_SECONDS);
         if (!record_find(&sim->record, &debt->match) &&
             list_has(&sim->setting.world.mempool, debt->match.payment) &&
             EXPECT(&sim->run, sim->run.ms < debt->due, "%s was relayed, but not seen in time",
@@ -99,7 +106,7 @@ void pending_try_stream(struct sim *sim)
         collect(&stream);
         sim_pass(sim, roll(rng, 0, pause));
     }
-    while (stream.debts.count > 0 && !sim->run.failed) {
+    for (int waited = 0; stream.debts.count > 0 && waited <= REREAD_SECONDS; waited++) {
         sim_pass(sim, SECONDS(1));
         collect(&stream);
     }

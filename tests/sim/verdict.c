@@ -72,6 +72,18 @@ static void await(struct sim *sim, bool (*holds)(struct sim *, struct error *))
     }
 }
 
+static void try_relay(struct sim *sim)
+{
+    static void (*const TRIALS[])(struct sim *) = {
+        pending_try_replacement, pending_try_replacement, pending_try_stream,
+        pending_try_stream,      pending_try_expiry,      pending_try_early_payment};
+    struct rng *rng = &sim->run.rng;
+    if (setting_is_honest(&sim->setting) && chance(rng, 80))
+        ONE_OF(rng, TRIALS)(sim);
+    else if (chance(rng, setting_count(&sim->setting, WITHHOLDS) ? 80 : 10))
+        pending_try_stream(sim);
+}
+
 static void end_running(struct sim *sim)
 {
     if (sim->setting.config.once)
@@ -80,12 +92,8 @@ static void end_running(struct sim *sim)
     sim_start(sim);
     await(sim, has_caught_up);
     sim_pass(sim, SECONDS(15));
-    static void (*const TRIALS[])(struct sim *) = {pending_try_replacement, pending_try_replacement,
-                                                   pending_try_stream, pending_try_stream,
-                                                   pending_try_expiry};
-    if (sim->setting.config.mempool && setting_is_honest(&sim->setting) && !sim->run.failed &&
-        chance(&sim->run.rng, 70))
-        ONE_OF(&sim->run.rng, TRIALS)(sim);
+    if (sim->setting.config.mempool && !sim->run.failed)
+        try_relay(sim);
     await(sim, has_caught_up);
     if (setting_is_honest(&sim->setting) && !sim->run.failed && chance(&sim->run.rng, 50)) {
         manners_try_quiet(sim);
