@@ -7,35 +7,20 @@
 
 #include <stdlib.h>
 
+// clang-format off
+#define FIRST_COLUMNS \
+    {"txid", "txid", CELL_TEXT}, {"state", "state", CELL_TEXT}, {"height", "height", CELL_NUMBER}, \
+    {"sats", "sats", CELL_NUMBER}, {"sats", "btc", CELL_SATS}, {"time", "time", CELL_TIME}
+
 static const struct column BY_TRANSACTION[] = {
-    {"txid", "txid", CELL_TEXT},
-    {"state", "state", CELL_TEXT},
-    {"height", "height", CELL_NUMBER},
-    {"sats", "sats", CELL_NUMBER},
-    {"sats", "btc", CELL_SATS},
-    {"time", "time", CELL_TIME},
-    {"labels", "labels", CELL_TEXT},
-    {"confirmations", "confirmations", CELL_NUMBER},
-    {"fee", "fee", CELL_NUMBER},
-    {"orders", "orders", CELL_TEXT},
-    {0},
-};
+    FIRST_COLUMNS, {"labels", "labels", CELL_TEXT}, {"confirmations", "confirmations", CELL_NUMBER},
+    {"fee", "fee", CELL_NUMBER}, {"orders", "orders", CELL_TEXT}, {0}};
 
 static const struct column BY_OUTPOINT[] = {
-    {"txid", "txid", CELL_TEXT},
-    {"state", "state", CELL_TEXT},
-    {"height", "height", CELL_NUMBER},
-    {"sats", "sats", CELL_NUMBER},
-    {"sats", "btc", CELL_SATS},
-    {"time", "time", CELL_TIME},
-    {"label", "label", CELL_TEXT},
-    {"confirmations", "confirmations", CELL_NUMBER},
-    {"outpoint", "outpoint", CELL_TEXT},
-    {"address", "address", CELL_TEXT},
-    {"order", "order", CELL_TEXT},
-    {"fee", "fee", CELL_NUMBER},
-    {0},
-};
+    FIRST_COLUMNS, {"label", "label", CELL_TEXT}, {"confirmations", "confirmations", CELL_NUMBER},
+    {"outpoint", "outpoint", CELL_TEXT}, {"address", "address", CELL_TEXT},
+    {"order", "order", CELL_TEXT}, {"fee", "fee", CELL_NUMBER}, {0}};
+// clang-format on
 
 struct csv_stream {
     struct caller caller;
