@@ -12,7 +12,7 @@ enum { EARLY_TXS = 64, EARLY_TX_BYTES = 20000 };
 /* A payment to a spare address, kept in case another moves the window up to it. */
 struct early_tx {
     struct buf raw;
-    peer_id from;
+    uint64_t group;
 };
 
 struct relay {
@@ -77,9 +77,9 @@ static void ask_for_parents(struct relay *relay, const struct peer *peer, const 
 }
 
 /* A conflict with an unconfirmed ancestor takes the payment with it, so they are followed too.
- * Every listener is in reserve, since the one that brought the payment may hide its parents. */
-static void follow_ancestors(struct relay *relay, const struct peer *peer, const struct tx *tx,
-                             uint64_t group)
+ * Every peer with a filter is asked, since the one that brought the payment may hide its parents.
+ */
+static void follow_ancestors(struct relay *relay, const struct tx *tx, uint64_t group)
 {
     struct buf outpoints = {0};
     put_outpoints(&outpoints, tx);
@@ -91,13 +91,12 @@ static void follow_ancestors(struct relay *relay, const struct peer *peer, const
             buf_put(&outpoints, inputs.data, inputs.size);
     }
     buf_clear(&outpoints);
-    if (!scanner_filter_of(relay->scanner, peer))
-        return;
-    ask_for_parents(relay, peer, tx);
     size_t cursor = 0;
-    for (const struct peer *other; (other = pool_next(relay->pool, PEER_READY, &cursor));)
-        if (relay->listening.listeners[other->index].listens)
-            ask_for_parents(relay, other, tx);
+    for (const struct peer *peer; (peer = pool_next(relay->pool, PEER_READY, &cursor));)
+        if (scanner_filter_of(relay->scanner, peer) &&
+            (peer->group == group || relay->listening.listeners[peer->index].listens))
+            ask_for_parents(relay, peer, tx);
+    scanner_on_pending(relay->scanner);
 }
 
 /* An ancestor is charged to whoever brought its child, so that no peer can spend another's cap. */
@@ -114,46 +113,44 @@ static enum relay_outcome follow_if_parent(struct ledger *ledger, const struct t
     return outcome;
 }
 
-static void note_over_cap(struct relay *relay, const struct peer *peer)
+/* False if the group has too much waiting. */
+static bool take(struct relay *relay, const struct tx *tx, uint64_t group)
 {
+    struct ledger *ledger = relay->ledger;
+    const struct fetch *fetch = map_get(&relay->fetcher.fetches, &tx->txid);
+    enum relay_outcome outcome =
+        ledger_take_relayed(ledger, tx, group, fetch ? fetch->announced : 1);
+    if (outcome == RELAY_OVER_CAP)
+        return false;
+    if (outcome == RELAY_IGNORED)
+        outcome = follow_if_parent(ledger, tx);
+    bool was_asked = fetcher_finish(&relay->fetcher, &tx->txid).announced > 0;
+    const struct pending *followed = pending_find(&ledger->pending, &tx->txid);
+    if (!(followed && followed->row.reported) && tx->raw.size <= EARLY_TX_BYTES &&
+        pays_spare_address(ledger->list, tx)) {
+        struct early_tx *early = &relay->early[relay->early_next++ % EARLY_TXS];
+        early->group = group;
+        early->raw.size = 0;
+        buf_put(&early->raw, tx->raw.data, tx->raw.size);
+    }
+    if (followed && (outcome == RELAY_FOLLOWED || was_asked))
+        follow_ancestors(relay, tx, followed->row.source);
+    return true;
+}
+
+static void on_tx(struct relay *relay, const struct peer *peer, const struct tx *tx)
+{
+    if (take(relay, tx, peer->group)) {
+        recent_add(&relay->recent, tx, !scanner_filter_of(relay->scanner, peer));
+        return;
+    }
     if (take_turn_to_warn(peer->env, &relay->cap_warned_ms))
         journal_warn(&relay->ledger->journal, "mempool_capped",
                      "%s has relayed more unconfirmed matches than one peer may have waiting; "
                      "others from it are reported when mined",
                      endpoint_show(&peer->endpoint).text);
     relay->listening.listeners[peer->index].capped_ms = peer->env->now.ms;
-}
-
-static void on_tx(struct relay *relay, const struct peer *peer, struct span raw)
-{
-    struct ledger *ledger = relay->ledger;
-    struct tx tx;
-    if (!tx_parse(raw, &tx))
-        return;
-    const struct fetch *fetch = map_get(&relay->fetcher.fetches, &tx.txid);
-    enum relay_outcome outcome =
-        ledger_take_relayed(ledger, &tx, peer->group, fetch ? fetch->announced : 1);
-    if (outcome == RELAY_OVER_CAP) {
-        note_over_cap(relay, peer);
-        fetcher_fail(&relay->fetcher, peer, &tx.txid);
-        return;
-    }
-    if (outcome == RELAY_IGNORED)
-        outcome = follow_if_parent(ledger, &tx);
-    bool was_asked = fetcher_finish(&relay->fetcher, &tx.txid).announced > 0;
-    recent_add(&relay->recent, &tx, !scanner_filter_of(relay->scanner, peer));
-    const struct pending *followed = pending_find(&ledger->pending, &tx.txid);
-    if (!(followed && followed->row.reported) && raw.size <= EARLY_TX_BYTES &&
-        pays_spare_address(ledger->list, &tx)) {
-        struct early_tx *early = &relay->early[relay->early_next++ % EARLY_TXS];
-        early->from = peer->id;
-        early->raw.size = 0;
-        buf_put(&early->raw, raw.data, raw.size);
-    }
-    if (followed && (outcome == RELAY_FOLLOWED || was_asked)) {
-        follow_ancestors(relay, peer, &tx, followed->row.source);
-        scanner_on_pending(relay->scanner);
-    }
+    fetcher_fail(&relay->fetcher, peer, &tx->txid);
 }
 
 void relay_on_message(struct relay *relay, struct peer *peer, const struct message *message)
@@ -161,8 +158,9 @@ void relay_on_message(struct relay *relay, struct peer *peer, const struct messa
     if (!(peer->relay || scanner_filter_of(relay->scanner, peer)) ||
         !chain_is_trusted(relay->chain))
         return;
-    if (message->type == MESSAGE_TX)
-        on_tx(relay, peer, message->payload);
+    struct tx tx;
+    if (message->type == MESSAGE_TX && tx_parse(message->payload, &tx))
+        on_tx(relay, peer, &tx);
     if (message->type != MESSAGE_INV && message->type != MESSAGE_NOTFOUND)
         return;
     struct reader entries = inventory_entries(message->payload);
@@ -182,9 +180,9 @@ static void offer_early_again(struct relay *relay)
     memset(relay->early, 0, sizeof kept);
     relay->window_moves = relay->ledger->list->window_moves;
     for (size_t i = 0; i < EARLY_TXS; i++) {
-        const struct peer *peer = kept[i].from ? pool_find(relay->pool, kept[i].from) : NULL;
-        if (peer)
-            on_tx(relay, peer, buf_span(&kept[i].raw));
+        struct tx tx;
+        if (kept[i].raw.size > 0 && tx_parse(buf_span(&kept[i].raw), &tx))
+            take(relay, &tx, kept[i].group);
         buf_clear(&kept[i].raw);
     }
 }

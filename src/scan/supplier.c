@@ -82,6 +82,8 @@ void supplier_note_hang_up(struct supplier *supplier, enum source source)
         peer->close_cause = CLOSE_UNFIT; /* there are others to try */
     if (++refusal_of(supplier, source)->hang_ups < MAX_HANG_UPS)
         return;
+    /* Each new attempt costs the connection, and an upload target lasts for a day. */
+    refusal_of(supplier, source)->doublings = MOST_DOUBLINGS;
     mark_refusing(supplier, source);
     error_set(&peer->reason,
               "hangs up whenever it is asked for `%s`: a node does that once it has used up its "
