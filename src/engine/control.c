@@ -122,6 +122,8 @@ bool engine_rescan(struct engine *engine, const struct item *item, struct since 
     for (uint32_t id = first; id < (item ? first + 1 : list->items.count); id++)
         if (item_is_watched(&list->items.at[id]))
             watchlist_rescan(list, id, height, time);
+        else if (item_is_on(&list->items.at[id]))
+            watchlist_rewind(list, id, height);
     engine->owes_synced = true;
     return commit_command(engine, error);
 }

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { STEP_PAGES = 256 };
+enum { STEP_PAGES = 64 };
 
 struct backup {
     sqlite3 *from, *to;

@@ -102,7 +102,7 @@ void targets_add(struct targets *targets, enum item_kind kind, struct span bytes
                  uint32_t branch, uint32_t index)
 {
     struct target *target = (void *)buf_extend(&targets->packed, units_for(bytes.size) * UNIT);
-    *target = (struct target){item, branch, index, bytes.size & 0xfffffff, kind & 0xf};
+    *target = (struct target){item, index, branch & 0x3ff, bytes.size & 0x7ffff, kind & 7};
     memcpy(target->bytes, bytes.data, bytes.size);
     if (2 * ++targets->count <= targets->capacity)
         occupy(targets, spot_for(targets, target));

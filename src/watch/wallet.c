@@ -38,6 +38,15 @@ static void add_targets(void *context, const struct derived_run *run)
     loading->wallet->branches[run->branch].derived = run->first + run->count;
 }
 
+/* One without a range has nothing more to derive once it has been fitted. */
+static void drop_spent_descriptor(struct wallet *wallet)
+{
+    if (descriptor_is_ranged(wallet->descriptor) || wallet->branches[0].row.watched == 0)
+        return;
+    descriptor_destroy(wallet->descriptor);
+    wallet->descriptor = NULL;
+}
+
 struct wallet *wallet_create(struct watchlist *list, uint32_t id, const struct item *item)
 {
     struct descriptor *descriptor = descriptor_of(item, list->network);
@@ -49,6 +58,7 @@ struct wallet *wallet_create(struct watchlist *list, uint32_t id, const struct i
     for (uint32_t branch = 0; branch < count; branch++)
         wallet->branches[branch].row = store_load_branch(list->store, id, branch);
     store_each_derived(list->store, id, add_targets, &(struct loading){list, .wallet = wallet});
+    drop_spent_descriptor(wallet);
     return wallet;
 }
 
@@ -141,10 +151,7 @@ bool wallet_fit(struct watchlist *list, struct wallet *wallet, uint32_t min_coun
         grew |= wider;
     }
     list->coverage.revision += grew;
-    if (!descriptor_is_ranged(wallet->descriptor)) {
-        descriptor_destroy(wallet->descriptor);
-        wallet->descriptor = NULL;
-    }
+    drop_spent_descriptor(wallet);
     return grew;
 }
 

@@ -142,6 +142,9 @@ class FalseCounts(ProofCase):
     def test_the_block_mends_the_proof(self):
         self.assert_mended_by("blocks")
 
+    def test_a_second_answer_mends_the_proof(self):
+        self.assert_mended_by("bloom")
+
 
 class WholeBlocks(ProofCase):
     source = "blocks"

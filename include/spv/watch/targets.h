@@ -8,9 +8,10 @@
 
 struct target {
     uint32_t item;
-    uint32_t branch, index; /* NOT_DERIVED, or where a descriptor gave this script */
-    uint32_t size : 28;
-    uint32_t kind : 4; /* enum item_kind; a derived script's is ITEM_SCRIPT */
+    uint32_t index;       /* NOT_DERIVED, or where in `branch` a descriptor gave this script */
+    uint32_t branch : 10; /* 256 paths of 4 script types */
+    uint32_t size : 19;   /* twice MAX_ITEM_BYTES, which a normalised descriptor stays below */
+    uint32_t kind : 3;    /* enum item_kind; a derived script's is ITEM_SCRIPT */
     uint8_t bytes[];
 };
 

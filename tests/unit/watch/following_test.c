@@ -80,6 +80,19 @@ START_TEST(a_bump_is_followed_after_its_item_is_off_or_ended)
 }
 END_TEST
 
+START_TEST(a_descriptor_without_a_range_has_no_index_even_while_it_is_off)
+{
+    uint32_t id = watch(SHOP_TWIN);
+    relay(pay(outside(0), SHOP_SCRIPT, 5000));
+    unwatch(id);
+    restart(GAP);
+    MINE(1, pay(outside(0), SHOP_SCRIPT, 4000));
+    watch(SHOP_TWIN);
+    ledger_settle(&ledger, 1);
+    expect_in_event(0, "'address':'" SHOP "'}]");
+}
+END_TEST
+
 START_TEST(a_bumped_sweep_is_followed_too_but_no_peer_is_held_to_it)
 {
     uint32_t id = watch(SHOP);
@@ -219,6 +232,7 @@ void add_following_cases(Suite *suite)
     tcase_add_loop_test(tests, an_address_comes_before_its_wallet_whichever_was_first, 0, 2);
     tcase_add_loop_test(tests, a_bump_is_followed_after_its_item_is_off_or_ended, 0, 4);
     tcase_add_test(tests, a_new_label_is_for_new_payments_alone);
+    tcase_add_test(tests, a_descriptor_without_a_range_has_no_index_even_while_it_is_off);
     tcase_add_test(tests, a_bumped_sweep_is_followed_too_but_no_peer_is_held_to_it);
     tcase_add_test(tests, still_pays_needs_every_item_that_another_transaction_could_match);
     tcase_add_test(tests, an_ended_item_gets_the_spends_of_its_coins_and_no_payments);

@@ -137,6 +137,11 @@ START_TEST(format_1_opens_whole)
     store_each_item(store, 0, NO_ITEM, check_item, &item_count);
     ck_assert_int_eq(item_count, 4);
     ck_assert_int_eq(number_in(path, "SELECT position FROM receivers WHERE name = 'stdout'"), 14);
+    ck_assert_int_eq(number_in(path, "SELECT count(*) FROM matches JOIN items ON id = item WHERE"
+                                     " matches.label IS NOT items.label OR arrived = 0"
+                                     " OR (branch = 0) != (position >= 0)"),
+                     0);
+    ck_assert_uint_eq(watchlist_wallet(&list, 1)->branches[0].row.paid, 2);
     check_that_work_goes_on();
     reopen(":memory:", GAP);
     unlink(path);
