@@ -4,6 +4,7 @@
 #include "unconfirmed.h"
 
 #include "spv/chain/rules.h"
+#include "spv/store/accounts.h"
 
 #include <stdlib.h>
 
@@ -143,6 +144,7 @@ size_t ledger_take_block(struct ledger *ledger, const struct proven_block *block
 {
     size_t pending_before = ledger->pending.by_txid.count;
     size_t unwanted = 0;
+    int64_t sats_before = ledger->mined_sats;
     /* The read spares a write transaction for each block without a match. */
     if (block->corroborated && ledger_proven_count(ledger, block->height) > 0)
         store_mend_proofs(ledger->list->store, block->height, block->tx_count);
@@ -167,6 +169,8 @@ size_t ledger_take_block(struct ledger *ledger, const struct proven_block *block
     }
     if (ledger->pending.by_txid.count < pending_before)
         pending_prune(&ledger->pending);
+    store_add_move(ledger->list->store, (struct move){block->height, header_time(&block->header),
+                                                      sats_add(ledger->mined_sats, -sats_before)});
     return unwanted;
 }
 
@@ -228,6 +232,7 @@ void ledger_undo(struct ledger *ledger, uint32_t fork)
         follow_again(ledger, &undone.at[--undone.count]);
     free(undone.at);
     store_drop_spent_after(ledger->list->store, fork);
+    store_drop_moves_after(ledger->list->store, fork);
     bury_orphans(ledger);
     if (ledger->listener.undone)
         ledger->listener.undone(ledger->listener.context, fork);

@@ -16,11 +16,16 @@ static bool is_heir(const struct match_scope *scope, uint32_t item)
     return scope->replaced && match_list_has_item(scope->replaced, item);
 }
 
+static bool is_in_force(const struct match_scope *scope, uint32_t id)
+{
+    const struct watched *item = &scope->list->items.at[id];
+    return item_is_watched(item) && (item->state.start <= scope->height ||
+                                     (scope->at_tip && item->state.start == NO_HEIGHT));
+}
+
 static bool applies(const struct match_scope *scope, const struct target *target)
 {
-    const struct watched *item = &scope->list->items.at[target->item];
-    if ((!item_is_watched(item) && !is_heir(scope, target->item)) ||
-        (item->state.start > scope->height && !(scope->at_tip && item->state.start == NO_HEIGHT)))
+    if (!is_in_force(scope, target->item) && !is_heir(scope, target->item))
         return false;
     return target->index == NOT_DERIVED ||
            target->index <
@@ -39,7 +44,8 @@ static struct match *look_up(struct search *search, enum item_kind kind, struct 
         if (!applies(search->scope, target))
             continue;
         const struct wallet *wallet = watchlist_wallet(list, target->item);
-        struct match match = {.row = {as, n, target->item, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN}};
+        struct match match = {.row = {as, n, target->item, .sats = NOT_KNOWN, .position = NOT_KNOWN,
+                                      .branch = NOT_KNOWN}};
         if (wallet && wallet->descriptor) {
             match.row.position = target->index;
             match.row.branch = target->branch;
@@ -241,8 +247,7 @@ void match_tx(const struct match_scope *scope, const struct tx *tx, struct match
         for (struct match *m = look_up(&search, ITEM_TXID, txid, MATCH_TXID, 0); m;
              m = after(&search, m))
             m->bloom_sees = true;
-    /* A filter need not hold an item that is not watched, nor the coins of one that is off. */
+    /* A filter need not hold an item that matches only as an heir. */
     for (size_t i = 0; scope->replaced && i < found->matches.count; i++)
-        found->matches.at[i].bloom_sees &=
-            item_is_watched(&scope->list->items.at[found->matches.at[i].row.item]);
+        found->matches.at[i].bloom_sees &= is_in_force(scope, found->matches.at[i].row.item);
 }

@@ -8,6 +8,8 @@
 /* Unproven uses move a window no further than this past the proven ones. */
 enum { UNPROVEN_REACH = 10000, RUN_BYTES = 32 << 10 };
 
+_Static_assert(4 * MAX_PATHS <= 1 << 10, "a branch fits in a target");
+
 static struct descriptor *descriptor_of(const struct item *item, const struct network *network)
 {
     struct error error;

@@ -40,7 +40,7 @@ struct match_scope {
     const struct map *coins; /* struct outpoint to struct coin */
     uint32_t height;         /* items that start later do not match; NO_HEIGHT in the mempool */
     bool at_tip;             /* items whose date is not looked up yet match too */
-    /* Those of what the transaction replaces, or NULL. Their items match even if not watched. */
+    /* Those of what the transaction replaces, or NULL. Their items, its heirs, always match. */
     const struct match_list *replaced;
 };
 

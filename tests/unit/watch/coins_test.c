@@ -78,10 +78,10 @@ static void make_world(struct rng *rng)
     for (int i = 0; i < TXS; i++) {
         int parent = (int)rng_below(rng, (uint64_t)i + 8) - 8;
         world[i].parent = parent;
-        world[i].ours = rng_below(rng, 3) ? 1LL << i : 0;
+        world[i].ours = rng_below(rng, 3) ? INT64_C(1) << i : 0;
         world[i].height = 0;
         world[i].tx = pay(parent < 0 ? outside((uint32_t)-parent) : coin_of(world[parent].tx),
-                          world[i].ours ? SHOP_SCRIPT : ELSEWHERE, 1LL << i);
+                          world[i].ours ? SHOP_SCRIPT : ELSEWHERE, INT64_C(1) << i);
     }
 }
 

@@ -93,6 +93,16 @@ START_TEST(a_descriptor_without_a_range_has_no_index_even_while_it_is_off)
 }
 END_TEST
 
+START_TEST(a_bump_is_followed_into_a_block_before_the_start)
+{
+    watch_since(SHOP, NULL, (struct since){SINCE_HEIGHT, 50});
+    MINE(50, pay(outside(0), SHOP_SCRIPT, 5000));
+    ledger_undo(&ledger, 40);
+    MINE(41, pay(outside(0), SHOP_SCRIPT, 4000), pay(outside(1), SHOP_SCRIPT, 1));
+    EXPECT_EVENTS("confirmed/1 reorged/1 replaced/1 confirmed/1");
+}
+END_TEST
+
 START_TEST(a_bumped_sweep_is_followed_too_but_no_peer_is_held_to_it)
 {
     uint32_t id = watch(SHOP);
@@ -233,6 +243,7 @@ void add_following_cases(Suite *suite)
     tcase_add_loop_test(tests, a_bump_is_followed_after_its_item_is_off_or_ended, 0, 4);
     tcase_add_test(tests, a_new_label_is_for_new_payments_alone);
     tcase_add_test(tests, a_descriptor_without_a_range_has_no_index_even_while_it_is_off);
+    tcase_add_test(tests, a_bump_is_followed_into_a_block_before_the_start);
     tcase_add_test(tests, a_bumped_sweep_is_followed_too_but_no_peer_is_held_to_it);
     tcase_add_test(tests, still_pays_needs_every_item_that_another_transaction_could_match);
     tcase_add_test(tests, an_ended_item_gets_the_spends_of_its_coins_and_no_payments);

@@ -2,6 +2,7 @@
 #include "watch_test.h"
 
 #include "spv/chain/chain.h"
+#include "spv/store/accounts.h"
 
 #include <sqlite3.h>
 #include <stdio.h>
@@ -101,6 +102,13 @@ static void check_that_work_goes_on(void)
     EXPECT_EVENTS("replaced/1 confirmed/1 settled/1");
     ledger_undo(&ledger, 104);
     ck_assert_int_eq(balance(NO_ITEM), 102000);
+    move_list moves = {0};
+    int64_t moved = 0;
+    store_load_moves(store, 0, DUMP_TIP, &moves);
+    for (size_t i = 0; i < moves.count; i++)
+        moved += moves.at[i].sats;
+    free(moves.at);
+    ck_assert_int_eq(moved, 102000);
 }
 
 static int number_in(const char *path, const char *query)
