@@ -194,7 +194,7 @@ void address_book_mark_poor(struct address_book *book, const struct endpoint *en
     known = find(&book->heard, &entry);
     if (!known)
         return;
-    unsigned rest = MAX_OF(MAX_OF(known->failures, failures), known->last_rest + 2U);
+    unsigned rest = MAX_OF(failures, known->last_rest + 2U);
     known->failures = known->last_rest = (uint8_t)MIN_OF(rest, MAX_FAILURES);
     known->services = services;
     known->tried = unix_now;
@@ -311,8 +311,9 @@ static struct entry *draw(struct address_book *book, const struct address_wish *
     for (size_t i = 0; i < book->good.count + book->heard.count; i++) {
         bool good = i < book->good.count;
         struct entry *entry = good ? &book->good.at[i] : &book->heard.at[i - book->good.count];
+        bool briefly = good || wish->alone || (wish->needy && entry->failures != entry->last_rest);
         if (!suits(entry, wish) || (wish->untried && entry->failures) ||
-            !is_rested(entry, good || wish->alone, now))
+            !is_rested(entry, briefly, now))
             continue;
         uint8_t teller[8];
         save_u32(teller, (uint32_t)entry->teller);

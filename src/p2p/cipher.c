@@ -62,7 +62,7 @@ static struct hash shared_secret(const struct key_pair *ours, const uint8_t *the
     memcpy(input.responder, initiator ? theirs : ours->encoded, ELLSWIFT_SIZE);
     uint8_t x[COORDINATE_SIZE];
     ellswift_decode(theirs, x);
-    struct hash secret;
+    struct hash secret = {0};
     must(multiply(ours->secret, x, input.shared) &&
          secp256k1_tagged_sha256(secp256k1_context_static, secret.b, (const uint8_t *)tag,
                                  sizeof tag - 1, (const uint8_t *)&input, sizeof input));

@@ -95,13 +95,17 @@ static bool pick(struct search *search, struct pool *pool, bool untried, struct 
     const uint64_t wishes[] = {wants->preferred | SERVICE_NETWORK, wants->preferred,
                                wants->required | SERVICE_NETWORK, wants->required, 0};
     size_t fit = pool_count_ready(pool, 0);
-    size_t count = search_count_found(pool) < pool->config.quorum ? COUNT_OF(wishes)
-                   : fit + count_connecting(pool, search->recent) < KEPT_PEERS
-                       ? COUNT_OF(wishes) - 1
-                       : 1;
+    bool needy = search_count_found(pool) < pool->config.quorum;
+    bool has_room = fit + count_connecting(pool, search->recent) < KEPT_PEERS;
+    size_t count = needy ? COUNT_OF(wishes) : has_room ? COUNT_OF(wishes) - 1 : 1;
+    struct address_wish wish = {.onion = pool->config.proxied,
+                                .alone = fit == 0,
+                                .allows = may_dial,
+                                .context = pool,
+                                .needy = needy,
+                                .untried = untried};
     for (size_t i = 0; i < count; i++) {
-        struct address_wish wish = {wishes[i], pool->config.proxied, fit == 0, may_dial, pool,
-                                    untried};
+        wish.services = wishes[i];
         if (address_book_pick(pool->book, &wish, pool->env->now.time, endpoint)) {
             search->has_promise = untried && i == 0;
             return true;

@@ -36,6 +36,7 @@ struct address_wish {
     /* False for an address that must not be dialled: banned, or its group is in use. */
     bool (*allows)(void *context, const struct endpoint *endpoint);
     void *context;
+    bool needy;   /* the quorum is missing, so only a rest that a peer has earned is long */
     bool untried; /* none that has failed, but for the last good peers */
 };
 

@@ -248,6 +248,17 @@ START_TEST(peers_are_back_soon_after_an_outage_of_our_own)
 }
 END_TEST
 
+START_TEST(the_one_address_that_could_fill_the_quorum_is_tried_within_a_minute)
+{
+    add_known(1, SERVES, FILTER_NODE);
+    struct node *late = add_known(1, REFUSES, FILTER_NODE);
+    stage_start(0, 1);
+    stage_run(40LL * MINUTE_MS);
+    late->conduct = SERVES;
+    ck_assert_int_le(stage_run_until(has_quorum), 45000);
+}
+END_TEST
+
 START_TEST(dials_that_fail_at_once_are_paced)
 {
     add_known(250, REFUSES, FILTER_NODE);
@@ -342,6 +353,7 @@ void add_cases(Suite *suite)
     tcase_add_loop_test(tests, an_address_rests_as_its_peer_has_earned, 0, 3);
     tcase_add_test(tests, a_peer_that_keeps_hanging_up_on_requests_rests_ever_longer);
     tcase_add_test(tests, peers_are_back_soon_after_an_outage_of_our_own);
+    tcase_add_test(tests, the_one_address_that_could_fill_the_quorum_is_tried_within_a_minute);
     tcase_add_test(tests, dials_that_fail_at_once_are_paced);
     tcase_add_test(tests, a_peer_that_breaks_the_rules_is_not_dialled_again);
     tcase_add_test(tests, every_dns_seed_that_can_is_asked_for_filter_peers);
