@@ -1,4 +1,4 @@
-/* What an account holds: its coins, their sum, and that sum over time. */
+/* What an account holds: its coins, and their sum. */
 #include "spv/watch/json_text.h"
 #include "walk.h"
 
@@ -155,66 +155,4 @@ struct answer *engine_balance(struct engine *engine, const struct account_query 
                               struct error *error)
 {
     return walk_create(engine, query, sizeof(struct tally), sum_up, error);
-}
-
-/* The time from the first point to the end is cut into equal spans. Each in which the balance
- * moved gives a point, for its last block. */
-struct chart {
-    struct walk walk;
-    int64_t from, to, end;
-    uint32_t points;
-    int64_t first, span; /* 0 until the first transaction */
-    int64_t time, sats;  /* the point that is not yet written */
-};
-
-static void put_point(const struct chart *chart, struct buf *out)
-{
-    if (!chart->span)
-        return;
-    text_open(out, NULL, '{');
-    text_string(out, "time", date_show(chart->time).text);
-    text_integer(out, "sats", chart->sats);
-    buf_put_u8(out, '}');
-}
-
-static int64_t span_at(const struct chart *chart, int64_t time)
-{
-    return MIN_OF((time - chart->first) / chart->span, (int64_t)chart->points - 1);
-}
-
-static bool plot(struct answer *answer, struct buf *out)
-{
-    struct chart *chart = (struct chart *)answer;
-    struct walk *walk = &chart->walk;
-    bool more = walk_on(walk);
-    if (more && (!tx_state_is_mined(walk->place.state) || !walk_read(walk)))
-        return true;
-    /* A block may be stamped earlier than the one before it. */
-    int64_t time = more ? MAX_OF(MAX_OF(walk_time(walk), chart->time), chart->from) : 0;
-    if (!more || (chart->to && time >= chart->to)) {
-        put_point(chart, out);
-        return false;
-    }
-    if (!chart->span) {
-        chart->first = time;
-        chart->span = MAX_OF(chart->end - time, 0) / chart->points + 1;
-    } else if (span_at(chart, time) > span_at(chart, chart->time)) {
-        put_point(chart, out);
-    }
-    chart->time = time;
-    chart->sats = sats_add(chart->sats, walk_net_sats(walk));
-    return true;
-}
-
-struct answer *engine_chart(struct engine *engine, const struct account_query *query,
-                            struct error *error)
-{
-    struct chart *chart = walk_create(engine, query, sizeof *chart, plot, error);
-    if (!chart)
-        return NULL;
-    chart->from = query->from;
-    chart->to = query->to;
-    chart->end = query->to ? MIN_OF(query->to, engine->env.now.time) : engine->env.now.time;
-    chart->points = query->limit ? query->limit : USUAL_CHART_POINTS;
-    return &chart->walk.answer;
 }

@@ -46,7 +46,7 @@ static void put_fee(struct history *history, struct buf *out)
 {
     const struct walk *walk = &history->walk;
     struct funding funding = {0};
-    if (walk->item != NO_ITEM || walk->label || walk->script.size)
+    if (!walk_is_of_all(walk))
         store_each_match(walk->answer.store, walk->place.id, note_input, &funding);
     else
         for (size_t i = 0; i < walk->entries.count; i++)

@@ -58,6 +58,11 @@ int64_t walk_time(struct walk *walk);
 bool walk_is_immature(const struct walk *walk);
 int64_t walk_net_sats(const struct walk *walk);
 
+static inline bool walk_is_of_all(const struct walk *walk)
+{
+    return walk->item == NO_ITEM && !walk->script.size && !walk->label;
+}
+
 /* What a match adds to a balance. */
 static inline int64_t entry_sats(const struct match_row *entry)
 {

@@ -143,6 +143,12 @@ START_TEST(the_chart_ends_at_the_confirmed_balance)
     EXPECT(CHART(.from = DESK_START + DAY + 1, .to = DESK_START + 3 * DAY), "time sats",
            "2027-01-16T08:00:01Z 3; 2027-01-17T08:00:00Z 7");
     EXPECT(CHART(.label = "Green Tea"), "sats", "2; 10");
+    MINE(desk_pay(&desk, coin_of(days[2]), NULL, 1));
+    EXPECT(CHART(0), "sats", "1; 3; 7; 15; 11");
+    desk_rewind(&desk, 3);
+    MINE(days[4]);
+    EXPECT(CHART(0), "sats", "1; 3; 7; 23");
+    ck_assert(json_equal(CHART(0), CHART(.item = desk_item(&desk, DESK_WALLET, NULL))));
 }
 END_TEST
 
