@@ -34,6 +34,8 @@ void invoices_step(struct engine *engine, const struct scan_status *status)
     /* Another item's history need not be waited for. */
     bool is_current = status->caught_up || (status->tip_scanned && status->backfilling &&
                                             header_sync_is_current(&engine->headers));
+    /* Peers that are behind may lack a payment. On regtest, an old tip is usual. */
+    is_current &= !engine->alarms.told_stale || env->network->fixed_difficulty;
     for (size_t i = 0; is_current && i < till->deadlines.count; i++) {
         struct deadline *deadline = &till->deadlines.at[i];
         if (deadline->time == INT64_MAX || blocks_left(engine, till_watcher(till, deadline)) > 0)

@@ -78,7 +78,7 @@ static bool next_with_first(const struct watchlist *list, struct span script, si
     for (const struct target *target;
          (target = targets_find(&list->targets, ITEM_SCRIPT, script, cursor));) {
         *supply = (struct supply){watchlist_wallet(list, target->item), target->branch};
-        if (target->index == 0 && supply->wallet->descriptor)
+        if (supply->wallet && supply->wallet->descriptor && target->index == 0)
             return true;
     }
     return false;
@@ -113,6 +113,7 @@ struct search {
     const char *label;
     struct error *error;
     size_t named, usable;
+    struct wallet *wallet; /* the one in hand */
     struct supply chosen;
 };
 
@@ -122,7 +123,7 @@ static void consider(void *context, const struct item_row *row)
     const char *label = row->item.label;
     if (search->label && (!label || strcmp(label, search->label) != 0))
         return;
-    struct supply supply = {watchlist_wallet(search->list, row->id), 0};
+    struct supply supply = {search->wallet, 0};
     const char *fault = open_supply(search->list, &supply);
     search->named++;
     search->usable += !fault;
@@ -135,9 +136,9 @@ static void consider(void *context, const struct item_row *row)
 bool supply_choose(const struct watchlist *list, const char *name, struct supply *supply,
                    struct refusal *refusal)
 {
-    struct search search = {list, name, &refusal->error, 0, 0, {0}};
+    struct search search = {list, name, .error = &refusal->error};
     for (size_t i = 0; i < list->wallets.count && search.usable < 2; i++) {
-        const struct wallet *wallet = list->wallets.at[i];
+        const struct wallet *wallet = search.wallet = list->wallets.at[i];
         if (wallet->descriptor && is_watched(list, wallet))
             store_each_item(list->store, wallet->item, wallet->item + 1, consider, &search);
     }

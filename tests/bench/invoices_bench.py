@@ -62,7 +62,8 @@ def main():
         report(f"one more after {options.invoices:,}: median", statistics.median(times), "ms",
                at_most=5)
         report("  the slowest", max(times), "ms")
-        report(f"a block's CPU, by {bench.cli('status')['source']}", time_blocks(chain, daemon), "ms")
+        cost = time_blocks(chain, daemon)
+        report(f"a block's CPU, by {bench.cli('status')['source']}", cost, "ms")
 
 
 if __name__ == "__main__":

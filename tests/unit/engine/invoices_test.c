@@ -136,6 +136,19 @@ START_TEST(one_whose_wallet_is_behind_does_not_expire)
 }
 END_TEST
 
+START_TEST(none_expires_while_a_public_networks_tip_is_stale)
+{
+    bill(5000);
+    desk.engine->env.network = network_named("main");
+    desk.engine->alarms.told_stale = true;
+    wait_for(5000);
+    EXPECT_STORY("");
+    desk.engine->alarms.told_stale = false;
+    wait_for(0);
+    EXPECT_STORY("expired [] 0 0");
+}
+END_TEST
+
 START_TEST(a_block_stamped_in_time_redeems_a_payment_seen_late)
 {
     bill(5000);
@@ -310,6 +323,7 @@ void add_invoice_cases(Suite *suite)
     tcase_add_test(tests, the_last_second_is_on_time_and_the_next_is_late);
     tcase_add_test(tests, one_paid_while_the_daemon_was_down_never_expires);
     tcase_add_test(tests, one_whose_wallet_is_behind_does_not_expire);
+    tcase_add_test(tests, none_expires_while_a_public_networks_tip_is_stale);
     tcase_add_test(tests, a_block_stamped_in_time_redeems_a_payment_seen_late);
     tcase_add_test(tests, one_transaction_pays_two);
     tcase_add_test(tests, a_coinbase_settles_when_it_is_mature);
