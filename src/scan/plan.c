@@ -129,18 +129,21 @@ static struct task plan_live(const struct situation *at, struct plan *plan)
     return task;
 }
 
-/* The health of the best peer that can add to what a range has heard, or `none`. */
+/* After the three healths. */
+enum { HANGS_UP = HEALTH_RESTING + 1, NOBODY };
+
+/* The health of the best peer that can add to what a range has heard. */
 static int best_checker(const struct situation *at, const struct unchecked_range *range,
-                        const struct choice *choice, int none)
+                        const struct choice *choice)
 {
     bool only_choice = !at->choices[1].source;
-    int best = none;
+    int best = NOBODY;
     for (size_t i = 0; i < at->ability_count; i++) {
         const struct ability *ability = &at->abilities[i];
-        if ((ability->offers & ~ability->hangs_up) >> choice->source & 1 &&
-            peer_has_block(ability->peer, range->first) &&
+        int health = ability->hangs_up >> choice->source & 1 ? HANGS_UP : (int)ability->health;
+        if (ability->offers >> choice->source & 1 && peer_has_block(ability->peer, range->first) &&
             ((choice->proves && only_choice) || !groups_hold(&range->heard, ability->peer->group)))
-            best = MIN_OF(best, (int)ability->health);
+            best = MIN_OF(best, health);
     }
     return best;
 }
@@ -149,7 +152,6 @@ static int best_checker(const struct situation *at, const struct unchecked_range
  * history is being scanned, the check does not download whole blocks beside it. */
 static struct task plan_check(const struct situation *at, struct plan *plan)
 {
-    enum { NOBODY = HEALTH_RESTING + 1 };
     const struct task *running = &at->running[ROLE_CHECK];
     const struct choice *history = &plan->tasks[ROLE_HISTORY].choice;
     unsigned blind_spots = all_blind_spots(at->list);
@@ -159,16 +161,17 @@ static struct task plan_check(const struct situation *at, struct plan *plan)
         const struct unchecked_range *range = &at->unchecked->ranges.at[i];
         bool in_hand = running->choice.source && running->head == range->first;
         for (const struct choice *choice = at->choices; choice->source; choice++) {
-            int health = best_checker(at, range, choice, NOBODY);
+            int health = best_checker(at, range, choice);
             uint64_t rank =
-                (uint64_t)(health == HEALTH_RESTING) << 32 | (in_hand ? 0 : range->first);
+                (uint64_t)MAX_OF(health, HEALTH_SLOW) << 32 | (in_hand ? 0 : range->first);
             if (health == NOBODY || rank >= best || choice->blind_spots & blind_spots ||
                 (choice->proves && history->source && !history->proves) ||
                 unasked(at, choice, range->first, range->last) > unasked_bytes)
                 continue;
             best = rank;
-            plan->checker = (enum health)health;
-            task = (struct task){*choice, .head = range->first, range->last + 1, *range};
+            plan->checker = (enum health)MIN_OF(health, HEALTH_RESTING);
+            task = (struct task){*choice, health == HANGS_UP, .head = range->first, range->last + 1,
+                                 *range};
         }
     }
     return task;

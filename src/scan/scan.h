@@ -62,13 +62,10 @@ struct source_ops {
     void (*on_taken)(struct pass *pass, const struct tally *tally);
 };
 
-/* What a peer's address keeps refusing. It outlives a connection. */
-struct refusals {
-    uint64_t ban_id;
-    struct refusal_record {
-        unsigned hang_ups, doublings;
-        int64_t until_ms;
-    } of[SOURCE_COUNT];
+/* How a peer's address has been refusing one source. It outlives a connection. */
+struct refusal_record {
+    unsigned hang_ups, doublings;
+    int64_t until_ms;
 };
 
 struct scanner {
@@ -84,8 +81,8 @@ struct scanner {
     const struct source_ops *whole;          /* the one that proves */
     void *states[SOURCE_COUNT];              /* each source's own */
     struct supplier *suppliers[MAX_PEERS];
-    struct refusals refusals[MAX_PEERS];
-    unsigned in_use; /* a bit for each source */
+    struct map refusals; /* by ban id, a record for each source */
+    unsigned in_use;     /* a bit for each source */
     struct schedule *schedule;
 
     struct unchecked unchecked;

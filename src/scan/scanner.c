@@ -34,6 +34,8 @@ struct scanner *scanner_create(const struct scan_config *config, struct header_s
         schedule->passes[role] = (struct pass){.scanner = scanner, .role = role};
     scanner->live_next = stored_height(store, "live_next", NO_HEIGHT);
     scanner->refused_from = stored_height(store, "refused_from", 0);
+    map_init(&scanner->refusals, sizeof(uint64_t), sizeof(struct refusal_record[SOURCE_COUNT]),
+             rng_key(&headers->env->rng));
     unchecked_load(&scanner->unchecked, store, config->stated_quorum);
     for (enum source id = 1; sources[id]; id++)
         scanner->states[id] = sources[id]->create ? sources[id]->create(scanner) : NULL;
@@ -48,6 +50,7 @@ void scanner_destroy(struct scanner *scanner)
         if (scanner->suppliers[i])
             scanner_on_closed(scanner, scanner->suppliers[i]->peer);
     TELL_SOURCES(destroy, scanner);
+    map_clear(&scanner->refusals);
     unchecked_clear(&scanner->unchecked);
     free(scanner->schedule);
     free(scanner);

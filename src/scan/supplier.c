@@ -13,6 +13,7 @@ enum {
     MAX_BATCH = 1000, /* BIP157's limit for one request */
     MAX_STRAYS = 1000,
     MAX_HANG_UPS = 3,
+    MAX_REMEMBERED = 1000,
     MOST_DOUBLINGS = 7,
     NEAR_BLOCKS = 3,
     BYTES_PER_COST = 16000,
@@ -29,8 +30,8 @@ struct supplier *supplier_create(struct scanner *scanner, struct peer *peer)
                                   peer->ban_id,
                                   endpoint_show(&peer->endpoint),
                                   .pace = pace_start(peer->round_trip)};
-    if (scanner->refusals[peer->index].ban_id != peer->ban_id)
-        scanner->refusals[peer->index] = (struct refusals){.ban_id = peer->ban_id};
+    if (scanner->refusals.count >= MAX_REMEMBERED)
+        map_clear(&scanner->refusals);
     return supplier;
 }
 
@@ -48,27 +49,34 @@ struct supplier *supplier_next(const struct scanner *scanner, size_t *cursor)
     return NULL;
 }
 
-static struct refusal_record *refusal_of(const struct supplier *supplier, enum source source)
+static struct refusal_record record_of(const struct supplier *supplier, enum source source)
 {
-    return &supplier->scanner->refusals[supplier->peer->index].of[source];
+    const struct refusal_record *records = map_get(&supplier->scanner->refusals, &supplier->ban_id);
+    return records ? records[source] : (struct refusal_record){0};
+}
+
+static struct refusal_record *open_record(const struct supplier *supplier, enum source source)
+{
+    return (struct refusal_record *)map_put(&supplier->scanner->refusals, &supplier->ban_id) +
+           source;
 }
 
 bool supplier_refuses(const struct supplier *supplier, enum source source)
 {
-    return !env_due(supplier->scanner->env, refusal_of(supplier, source)->until_ms);
+    return !env_due(supplier->scanner->env, record_of(supplier, source).until_ms);
 }
 
 bool supplier_hangs_up(const struct supplier *supplier, enum source source)
 {
-    return refusal_of(supplier, source)->hang_ups >= MAX_HANG_UPS &&
+    return record_of(supplier, source).hang_ups >= MAX_HANG_UPS &&
            supplier_refuses(supplier, source);
 }
 
 static void mark_refusing(struct supplier *supplier, enum source source)
 {
-    struct refusal_record *record = refusal_of(supplier, source);
     if (supplier_refuses(supplier, source))
         return;
+    struct refusal_record *record = open_record(supplier, source);
     record->until_ms = supplier->scanner->env->now.ms + (REST_MS << record->doublings);
     record->doublings += record->doublings < MOST_DOUBLINGS;
 }
@@ -76,14 +84,13 @@ static void mark_refusing(struct supplier *supplier, enum source source)
 void supplier_note_hang_up(struct supplier *supplier, enum source source)
 {
     struct peer *peer = supplier->peer;
-    if (peer->close_cause != CLOSE_LOST || peer->stalled)
+    if (peer->close_cause != CLOSE_LOST || peer->stalled ||
+        ++open_record(supplier, source)->hang_ups < MAX_HANG_UPS)
         return;
-    if (peer->origin != ORIGIN_NAMED && !peer->was_useful)
+    if (peer->origin != ORIGIN_NAMED)
         peer->close_cause = CLOSE_UNFIT; /* there are others to try */
-    if (++refusal_of(supplier, source)->hang_ups < MAX_HANG_UPS)
-        return;
     /* Each new attempt costs the connection, and an upload target lasts for a day. */
-    refusal_of(supplier, source)->doublings = MOST_DOUBLINGS;
+    open_record(supplier, source)->doublings = MOST_DOUBLINGS;
     mark_refusing(supplier, source);
     error_set(&peer->reason,
               "hangs up whenever it is asked for `%s`: a node does that once it has used up its "
@@ -227,8 +234,9 @@ void request_answer(struct request *request, enum request_state state, size_t we
     supplier->peer->served_ms = scanner->env->now.ms;
     supplier->peer->was_useful = true;
     pace_on_answer(&supplier->pace, &request->ticket, scanner->env->now.ms);
-    if (request->kind == KIND_CONTENT || request->kind == KIND_WHOLE)
-        *refusal_of(supplier, request->source->id) = (struct refusal_record){0};
+    if ((request->kind == KIND_CONTENT || request->kind == KIND_WHOLE) &&
+        map_get(&scanner->refusals, &supplier->ban_id))
+        *open_record(supplier, request->source->id) = (struct refusal_record){0};
     request_weigh(request, weight);
     dequeue(request, state);
 }
