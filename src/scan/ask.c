@@ -37,18 +37,25 @@ static bool sends_whole_blocks(const struct pass *pass, const struct supplier *s
     return peer_offers(supplier->peer, pass->scanner->whole->services);
 }
 
-/* The peer that served a filter should not also learn that it matched, if another can send it. */
+/* The peer that served a filter should not also learn that it matched. */
+static bool is_second_best(const struct pass *pass, const struct supplier *supplier,
+                           uint32_t height)
+{
+    return has_asked(pass, supplier, height, KIND_CONTENT) ||
+           supplier_hangs_up(supplier, pass->scanner->whole->id);
+}
+
 static bool should_send_whole(const struct pass *pass, const struct supplier *supplier,
                               uint32_t height)
 {
     if (!sends_whole_blocks(pass, supplier) || has_asked(pass, supplier, height, KIND_WHOLE))
         return false;
-    if (!has_asked(pass, supplier, height, KIND_CONTENT))
+    if (!is_second_best(pass, supplier, height))
         return true;
     size_t cursor = 0;
     for (const struct supplier *other; (other = supplier_next(pass->scanner, &cursor));)
         if (sends_whole_blocks(pass, other) && other->pace.health == HEALTH_GOOD &&
-            !has_asked(pass, other, height, KIND_CONTENT) &&
+            !is_second_best(pass, other, height) &&
             (peer_has_block(other->peer, height) ||
              supplier_is_catching_up(other, TIP_PATIENCE_MS)))
             return false;

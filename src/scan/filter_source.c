@@ -158,6 +158,7 @@ static struct request *ask(struct pass *pass, struct supplier *supplier, uint32_
         supplier, &FILTER_SOURCE, digest_will_do ? KIND_DIGEST : KIND_CONTENT, height);
     if (vouched) {
         asked->request.vouched = asked->has_header = true;
+        asked->hearsay = section->verdict == VERDICT_AGREED;
         asked->previous = section->asked->headers.at[(height - 1) % SECTION_BLOCKS];
         asked->header = section->asked->headers.at[(height - 1) % SECTION_BLOCKS + 1];
     }
@@ -174,6 +175,18 @@ static void keep(const struct filter_request *filter, uint32_t witnesses)
                                                  filter->header, witnesses, filter->bytes});
 }
 
+static void on_filter(struct filter_state *state, struct filter_request *filter)
+{
+    if (filter->request.state == STATE_REFUSED) {
+        sections_dispute(&state->sections, filter->request.height);
+        filter_drop(&filter);
+        return;
+    }
+    if (filter->request.vouched)
+        keep(filter, filter->request.scanner->config.quorum);
+    matcher_add(&state->matcher, filter);
+}
+
 static bool on_message(struct supplier *supplier, const struct message *message)
 {
     if (message->type == MESSAGE_CFHEADERS)
@@ -182,10 +195,8 @@ static bool on_message(struct supplier *supplier, const struct message *message)
         filter_on_checkpoints(supplier, message->payload);
     struct filter_request *filter =
         message->type == MESSAGE_CFILTER ? filter_on_filter(supplier, message->payload) : NULL;
-    if (filter && filter->request.vouched)
-        keep(filter, supplier->scanner->config.quorum);
     if (filter)
-        matcher_add(&state_of(supplier->scanner)->matcher, filter);
+        on_filter(state_of(supplier->scanner), filter);
     return message->type == MESSAGE_CFILTER || message->type == MESSAGE_CFHEADERS ||
            message->type == MESSAGE_CFCHECKPT;
 }

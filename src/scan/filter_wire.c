@@ -116,7 +116,8 @@ struct filter_request *filter_on_filter(struct supplier *supplier, struct span p
         return NULL;
     request->digest = hash256(bytes);
     struct hash header = hash256_pair(&request->digest, &asked->previous);
-    if (!reader_finished(&r) || !hash_equal(&header, &asked->header)) {
+    bool is_true = hash_equal(&header, &asked->header);
+    if (!reader_finished(&r) || !(is_true || asked->hearsay)) {
         peer_close(supplier->peer, CLOSE_FAULT,
                    "sent a filter for block %u that does not match its filter header",
                    request->height);
@@ -124,6 +125,6 @@ struct filter_request *filter_on_filter(struct supplier *supplier, struct span p
     }
     asked->bytes = span_of(xmemdup(bytes.data, bytes.size), bytes.size);
     request->holders++;
-    request_answer(request, STATE_CHECKING, bytes.size);
+    request_answer(request, is_true ? STATE_CHECKING : STATE_REFUSED, bytes.size);
     return asked;
 }

@@ -9,6 +9,7 @@ struct filter_request {
     struct request request;
     struct hash previous, header; /* of the filter; for a vouched one, set before it is sent */
     bool has_header;
+    bool hearsay;      /* that header rests on other peers' word */
     struct span bytes; /* owned */
 
     uint32_t hashes_due; /* on the first of a batch, with the batch's last block */
@@ -25,7 +26,8 @@ void filter_send(struct request *first, uint32_t count);
 void filter_clear(struct request *request);
 void filter_on_headers(struct supplier *supplier, struct span payload);
 void filter_on_checkpoints(struct supplier *supplier, struct span payload);
-/* The request, held for the caller and being checked, if the filter is true to its header. */
+/* The request, held for the caller: being checked if the filter is true to its header, or refused
+ * if it contradicts hearsay. Otherwise NULL. */
 struct filter_request *filter_on_filter(struct supplier *supplier, struct span payload);
 
 /* Lets go of a held request, or of NULL. */

@@ -25,9 +25,12 @@ uint32_t pace_room(const struct pace *pace)
                                           : pace->requests < LEAST_WINDOW;
 }
 
-double pace_answer_ms(const struct pace *pace)
+void rivals_add(struct rivals *rivals, const struct pace *other)
 {
-    return pace->answers >= SAMPLES ? pace->answer_ms : INFINITY;
+    if (other->answers >= SAMPLES)
+        rivals->answer_ms = fmin(rivals->answer_ms, other->answer_ms);
+    if (other->answers > 0 && other->requests > 0)
+        rivals->took_ms = MIN_OF(rivals->took_ms, other->took_ms);
 }
 
 void pace_on_ask(struct pace *pace, const struct ticket *ticket)
@@ -51,7 +54,7 @@ void pace_on_answer(struct pace *pace, const struct ticket *ticket, int64_t now)
         pace->delay_ms = MIN_OF((round_trip(pace) + took) / 2, (int64_t)LONGEST_SAMPLE_MS);
     /* Whole blocks soon fill the socket's buffer, and Core then sleeps for up to 50 ms. */
     if (queued > (ticket->at_risk || ticket->cost > 1 ? SHORT_QUEUE_MS : QUEUE_MS))
-        pace->window -= MIN_OF(ticket->cost, pace->window - LEAST_WINDOW);
+        pace->window -= MIN_OF(ticket->cost, (pace->window + 1 - LEAST_WINDOW) / 2);
     else if (ticket->at_limit)
         pace->window = MIN_OF(pace->window + ticket->cost, (uint32_t)MOST_WINDOW);
 
@@ -60,6 +63,7 @@ void pace_on_answer(struct pace *pace, const struct ticket *ticket, int64_t now)
     pace->answer_ms += (sample - pace->answer_ms) / SAMPLES;
     pace->answers++;
     pace->answered_ms = now;
+    pace->took_ms = took;
     pace->refusals = 0;
 }
 
@@ -87,11 +91,15 @@ bool pace_on_refusal(struct pace *pace, int64_t now)
     return too_many;
 }
 
-int64_t pace_review(struct pace *pace, const struct ticket *oldest, double best_ms, int64_t now)
+int64_t pace_review(struct pace *pace, const struct ticket *oldest, struct rivals rivals,
+                    int64_t now)
 {
-    int64_t patience = pace->used > pace->requests ? LATE_BLOCK_MS : LATE_MS;
+    /* If the others take as long, it is our own line that is full. */
+    int64_t patience = (pace->used > pace->requests ? LATE_BLOCK_MS : LATE_MS) +
+                       (rivals.took_ms < REST_MS ? 2 * rivals.took_ms : 0);
     int64_t due = oldest ? oldest->asked_ms + patience + 2 * round_trip(pace) : INT64_MAX;
-    bool slow = now >= due || pace->answer_ms > fmax(SLOW_ANSWER_MS, SLOW_FACTOR * best_ms);
+    bool slow =
+        now >= due || pace->answer_ms > fmax(SLOW_ANSWER_MS, SLOW_FACTOR * rivals.answer_ms);
     if (pace->health == HEALTH_RESTING && now < pace->health_until)
         return pace->health_until;
     if (!slow) {

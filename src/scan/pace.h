@@ -2,6 +2,7 @@
  * peer's speed. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -25,17 +26,24 @@ struct pace {
     uint32_t window, used;          /* in costs */
     uint32_t requests;              /* in flight */
     int64_t ping_ms, delay_ms;      /* the round trip is the larger: a line may be jittery */
-    int64_t answered_ms;            /* the last time */
+    int64_t answered_ms, took_ms;   /* when the last answer came, and how long after its request */
     double answer_ms;               /* the usual time for one */
     uint32_t answers, refusals;     /* in all, and since the last answer */
     int64_t pause_until, paused_ms; /* for refusals: now, and in all since it last rested */
 };
 
+/* The best of the other peers. */
+struct rivals {
+    double answer_ms;
+    int64_t took_ms;
+};
+
+#define NO_RIVALS ((struct rivals){INFINITY, INT64_MAX})
+
 struct pace pace_start(int64_t ping_ms);
 /* The cost that it may be asked now. Small top-ups wait, to save messages. */
 uint32_t pace_room(const struct pace *pace);
-/* Its time for an answer, or infinity while too little is known. */
-double pace_answer_ms(const struct pace *pace);
+void rivals_add(struct rivals *rivals, const struct pace *other);
 
 void pace_on_ask(struct pace *pace, const struct ticket *ticket);
 /* Every request ends in this, after one of the next two if it was answered or refused. */
@@ -44,5 +52,6 @@ void pace_on_answer(struct pace *pace, const struct ticket *ticket, int64_t now)
 /* True if that was one refusal too many. */
 bool pace_on_refusal(struct pace *pace, int64_t now);
 /* Brings its health up to date, and returns when that could change next. `oldest` is NULL if
- * nothing is in flight, and `best_ms` is the least pace_answer_ms() of all peers. */
-int64_t pace_review(struct pace *pace, const struct ticket *oldest, double best_ms, int64_t now);
+ * nothing is in flight. */
+int64_t pace_review(struct pace *pace, const struct ticket *oldest, struct rivals rivals,
+                    int64_t now);

@@ -62,6 +62,20 @@ static void place_live(struct scanner *scanner)
     scanner->changed |= scanner->live_next != was;
 }
 
+/* Unless no peer can serve it: then the gap is left to the check, so that new blocks are scanned.
+ */
+static void skip_if_unserved(struct scanner *scanner, const struct situation *at)
+{
+    if (scanner->schedule->plan.live_source || !at->headers_known || at->settling || at->in_order ||
+        scanner->ledger->pending.by_txid.count == 0 || at->live_next + RECENT_BLOCKS > at->tip)
+        return;
+    unchecked_add(&scanner->unchecked, &(struct unchecked_range){at->live_next, at->tip,
+                                                                 .wanted = scanner->config.quorum});
+    scanner->live_next = at->tip + 1;
+    scanner->changed = true;
+    env_again(scanner->env);
+}
+
 static void list_choices(const struct scanner *scanner, struct choice *choice)
 {
     enum source chosen = scanner->config.source;
@@ -172,6 +186,7 @@ void schedule_step(struct scanner *scanner)
     if (!trusted)
         return;
     schedule->plan = plan_make(&at);
+    skip_if_unserved(scanner, &at);
     unsigned was_in_use = scanner->in_use;
     scanner->in_use = 1U << schedule->plan.live_source;
     for (size_t role = 0; role < ROLE_COUNT; role++) {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { SECTIONS_AHEAD = 2 };
+enum { SECTIONS_AHEAD = 2, SECTIONS_IN_FLIGHT = 8 };
 
 static uint32_t section_of(uint32_t height)
 {
@@ -40,7 +40,7 @@ static void drop_below(struct section_run *run, uint32_t section)
 const struct section *sections_want(struct sections *sections, const struct pass *pass,
                                     uint32_t height)
 {
-    static const struct section compared = {VERDICT_COMPARE, NULL};
+    static const struct section compared = {.verdict = VERDICT_COMPARE};
     struct section_run *run = &sections->runs[pass->role];
     const struct scanner *scanner = pass->scanner;
     if (run->list.count == 0)
@@ -55,7 +55,7 @@ const struct section *sections_want(struct sections *sections, const struct pass
             ARRAY_PUSH(&run->list, compared);
         else
             do
-                ARRAY_PUSH(&run->list, (struct section){VERDICT_OPEN, NULL});
+                ARRAY_PUSH(&run->list, (struct section){.verdict = VERDICT_OPEN, .anchor = anchor});
             while (anchor && end_of(run->first + (uint32_t)run->list.count) <= anchor->height);
         next = run->first + (uint32_t)run->list.count;
         env_again(scanner->env);
@@ -66,39 +66,47 @@ const struct section *sections_want(struct sections *sections, const struct pass
 
 static bool can_tell(const struct pass *pass, const struct supplier *supplier, uint32_t height)
 {
-    return supplier->pace.health == HEALTH_GOOD && pass_can_use(pass, supplier) &&
-           supplier->peer->has_common && supplier->peer->common >= height;
+    return pass_can_use(pass, supplier) && supplier->peer->has_common &&
+           supplier->peer->common >= height;
 }
 
-/* Makes sure that a peer is being asked for the section's headers. False if none can be. */
-static bool fetch(const struct pass *pass, struct section *section, uint32_t end)
+static double load_of(const struct supplier *supplier)
 {
+    return (double)supplier->pace.health * PASS_SLOTS +
+           (double)supplier->pace.used / supplier->pace.window;
+}
+
+/* Asks the idlest peer for the section's headers, unless they are coming from one as good. False if
+ * no peer has them. */
+static bool fetch(const struct pass *pass, struct section *section, uint32_t end, size_t *in_flight)
+{
+    struct scanner *scanner = pass->scanner;
     const struct request *request = (const struct request *)section->asked;
-    if (request && (request->state == STATE_ANSWERED || request_is_expected(request)))
+    if (request && request->state == STATE_ANSWERED)
         return true;
-    filter_drop(&section->asked);
-    bool waits = pool_is_settling(pass->scanner->pool);
     struct supplier *idlest = NULL;
     size_t cursor = 0;
-    for (struct supplier *supplier; (supplier = supplier_next(pass->scanner, &cursor));) {
-        bool able = can_tell(pass, supplier, end);
-        waits |= able || header_sync_awaits(pass->scanner->headers, supplier->peer);
-        if (able && env_due(pass->scanner->env, supplier->pace.pause_until) &&
-            (!idlest || (double)supplier->pace.used / supplier->pace.window <
-                            (double)idlest->pace.used / idlest->pace.window))
+    for (struct supplier *supplier; (supplier = supplier_next(scanner, &cursor));)
+        if (can_tell(pass, supplier, end) && (!idlest || load_of(supplier) < load_of(idlest)))
             idlest = supplier;
-    }
-    if (idlest && idlest->pace.used <= idlest->pace.window &&
-        end < chain_known_until(pass->scanner->chain, end + 1 - SECTION_BLOCKS))
+    bool coming = request && request->state == STATE_ASKED &&
+                  (!idlest || request->supplier->pace.health <= idlest->pace.health);
+    if (++*in_flight <= SECTIONS_IN_FLIGHT && !coming && idlest &&
+        end < chain_known_until(scanner->chain, end) &&
+        env_due(scanner->env, idlest->pace.pause_until)) {
+        filter_drop(&section->asked);
         section->asked = filter_ask_headers(idlest, end, SECTION_BLOCKS);
-    return waits;
+    }
+    return coming || idlest;
 }
 
+/* `header` is NULL until the section's own have come. One dissent outweighs any quorum. */
 static enum verdict put_to_quorum(struct sections *sections, const struct pass *pass,
                                   uint32_t number, const struct hash *header)
 {
     struct groups agreeing = {0};
-    bool waits = !header || pool_is_settling(pass->scanner->pool);
+    bool expects_more = !header;
+    bool may_get_more = pool_is_settling(pass->scanner->pool);
     size_t cursor = 0;
     for (struct supplier *supplier; (supplier = supplier_next(pass->scanner, &cursor));) {
         struct filter_request **told = &sections->checkpoints[supplier->peer->index];
@@ -107,43 +115,36 @@ static enum verdict put_to_quorum(struct sections *sections, const struct pass *
             filter_drop(told);
             *told = filter_ask_headers(supplier, supplier->peer->common, 0);
         }
-        waits |= (*told && request_is_expected(&(*told)->request)) ||
-                 header_sync_awaits(pass->scanner->headers, supplier->peer);
-        if (header && *told && number < (*told)->headers.count &&
-            hash_equal(&(*told)->headers.at[number], header))
-            groups_add(&agreeing, supplier->group);
+        expects_more |= *told && request_is_expected(&(*told)->request);
+        may_get_more |= header_sync_awaits(pass->scanner->headers, supplier->peer);
+        if (!header || !*told || number >= (*told)->headers.count)
+            continue;
+        if (!hash_equal(&(*told)->headers.at[number], header))
+            return VERDICT_COMPARE;
+        groups_add(&agreeing, supplier->group);
     }
-    return agreeing.count >= pass->scanner->config.quorum ? VERDICT_AGREED
-           : waits                                        ? VERDICT_OPEN
-                                                          : VERDICT_COMPARE;
+    bool agreed = agreeing.count >= pass->scanner->config.quorum;
+    if (expects_more || (may_get_more && !agreed))
+        return VERDICT_OPEN;
+    return agreed ? VERDICT_AGREED : VERDICT_COMPARE;
 }
 
-/* `above` is the next section, or NULL. */
-static enum verdict judge(struct sections *sections, const struct pass *pass, uint32_t number,
-                          struct section *section, const struct section *above)
+/* `section` is followed by the next, unless it ends at the anchor. */
+static enum verdict hold_to_anchor(struct section *section, uint32_t end,
+                                   const struct filter_checkpoint *anchor)
 {
-    if (!fetch(pass, section, end_of(number)))
-        return VERDICT_COMPARE;
-    struct filter_request *asked = section->asked;
-    const struct hash *header = asked && asked->headers.count ? &asked->header : NULL;
-    const struct filter_checkpoint *anchor = anchor_for(pass->scanner, end_of(number));
     struct hash wanted;
-    if (anchor && anchor->height == end_of(number))
+    if (anchor->height == end)
         hash_parse(anchor->header, strlen(anchor->header), &wanted);
-    else if (anchor && above && above->verdict == VERDICT_ANCHORED)
-        wanted = above->asked->headers.at[0];
-    else if (anchor && above && above->verdict == VERDICT_OPEN)
-        return VERDICT_OPEN;
+    else if (section[1].verdict == VERDICT_ANCHORED)
+        wanted = section[1].asked->headers.at[0];
     else
-        return put_to_quorum(sections, pass, number, header);
-    if (!header)
         return VERDICT_OPEN;
-    if (hash_equal(header, &wanted))
+    if (hash_equal(&section->asked->header, &wanted))
         return VERDICT_ANCHORED;
-    supplier_convict(asked->request.supplier, "gave false filter headers up to block %u",
-                     end_of(number));
+    supplier_convict(section->asked->request.supplier, "gave false filter headers up to block %u",
+                     end);
     filter_drop(&section->asked);
-    env_again(pass->scanner->env);
     return VERDICT_OPEN;
 }
 
@@ -152,11 +153,28 @@ void sections_step(struct sections *sections, const struct pass *pass)
     struct section_run *run = &sections->runs[pass->role];
     drop_below(run, run->pass_serial == pass->serial ? section_of(pass->task.head) : UINT32_MAX);
     run->pass_serial = pass->serial;
-    for (size_t i = run->list.count; i-- > 0;)
-        if (run->list.at[i].verdict == VERDICT_OPEN)
-            run->list.at[i].verdict =
-                judge(sections, pass, run->first + (uint32_t)i, &run->list.at[i],
-                      i + 1 < run->list.count ? &run->list.at[i + 1] : NULL);
+    size_t in_flight = 0;
+    for (size_t i = run->list.count; i-- > 0;) {
+        struct section *section = &run->list.at[i];
+        uint32_t number = run->first + (uint32_t)i;
+        if (section->verdict != VERDICT_OPEN)
+            continue;
+        bool obtainable = fetch(pass, section, end_of(number), &in_flight);
+        const struct hash *header =
+            section->asked && section->asked->headers.count ? &section->asked->header : NULL;
+        if (section->anchor && header)
+            section->verdict = hold_to_anchor(section, end_of(number), section->anchor);
+        else if (!section->anchor)
+            section->verdict =
+                obtainable ? put_to_quorum(sections, pass, number, header) : VERDICT_COMPARE;
+    }
+}
+
+void sections_dispute(struct sections *sections, uint32_t height)
+{
+    for (struct section_run *run = sections->runs; run < sections->runs + ROLE_COUNT; run++)
+        if (section_of(height) - run->first < run->list.count)
+            run->list.at[section_of(height) - run->first].verdict = VERDICT_COMPARE;
 }
 
 void sections_clear(struct sections *sections)

@@ -15,6 +15,7 @@ enum verdict {
 
 struct section {
     enum verdict verdict;
+    const struct filter_checkpoint *anchor; /* the next built-in one, or NULL */
     struct filter_request *asked;
 };
 
@@ -32,4 +33,6 @@ struct sections {
 const struct section *sections_want(struct sections *sections, const struct pass *pass,
                                     uint32_t height);
 void sections_step(struct sections *sections, const struct pass *pass);
+/* A peer has sent a filter that contradicts what a quorum agreed on. */
+void sections_dispute(struct sections *sections, uint32_t height);
 void sections_clear(struct sections *sections);

@@ -4,7 +4,6 @@
 #include "spv/store/peers.h"
 
 #include <assert.h>
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -180,6 +179,7 @@ void supplier_send(struct supplier *supplier)
         first->source->send(first, count);
     }
     peer_send_barrier(supplier->peer);
+    env_due(supplier->scanner->env, supplier->scanner->env->now.ms + LATE_MS);
 }
 
 void request_send_getdata(const struct request *first, uint32_t count, uint32_t type)
@@ -288,15 +288,20 @@ void supplier_retire(struct supplier *supplier)
     supplier_release(supplier);
 }
 
-static void review(struct supplier *supplier, double best_ms)
+static void review(struct supplier *supplier)
 {
     struct scanner *scanner = supplier->scanner;
     struct pace *pace = &supplier->pace;
     while (supplier->first && supplier->first->barrier <= supplier->peer->barriers_passed)
         refuse(supplier->first);
+    struct rivals rivals = NO_RIVALS;
+    size_t cursor = 0;
+    for (const struct supplier *other; (other = supplier_next(scanner, &cursor));)
+        if (other != supplier)
+            rivals_add(&rivals, &other->pace);
     pace->ping_ms = supplier->peer->round_trip;
     env_due(scanner->env, pace_review(pace, supplier->first ? &supplier->first->ticket : NULL,
-                                      best_ms, scanner->env->now.ms));
+                                      rivals, scanner->env->now.ms));
     if (pace->health != HEALTH_GOOD && supplier->first && !pace->refusals)
         error_set(&scanner->env->trouble, "%s: is slow to send block %u", supplier->name.text,
                   supplier->first->height);
@@ -307,11 +312,7 @@ static void review(struct supplier *supplier, double best_ms)
 
 void suppliers_review(struct scanner *scanner)
 {
-    double best_ms = INFINITY;
     size_t cursor = 0;
-    for (const struct supplier *supplier; (supplier = supplier_next(scanner, &cursor));)
-        best_ms = fmin(best_ms, pace_answer_ms(&supplier->pace));
-    cursor = 0;
     for (struct supplier *supplier; (supplier = supplier_next(scanner, &cursor));)
-        review(supplier, best_ms);
+        review(supplier);
 }

@@ -96,12 +96,12 @@ static bool are_alike(const struct unchecked_range *a, const struct unchecked_ra
            groups_in_both(&a->heard, &b->heard).count == a->heard.count;
 }
 
-void unchecked_add(struct unchecked *set, const struct unchecked_range *range)
+static void add(struct unchecked *set, const struct unchecked_range *range, size_t most)
 {
     if (range->heard.count >= range->wanted)
         return;
     set->changed = true;
-    bool full = set->ranges.count >= MAX_RANGES;
+    bool full = set->ranges.count >= most;
     struct unchecked_range *nearest = NULL;
     for (size_t i = 0; i < set->ranges.count; i++) {
         struct unchecked_range *other = &set->ranges.at[i];
@@ -117,6 +117,11 @@ void unchecked_add(struct unchecked *set, const struct unchecked_range *range)
         MIN_OF(nearest->first, range->first), MAX_OF(nearest->last, range->last),
         MAX_OF(nearest->wanted, range->wanted), nearest->disputed || range->disputed,
         groups_in_both(&nearest->heard, &range->heard)};
+}
+
+void unchecked_add(struct unchecked *set, const struct unchecked_range *range)
+{
+    add(set, range, MAX_RANGES);
 }
 
 static void remove_at(struct unchecked *set, size_t index)
@@ -141,8 +146,9 @@ void unchecked_advance(struct unchecked *set, struct unchecked_range *range,
         groups_add(&block.heard, more->at[i]);
     if (set->ranges.at[index].first++ == set->ranges.at[index].last)
         remove_at(set, index);
+    /* With room to spare, or it would be joined to the range that it has just left. */
     if (!proven)
-        unchecked_add(set, &block);
+        add(set, &block, 2 * (size_t)MAX_RANGES);
     set->changed = true;
 }
 

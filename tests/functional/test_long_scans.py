@@ -1,7 +1,8 @@
 """Compact filters in bulk: comparing peers by checkpoints, and keeping what was verified."""
 from harness import MARK, SHOP, Case, txids
 from harness.histories import WALLET, trade, wallet_scripts
-from testpeer import STRANGER
+from harness.relay import Gate
+from testpeer import STRANGER, Service
 
 
 def asked(peers, command):
@@ -29,9 +30,10 @@ class Checkpoints(Case):
         daemon = self.once(peers, "--quorum", 3, SHOP.address)
         self.assertEqual((daemon.txids(), daemon.warnings()), (txids(*self.txs), []))
         self.assertTrue(all(peer.payloads("getcfcheckpt") for peer in peers))
-        self.assertLessEqual(hashes_sent(peers), 3000 + 3 * (self.blocks.height - 3000))
-        self.assertEqual(sum(m.command == "cfilter" for peer in peers for m in peer.told),
-                         self.blocks.height)
+        # Three times as many without checkpoints; a few more if a busy machine makes a peer late.
+        self.assertLess(hashes_sent(peers), 1.5 * self.blocks.height)
+        self.assertLess(sum(m.command == "cfilter" for peer in peers for m in peer.told),
+                        1.2 * self.blocks.height)
 
     def test_a_liar_is_found_whoever_supplies_the_hashes(self):
         for order in (1, -1):
@@ -41,6 +43,41 @@ class Checkpoints(Case):
             daemon = self.once([liar, self.peer(self.blocks)][::order], SHOP.address)
             self.assertEqual(daemon.txids(), txids(*self.txs))
             self.assertIn(liar.endpoint, daemon.wait("warning", code="peer_omitted")["message"])
+
+    def test_one_dissent_outweighs_a_quorum_of_liars(self):
+        for honest_at in range(3):
+            self.new_datadir()
+            peers = [self.peer(self.blocks) for _ in range(3)]
+            for liar in peers[:honest_at] + peers[honest_at + 1:]:
+                liar.falsify_filter(self.block, without=SHOP.script)
+                liar.up = Gate(lambda message: message.command == "getcfcheckpt")
+            daemon = self.start(peers, "--once", SHOP.address)
+            daemon.wait_until(lambda: peers[honest_at].payloads("getcfcheckpt"), "its checkpoints")
+            for liar in peers[:honest_at] + peers[honest_at + 1:]:
+                liar.up.open()
+            self.assertEqual((daemon.finish(), peers[honest_at].connections), (0, 1))
+            self.assertGreater(hashes_sent(peers), 4500, "the last two sections are compared")
+
+    def test_a_start_in_the_middle_of_a_section(self):
+        peers = [self.peer(self.blocks), self.peer(self.blocks)]
+        daemon = self.once(peers, "--checkpoint", self.blocks.checkpoint(1200), SHOP.address)
+        self.assertEqual(daemon.txids(), txids(*self.txs))
+
+
+class LongAbsences(Case):
+    def test_a_waiting_payment_does_not_keep_new_blocks_from_a_pruned_peer(self):
+        chain = self.chain()
+        pruned = self.peer(chain, services=Service.ALL & ~Service.NETWORK)
+        daemon = self.live(pruned, MARK.address)
+        daemon.wait("seen", waiting := chain.send(chain.pay(MARK.script)))
+        daemon.stop()
+        chain.mine(chain.double_spend(waiting))
+        chain.skip(300)
+        daemon = self.start(pruned, MARK.address)
+        self.wait_status(daemon, source="bloom", height=chain.height)
+        self.mark(chain, daemon)
+        daemon.stop()
+        self.start(self.peer(chain), MARK.address).wait("replaced", waiting)
 
 
 class Claims(Case):

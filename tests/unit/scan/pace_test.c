@@ -23,7 +23,7 @@ static void answer(struct ticket ticket, int64_t took)
 
 static enum health health_at(int64_t ms, const struct ticket *oldest, double best_ms)
 {
-    pace_review(&pace, oldest, best_ms, ms);
+    pace_review(&pace, oldest, (struct rivals){best_ms, INT64_MAX}, ms);
     return pace.health;
 }
 
@@ -66,7 +66,7 @@ START_TEST(the_window_follows_the_queue)
     answer((struct ticket){.cost = 4, .at_limit = true}, 35);
     ck_assert_uint_eq(pace.window, 19);
     answer((struct ticket){.cost = 100}, 36);
-    ck_assert_uint_eq(pace.window, 2);
+    ck_assert_uint_eq(pace.window, 10);
     for (int i = 0; i < 100; i++)
         answer((struct ticket){.cost = 100, .at_limit = true}, 0);
     ck_assert_uint_eq(pace.window, 4096);
@@ -93,13 +93,26 @@ START_TEST(a_late_peer_is_slow_then_rests_then_is_tried_again)
     struct ticket oldest = {.asked_ms = now, .cost = _i ? 4 : 1};
     pace_on_ask(&pace, &oldest);
     int64_t due = now + (_i ? 8200 : 3200);
-    ck_assert_int_eq(pace_review(&pace, &oldest, INFINITY, due - 1), due);
+    ck_assert_int_eq(pace_review(&pace, &oldest, NO_RIVALS, due - 1), due);
     ck_assert_int_eq(pace.health, HEALTH_GOOD);
-    ck_assert_int_eq(pace_review(&pace, &oldest, INFINITY, due), due + 10000);
+    ck_assert_int_eq(pace_review(&pace, &oldest, NO_RIVALS, due), due + 10000);
     ck_assert_int_eq(health_at(due + 9999, &oldest, INFINITY), HEALTH_SLOW);
     ck_assert_int_eq(health_at(due + 10000, &oldest, INFINITY), HEALTH_RESTING);
     ck_assert_int_eq(health_at(due + 39999, NULL, INFINITY), HEALTH_RESTING);
     ck_assert_int_eq(health_at(due + 40000, NULL, INFINITY), HEALTH_GOOD);
+}
+END_TEST
+
+START_TEST(no_peer_is_late_for_our_own_full_line)
+{
+    start(0);
+    answer((struct ticket){.cost = 100}, 7000);
+    struct ticket oldest = {.asked_ms = now, .cost = 100};
+    pace_on_ask(&pace, &oldest);
+    struct rivals rivals = NO_RIVALS;
+    rivals_add(&rivals, &pace);
+    ck_assert_int_eq(pace_review(&pace, &oldest, rivals, now + 9000), now + 22000);
+    ck_assert_int_eq(pace.health, HEALTH_GOOD);
 }
 END_TEST
 
@@ -117,10 +130,12 @@ START_TEST(a_peer_is_slow_only_beside_a_far_quicker_one)
 {
     start(0);
     for (int i = 0; i < 40; i++) {
-        ck_assert(isinf(pace_answer_ms(&pace)) == (i < 8));
+        struct rivals rivals = NO_RIVALS;
+        rivals_add(&rivals, &pace);
+        ck_assert((rivals.answer_ms < INFINITY) == (i >= 8) && rivals.took_ms == INT64_MAX);
         answer((struct ticket){.cost = 1}, 400);
     }
-    ck_assert_double_eq_tol(pace_answer_ms(&pace), 400, 5);
+    ck_assert_double_eq_tol(pace.answer_ms, 400, 5);
     ck_assert_int_eq(health_at(now, NULL, 50), HEALTH_GOOD);
     ck_assert_int_eq(health_at(now, NULL, 45), HEALTH_SLOW);
     ck_assert_int_eq(health_at(now + 10000, NULL, 45), HEALTH_RESTING);
@@ -157,6 +172,7 @@ void add_pace_cases(Suite *suite)
     tcase_add_test(tests, the_window_follows_the_queue);
     tcase_add_test(tests, a_jittery_line_is_not_taken_for_a_queue);
     tcase_add_loop_test(tests, a_late_peer_is_slow_then_rests_then_is_tried_again, 0, 2);
+    tcase_add_test(tests, no_peer_is_late_for_our_own_full_line);
     tcase_add_test(tests, one_hiccup_is_forgiven);
     tcase_add_test(tests, a_peer_is_slow_only_beside_a_far_quicker_one);
     tcase_add_test(tests, refusals_bring_longer_pauses_and_then_a_rest);

@@ -59,6 +59,17 @@ START_TEST(a_block_leaves_once_enough_have_answered_or_it_is_proven)
 }
 END_TEST
 
+START_TEST(a_check_moves_on_even_if_the_set_is_full)
+{
+    for (uint32_t i = 1; i <= 256; i++)
+        add(10 * i, 10 * i + 5, 3, 7);
+    struct unchecked_range range = set.ranges.at[0];
+    for (int i = 0; i < 3; i++)
+        unchecked_advance(&set, &range, &(struct groups){1, {8}}, false);
+    ck_assert(spans(10, 2565, 257) && set.ranges.at[0].first == 13);
+}
+END_TEST
+
 START_TEST(a_liar_is_no_witness_even_in_a_check_under_way)
 {
     add(5, 7, 2, 7);
@@ -108,6 +119,7 @@ void add_unchecked_cases(Suite *suite)
     tcase_add_test(tests, neighbours_that_heard_the_same_groups_are_joined);
     tcase_add_test(tests, too_many_ranges_are_joined_without_crediting_anyone);
     tcase_add_test(tests, a_block_leaves_once_enough_have_answered_or_it_is_proven);
+    tcase_add_test(tests, a_check_moves_on_even_if_the_set_is_full);
     tcase_add_test(tests, a_liar_is_no_witness_even_in_a_check_under_way);
     tcase_add_test(tests, a_fork_cuts_them);
     tcase_add_test(tests, they_are_stored_and_a_lower_quorum_settles_all_but_disputes);
