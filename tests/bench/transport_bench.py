@@ -14,9 +14,9 @@ NAMES = ("long-bloom", "long-filters", "heavy-bloom", "heavy-blocks")
 
 def scan_once(bench, scan):
     bench.new_datadir()
-    used = bench.once(scan.peers, *scan.options)
+    before, used = scan.node.cpu_seconds(), bench.once(scan.peers, *scan.options)
     check_same(used.confirmed, scan.node.expected, "confirmed")
-    return used
+    return used.wall, used.cpu, scan.node.cpu_seconds() - before, used.peak_mib
 
 
 def measure(bench, name, scale, runs):
@@ -27,17 +27,15 @@ def measure(bench, name, scale, runs):
         return
     for _ in range(runs):
         for encrypted in (0, 1):
-            scan.node.stop()
-            scan.node.options = [f"-v2transport={encrypted}"]
-            scan.node.start()
+            scan.node.restart(f"-v2transport={encrypted}")
             scan_once(bench, scan)  # warms the node's caches
             uses[encrypted].append(scan_once(bench, scan))
-    v1, v2 = ([statistics.median(column) for column in zip(*(use[:3] for use in side))]
-              for side in uses)
+    v1, v2 = ([statistics.median(column) for column in zip(*side)] for side in uses)
     report("over v1", v1[0], "s")
     report("wall time, v2 over v1", v2[0] / v1[0], at_most=1.1)
     report("spvd's processor time, v2 over v1", v2[1] / v1[1])
-    report("peak memory over v2", v2[2], "MiB")
+    report("the node's processor time, v2 over v1", v2[2] / v1[2])
+    report("peak memory over v2", v2[3], "MiB")
 
 
 def main():

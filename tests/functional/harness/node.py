@@ -48,8 +48,7 @@ class Node(Regtest):
             f"-datadir={directory}", f"-bind={self.endpoint}", f"-rpcport={self._rpc_port}",
             f"-bind=127.0.0.1:{free_port()}=onion",
             f"-peerbloomfilters={bloom:d}", f"-peerblockfilters={filters:d}",
-            *(_WHITELIST if whitelist else [])]
-        self.options = list(options)  # for the next start()
+            *(_WHITELIST if whitelist else []), *options]
         directory.mkdir()
         self.start()
         genesis = self.rpc("getblockheader", self.rpc("getblockhash", 0), False)
@@ -65,7 +64,14 @@ class Node(Regtest):
         return "P2P_V2" in self.rpc("getnetworkinfo")["localservicesnames"]
 
     def start(self):
-        self._process = subprocess.Popen([self.program, *self._options, *self.options],
+        self._launch()
+
+    def restart(self, *options):
+        self.stop()
+        self._launch(*options)
+
+    def _launch(self, *options):
+        self._process = subprocess.Popen([self.program, *self._options, *options],
                                          stdout=subprocess.DEVNULL)
         try:
             wait_for(self._answers, "the node to start")
@@ -81,6 +87,10 @@ class Node(Regtest):
     def kill(self):
         self._process.kill()
         self._process.wait()
+
+    def cpu_seconds(self):
+        return sum(int(path.read_text().split()[0])
+                   for path in Path(f"/proc/{self._process.pid}").glob("task/*/schedstat")) / 1e9
 
     def rpc(self, method, *params):
         request = json.dumps({"id": 0, "method": method, "params": params})
