@@ -35,7 +35,7 @@ struct discovery *discovery_create(struct pool *pool)
     store_get_bytes(env->store, "address_book", &saved);
     pool->book = address_book_create(&env->rng, env->network->private_peers, buf_span(&saved));
     buf_clear(&saved);
-    if (address_book_size(pool->book) > 0)
+    if (address_book_size(pool->book) >= KEPT_PEERS)
         seeds_put_off(&discovery->seeds, pool);
     return discovery;
 }
@@ -150,6 +150,9 @@ enum log_level discovery_on_closed(struct pool *pool, const struct peer *peer)
                                env->now.time);
     pool->book_changed |= rest == LONG_REST;
     search_on_closed(&pool->discovery->search, pool, peer);
+    /* It may be the only live address, and be dialled again at once. */
+    if (peer->stalled && !pool->discovery->seeds.pause_ms)
+        pool->discovery->seeds.due_ms = 0;
     /* Its successor is worth the same wait as the first peers were. */
     if (peer->was_useful && peer_offers(peer, pool->wants.preferred))
         pool->settling_ms = env->now.ms;
@@ -196,15 +199,17 @@ void pool_refresh(struct pool *pool)
 void discovery_step(struct pool *pool)
 {
     struct discovery *discovery = pool->discovery;
+    size_t proven = 0; /* a greeting alone is no reason to do without the seeds */
     size_t cursor = 0;
     for (struct peer *peer; (peer = pool_next(pool, PEER_READY, &cursor));) {
         int64_t patience = peer->origin == ORIGIN_BOOK ? answer_ms(peer) : SILENCE_MS;
+        proven += peer->has_common && search_looks_for(pool, peer);
         mark_if_good(pool, peer);
         if (!pool_is_fit(pool, peer) && (discovery->gossip[peer->index].answered ||
                                          env_due(pool->env, peer->ready_ms + patience)))
             pool_vet(pool, peer);
     }
-    if (!lacks_quorum(pool))
+    if (proven >= pool->config.quorum)
         seeds_put_off(&discovery->seeds, pool);
     else if (seeds_ask_if_due(&discovery->seeds, pool))
         discovery->search.exhausted = false;

@@ -20,9 +20,18 @@ static uint32_t bit_of(const struct peer *peer)
     return 1U << peer->index;
 }
 
+bool search_looks_for(const struct pool *pool, const struct peer *peer)
+{
+    return pool_is_fit(pool, peer) && peer_offers(peer, pool->wants.preferred | SERVICE_NETWORK);
+}
+
 size_t search_count_found(struct pool *pool)
 {
-    return pool_count_ready(pool, pool->wants.preferred | SERVICE_NETWORK);
+    size_t count = 0;
+    size_t cursor = 0;
+    for (const struct peer *peer; (peer = pool_next(pool, PEER_READY, &cursor));)
+        count += search_looks_for(pool, peer);
+    return count;
 }
 
 static size_t count_connecting(const struct pool *pool, uint32_t places)
@@ -66,7 +75,8 @@ static void start_round(struct search *search, struct pool *pool, size_t missing
 {
     int64_t now = pool->env->now.ms;
     int64_t handshake = pool_handshake_ms(pool);
-    int64_t longest = pool_count_ready(pool, 0) < pool->config.quorum ? handshake : 2 * SILENCE_MS;
+    int64_t longest =
+        pool_count_ready(pool, 0) < pool->config.quorum ? handshake : 2LL * SILENCE_MS;
     /* The first places keep their full deadline, or nobody would be reached over a slow line. */
     if (!pool_free_place(pool))
         abandon_dials(pool, KEPT_PEERS, handshake / PATIENCE_PARTS);

@@ -20,7 +20,8 @@ struct search {
     bool exhausted; /* the book has no more to offer; clear it when the book gains some */
 };
 
-/* Ready peers that offer all that the scan would like, old blocks included. */
+/* Whether a ready peer offers all that the scan would like, old blocks included. */
+bool search_looks_for(const struct pool *pool, const struct peer *peer);
 size_t search_count_found(struct pool *pool);
 /* Whether an untried address that claims all that is being dialled, or is about to be. */
 bool search_has_promise(const struct search *search, const struct pool *pool);

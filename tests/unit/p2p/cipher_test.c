@@ -6,6 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifndef VECTORS /* the build gives the whole path */
+#define VECTORS "tests/unit/p2p/vectors"
+#endif
+
 enum { MAX_COLUMNS = 24 };
 
 /* Checks each row but the first, and returns how many there were. */

@@ -259,6 +259,32 @@ START_TEST(the_one_address_that_could_fill_the_quorum_is_tried_within_a_minute)
 }
 END_TEST
 
+static bool has_two_peers(void)
+{
+    return count_ready(0) == 2;
+}
+
+/* It stalls at once in a small book or a large one, or after it has shown its headers. */
+START_TEST(a_remembered_peer_that_stalls_does_not_keep_the_seeds_unasked)
+{
+    static const int64_t limits[] = {1000, 4000, 32000};
+    stage.config.quorum = 1;
+    struct node *staller = add_known(1, SERVES, FILTER_NODE);
+    add_known(_i ? 10 : 1, REFUSES, FILTER_NODE);
+    stage_start(0, 1);
+    stage_run(MINUTE_MS);
+    add_known(1, SERVES, FILTER_NODE);
+    staller->mute_from = _i == 2 ? "sendcmpct" : "getheaders";
+    stage_start(0, 1);
+    stage_run(500);
+    if (_i == 2) {
+        peer_send(peer_of(staller), "sendcmpct", span_of("", 0));
+        peer_send_barrier(peer_of(staller));
+    }
+    ck_assert_int_le(stage_run_until(has_two_peers), limits[_i]);
+}
+END_TEST
+
 START_TEST(dials_that_fail_at_once_are_paced)
 {
     add_known(250, REFUSES, FILTER_NODE);
@@ -354,6 +380,7 @@ void add_cases(Suite *suite)
     tcase_add_test(tests, a_peer_that_keeps_hanging_up_on_requests_rests_ever_longer);
     tcase_add_test(tests, peers_are_back_soon_after_an_outage_of_our_own);
     tcase_add_test(tests, the_one_address_that_could_fill_the_quorum_is_tried_within_a_minute);
+    tcase_add_loop_test(tests, a_remembered_peer_that_stalls_does_not_keep_the_seeds_unasked, 0, 3);
     tcase_add_test(tests, dials_that_fail_at_once_are_paced);
     tcase_add_test(tests, a_peer_that_breaks_the_rules_is_not_dialled_again);
     tcase_add_test(tests, every_dns_seed_that_can_is_asked_for_filter_peers);
