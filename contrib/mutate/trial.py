@@ -5,6 +5,7 @@ import shlex
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from .mutants import Mutant
 
 SIMULATOR = "test-sim"
 _FIRST_SEEDS = 15  # these kill most mutants, sooner than a layer's unit tests do
+_FIRST_CPU_LIMIT = 3600
 _MEMORY_KIB = 2 << 20
 
 
@@ -37,9 +39,23 @@ class Result:
     cpu_seconds: float
 
 
+def _reap(pid: int, cpu_limit: int) -> tuple[int, float]:
+    """Returns its status and CPU time. Each child has a `ulimit` of its own, so they are summed."""
+    try:
+        while not (ended := os.wait4(pid, os.WNOHANG))[0]:
+            ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+            if sum(map(int, ticks)) > cpu_limit * os.sysconf("SC_CLK_TCK"):
+                os.killpg(pid, signal.SIGKILL)
+            time.sleep(0.05)
+    except KeyboardInterrupt:
+        os.killpg(pid, signal.SIGKILL)
+        raise
+    return ended[1], ended[2].ru_utime + ended[2].ru_stime
+
+
 class Build:
     def __init__(self, root: Path, folder: Path) -> None:
-        """Makes, in that configured folder, the tests of the engine and the layers below it."""
+        """Brings the tests in that configured folder up to date."""
         self._root, self._folder = root, folder
         self._cpu_limits: dict[Run, int] = {}
         self._tests = self._expand("$(filter $(check_PROGRAMS),$(TESTS))").split()
@@ -50,8 +66,6 @@ class Build:
             "$(CC) $(AM_CFLAGS) $(CFLAGS) $(or $(@_LDFLAGS),$(AM_LDFLAGS)) $(LDFLAGS) -s "
             "-fsanitize=leak $(@_OBJECTS) $$objects $(@_LDADD) $(LIBS)"
             .replace("@", test.replace("-", "_"))) for test in self._tests}
-        engine = set(self._layers(SIMULATOR))
-        self._tests = [test for test in self._tests if engine.issuperset(self._layers(test))]
         subprocess.run(["make", "-s", f"-j{os.cpu_count()}", *self._tests], cwd=folder, check=True)
 
     def runs_for(self, path: Path, seed_count: int) -> list[Run]:
@@ -65,8 +79,8 @@ class Build:
             elif test != SIMULATOR and library in layers:
                 others.append(Run(test))
         half = seed_count // 2
-        return [seeds(1, _FIRST_SEEDS), *own, seeds(1, half + 1), *others,
-                seeds(half + 1, seed_count)]
+        return [seeds(1, _FIRST_SEEDS), *own, seeds(1, half + 1),
+                seeds(half + 1, seed_count), *others]
 
     def calibrate(self, run: Run) -> Result:
         """Runs it on the unchanged code, which sets how long a mutant may take."""
@@ -95,19 +109,16 @@ class Build:
             subprocess.run(f"{self._links[run.program]} -o {shlex.quote(str(program))}", shell=True,
                            cwd=self._folder, env={**os.environ, "objects": objects}, check=True)
         # The limit is on CPU time, so that a busy machine kills no mutant.
-        limits = f"ulimit -c 0 -d {_MEMORY_KIB} -t {self._cpu_limits.get(run, 'unlimited')};"
+        limit = self._cpu_limits.get(run, _FIRST_CPU_LIMIT)
+        limits = f"ulimit -c 0 -d {_MEMORY_KIB} -t {limit};"
         command = f"{limits} {self._environment} exec {shlex.join([str(program), *run.arguments])}"
         with tempfile.TemporaryFile("w+", errors="replace") as output:
             process = subprocess.Popen(["bash", "-c", command], cwd=scratch, stdout=output,
                                        stderr=output, start_new_session=True,
                                        env={**os.environ, "TMPDIR": str(scratch)})
-            try:
-                _, process.returncode, usage = os.wait4(process.pid, 0)
-            except KeyboardInterrupt:
-                os.killpg(process.pid, signal.SIGKILL)
-                raise
+            process.returncode, cpu_seconds = _reap(process.pid, limit)
             output.seek(0)
-            return Result(process.returncode == 0, output.read(), usage.ru_utime + usage.ru_stime)
+            return Result(process.returncode == 0, output.read(), cpu_seconds)
 
     def _layers(self, test: str) -> list[str]:
         words = self._links[test].split()

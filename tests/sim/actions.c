@@ -241,7 +241,7 @@ void act_list_first_items(struct sim *sim)
     struct rng *rng = &sim->run.rng;
     for (uint32_t left = roll(rng, 0, 5); left > 0; left--)
         pick_watch(sim)->listed = true;
-    bool lists_all = sim->setting.long_scan || chance(rng, 25);
+    bool lists_all = sim->setting.long_scan || sim->setting.long_filter_scan || chance(rng, 25);
     for (size_t i = 0; lists_all && i < sim->watches.count; i++)
         sim->watches.at[i].listed |= chance(rng, 75);
     if (!sim->setting.long_scan && chance(rng, 40))

@@ -123,15 +123,18 @@ static bool weigh(struct claim *claim, const struct answer *answer, const struct
            backs_a_filter(answer, all);
 }
 
+static bool has_known_filter(const struct setting *setting, const struct mined *block)
+{
+    return block->height <= setting->network.filter_checkpoint_count * FILTER_CHECKPOINT_INTERVAL;
+}
+
 /* The most network groups that covered the block at one time, none of them convicted yet.
  * MAX_NODES if something proves it. */
 static uint32_t count_witnesses(struct claim *claim, const struct mined *block)
 {
     const struct setting *setting = claim->record->setting;
     const struct answer *all = answers_for(&setting->answers, block);
-    bool filter_is_known =
-        watch_has_coins(claim->watch) &&
-        block->height <= setting->network.filter_checkpoint_count * FILTER_CHECKPOINT_INTERVAL;
+    bool filter_is_known = watch_has_coins(claim->watch) && has_known_filter(setting, block);
     for (const struct answer *answer = all; answer; answer = answer->next)
         if (answer->kind == ANSWER_WHOLE ||
             (answer->kind == ANSWER_FILTER && !answer->is_false && filter_is_known))
@@ -152,6 +155,16 @@ static uint32_t count_witnesses(struct claim *claim, const struct mined *block)
     return most;
 }
 
+/* Whether a liar can have hidden a match from a scan that heard only one answer. */
+static bool may_be_deceived(const struct setting *setting, const struct mined *block)
+{
+    bool can_lie = !has_known_filter(setting, block);
+    for (const struct answer *answer = answers_for(&setting->answers, block); answer;
+         answer = answer->next)
+        can_lie |= answer->kind == ANSWER_FILTERED;
+    return can_lie && setting_count(setting, OMITS) > 0;
+}
+
 static void audit_block(struct claim *claim, const struct mined *block, bool is_checked)
 {
     const struct record *record = claim->record;
@@ -163,7 +176,7 @@ static void audit_block(struct claim *claim, const struct mined *block, bool is_
     if (witnesses < wanted)
         run_fail(record->run, "block %u is %s for %.20s, but %u of %u answers cover it%s",
                  block->height, word, claim->watch->text, witnesses, wanted, claim->lack);
-    else if ((is_checked || setting_count(record->setting, OMITS) == 0) &&
+    else if ((is_checked || !may_be_deceived(record->setting, block)) &&
              !walk_block(record, claim->watch, block, &why))
         run_fail(record->run, "%s, which is %s", why.text, word);
 }

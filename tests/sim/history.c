@@ -110,6 +110,6 @@ static void play(struct sim *sim)
 void history_play(struct sim *sim)
 {
     act_list_first_items(sim);
-    if (chance(&sim->run.rng, 92))
+    if (!sim->setting.is_calm && chance(&sim->run.rng, 95))
         play(sim);
 }

@@ -6,6 +6,7 @@ enum {
     ROUND_TRIPS = 6,
     SPARE_MS = 300,
     SPARE_BLOCKS = 3,
+    SPARE_HASHES = 1000,
 };
 
 /* The slowest node hears of the block, indexes it, and answers. A node that refused because its
@@ -47,10 +48,31 @@ void manners_try_quiet(struct sim *sim)
     sim->run.quiet = false;
 }
 
+void manners_check_warnings(struct sim *sim)
+{
+    for (size_t i = 0; i < sim->setting.node_count; i++)
+        if (sim->setting.nodes[i].was_caught && !sim->setting.nodes[i].accused_at)
+            run_fail(&sim->run, "node %zu was caught omitting, but no event says so", i);
+}
+
+/* Peers are compared by checkpoints, so only the hashes after the last one come from several. */
+static void check_filter_hashes(struct sim *sim)
+{
+    size_t served = 0;
+    for (size_t i = 0; i < sim->setting.node_count; i++)
+        served += sim->setting.nodes[i].hashes_served;
+    size_t blocks = sim->setting.world.chain.count;
+    if (sim->setting.is_calm && served > blocks + setting_quorum(&sim->setting) * SPARE_HASHES)
+        run_fail(&sim->run, "%zu filter hashes were fetched for %zu blocks", served, blocks);
+}
+
 void manners_check_thrift(struct sim *sim)
 {
     const struct setting *setting = &sim->setting;
     const block_list *chain = &setting->world.chain;
+    check_filter_hashes(sim);
+    if (setting->upload_spent) /* whole blocks are the price of moving on */
+        return;
     size_t needless = 0;
     for (size_t height = 0; height < chain->count; height++) {
         const struct mined *block = chain->at[height];

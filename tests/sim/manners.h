@@ -9,6 +9,8 @@
 void manners_try_promptness(struct sim *sim);
 /* While nothing happens, it asks for nothing but headers. */
 void manners_try_quiet(struct sim *sim);
-/* For a first run among honest nodes that kept their lines: it asked for little that it did not
+/* After a clean stop: each liar that it caught has had its `peer_omitted`. */
+void manners_check_warnings(struct sim *sim);
+/* For a first run among honest nodes: it asked for little that it did not
  * need. */
 void manners_check_thrift(struct sim *sim);

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+/* A ban lasts a day, from a little before its event is committed. */
+enum { SURELY_BANNED_SECONDS = 3600 };
+
 void net_init(struct net *net, struct run *run, struct setting *setting)
 {
     *net = (struct net){.run = run, .setting = setting};
@@ -61,6 +64,8 @@ static void host_dial(void *context, peer_id peer, const struct endpoint *endpoi
                 endpoint_show(endpoint).text))
         return;
     TRACE(net->run, "dial node %zu", node->number);
+    if (node->accused_at && run_now(net->run).time < node->accused_at + SURELY_BANNED_SECONDS)
+        run_fail(net->run, "node %zu is dialled although it is banned", node->number);
     struct link *link = xcalloc(1, sizeof *link);
     link->peer = peer;
     link->node = node;
@@ -125,7 +130,9 @@ static void host_log(void *context, enum log_level level, const char *text)
     struct net *net = context;
     (void)level;
     TRACE(net->run, "log: %s", text);
-    const struct setting *setting = net->setting;
+    struct setting *setting = net->setting;
+    for (size_t i = 0; i < setting->node_count && strstr(text, " out of "); i++)
+        setting->nodes[i].was_caught |= strstr(text, setting->nodes[i].endpoint.host) != NULL;
     for (size_t i = 0; i < setting->node_count && is_reproach(text); i++)
         if (setting->nodes[i].conduct == HONEST && strstr(text, setting->nodes[i].endpoint.host))
             run_fail(net->run, "an honest node was blamed: %s", text);

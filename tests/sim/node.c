@@ -13,6 +13,7 @@ const char *conduct_name(enum conduct conduct)
         [WITHHOLDS] = "withholds",
         [SKIPS] = "skips blocks",
         [SPENT] = "has spent its upload target",
+        [HOARDS] = "hoards transactions",
         [STALLS] = "stalls",
         [TRICKLES] = "trickles",
         [STAYS_BEHIND] = "stays behind",

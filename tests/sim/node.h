@@ -13,6 +13,7 @@ enum conduct {
     WITHHOLDS, /* leaves out blocks, filters and marked transactions, and goes on answering */
     SKIPS,     /* now and then refuses a block, by preference one with a coin */
     SPENT,     /* has `upload_spent` while others do not */
+    HOARDS,    /* announces transactions, and does not send them */
     STALLS,    /* falls silent */
     TRICKLES,  /* takes seconds over each message */
     STAYS_BEHIND,
@@ -34,15 +35,19 @@ struct node {
     uint32_t lie_percent; /* how often it acts on its conduct */
     uint64_t services;
     uint32_t latency, lag,
-        index_lag;       /* the longest, in ms: on the wire, behind the world, BIP157 */
-    uint32_t pace;       /* the longest that it works on one message, in ms */
-    uint32_t drops_left; /* connections that it will lose in the middle of its answers */
+        index_lag;        /* the longest, in ms: on the wire, behind the world, BIP157 */
+    uint32_t pace;        /* the longest that it works on one message, in ms */
+    uint32_t drops_left;  /* connections that it will lose in the middle of its answers */
+    uint32_t first_delay; /* before its first filter headers on each connection, in ms */
     bool announces_by_inv;
     bool upload_spent; /* at its -maxuploadtarget: it hangs up on a filtered block or `mempool` */
     const struct node *neighbours; /* for `getaddr` */
     size_t neighbour_count;
 
+    size_t hashes_served;
     int64_t down_until;
+    int64_t accused_at; /* Unix time, or 0 */
+    bool was_caught;    /* the running engine has logged that it omits */
     int64_t catch_up_at;
     block_list chain;
     block_list stale; /* once in `chain`, and still served */

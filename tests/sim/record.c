@@ -175,10 +175,11 @@ static void replay_accusation(struct record *record, const char *message)
     uint32_t height = block ? (uint32_t)strtoul(block + strlen("block "), NULL, 10) : UINT32_MAX;
     bool justly = false;
     for (size_t i = 0; i < setting->node_count; i++) {
-        const struct node *node = &setting->nodes[i];
+        struct node *node = &setting->nodes[i];
         if (!strstr(message, node->endpoint.host))
             continue;
         justly = node->conduct == OMITS || node->conduct == FORGES;
+        node->accused_at = run_now(record->run).time;
         answers_convict(&setting->answers, node, height);
     }
     run_reach(record->run, RARE_OMITTER_ACCUSED);

@@ -117,6 +117,11 @@ void serve_getcfheaders(struct session *session, struct reader *request)
     buf_put(&session->message, range.at[0]->hash.b, HASH_SIZE);
     put_filter_header(session, range.at[range.count - 1]->parent);
     buf_put_compact(&session->message, range.count);
+    session->node->hashes_served += range.count;
+    if (!session->gave_hashes)
+        session->output.last_due =
+            MAX_OF(session->output.last_due, session->run->ms + session->node->first_delay);
+    session->gave_hashes = true;
     struct buf filter = {0};
     while (range.count > 0) {
         filter.size = 0;

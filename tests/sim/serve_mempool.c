@@ -78,7 +78,7 @@ bool serve_transaction(struct session *session, const struct hash *txid, bool wi
     TRACE(session->run, "  node %zu is asked for %.8s", node->number, hash_show(txid).text);
     if (!payment || !(waiting || list_has(&chain_tip(&node->chain)->payments, payment)))
         return false;
-    if (node_does(node, WITHHOLDS))
+    if (node_does(node, WITHHOLDS) || node->conduct == HOARDS)
         return true;
     const struct buf *bytes = with_witness ? &payment->raw : &payment->stripped;
     buf_put(&session->message, bytes->data, bytes->size);

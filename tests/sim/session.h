@@ -35,7 +35,7 @@ struct session {
     bool muted;   /* a message was not sent */
     bool closing; /* the connection ends after `output` */
     bool stalled;
-    bool has_version, has_verack, wants_headers, relays, gave_addresses;
+    bool has_version, has_verack, wants_headers, relays, gave_addresses, gave_hashes;
 
     struct bloom bloom; /* `bits` is NULL until it is loaded */
     struct load *load;

@@ -116,7 +116,8 @@ bool setting_is_honest(const struct setting *setting)
 
 static enum conduct pick_conduct(const struct setting *setting, struct rng *rng)
 {
-    if (setting_count(setting, OMITS) + 1 < setting_quorum(setting) && chance(rng, 40))
+    if (setting_count(setting, OMITS) + 1 < setting_quorum(setting) &&
+        chance(rng, setting->long_filter_scan ? 80 : 40))
         return OMITS;
     if (setting->long_scan && chance(rng, 40))
         return SKIPS;
@@ -166,7 +167,8 @@ static void make_node(struct setting *setting, struct run *run, size_t number,
     node->lag = ONE_OF(rng, LAGS);
     node->index_lag = ONE_OF(rng, LAGS);
     node->pace = ONE_OF(rng, PACES);
-    node->drops_left = chance(rng, 40) ? roll(rng, 1, 8) : 0;
+    node->first_delay = node->conduct != HONEST && chance(rng, 30) ? 3500 : 0;
+    node->drops_left = !setting->is_calm && chance(rng, 40) ? roll(rng, 1, 8) : 0;
     node->upload_spent = setting->upload_spent || node->conduct == SPENT;
     node->announces_by_inv = chance(rng, 20);
     TRACE(run, "node %zu %s (%u%%), services %#" PRIx64 ", latency %u, lag %u", number,
@@ -200,7 +202,7 @@ static void make_nodes(struct setting *setting, struct run *run)
         setting->config.connect = setting->endpoints;
         setting->config.connect_count = setting->node_count;
     }
-    uint32_t liar_percent = ONE_OF(rng, LIAR_PERCENTS);
+    uint32_t liar_percent = setting->is_calm ? 0 : ONE_OF(rng, LIAR_PERCENTS);
     size_t turn = rng_below(rng, setting->node_count);
     for (size_t i = 0; i < setting->node_count; i++) {
         make_node(setting, run, i, liar_percent);
@@ -237,10 +239,13 @@ static void pick_options(struct setting *setting, struct rng *rng)
     struct engine_config *config = &setting->config;
     config->network = &setting->network;
     config->source = setting->long_scan ? SOURCE_BLOOM : setting_pick_source(setting, rng);
+    if (setting->long_filter_scan)
+        config->source = SOURCE_FILTERS;
     config->fp_rate = ONE_OF(rng, FP_RATES);
     config->confirmations = ONE_OF(rng, CONFIRMATIONS);
     /* With enough scripts, compact filters are matched in jobs. */
-    bool many_scripts = config->source == SOURCE_FILTERS && chance(rng, 5);
+    bool many_scripts =
+        config->source == SOURCE_FILTERS && !setting->long_filter_scan && chance(rng, 5);
     config->gap_limit = many_scripts ? 4000 : setting->world.gap_limit;
     config->mempool = chance(rng, 80);
     config->timeout_seconds = 60;
@@ -258,21 +263,24 @@ void setting_init(struct setting *setting, const struct stage *stage, struct run
     struct rng *rng = &run->rng;
     struct world *world = &setting->world;
     *setting = (struct setting){0};
-    bool has_prefix = chance(rng, 2);
+    setting->long_filter_scan = chance(rng, 4);
+    setting->is_calm = chance(rng, setting->long_filter_scan ? 25 : 3);
+    bool has_prefix = setting->long_filter_scan || chance(rng, 1);
     world_init(world, &stage->cast, rng, has_prefix ? &stage->prefix : NULL);
     setting->long_scan = !has_prefix && chance(rng, 15);
-    setting->upload_spent = !setting->long_scan && chance(rng, 3);
-    world->palette = setting->long_scan ? PALETTE_SCRIPTS : ONE_OF(rng, PALETTES);
+    setting->upload_spent = !setting->long_scan && !has_prefix && chance(rng, 3);
+    world->palette =
+        setting->long_scan || setting->long_filter_scan ? PALETTE_SCRIPTS : ONE_OF(rng, PALETTES);
     world->gap_limit = ONE_OF(rng, GAP_LIMITS);
     world->bulky_percent = chance(rng, 10) ? 30 : 0;
     world->shunned = chance(rng, 50) ? (uint32_t)rng_next(rng) : 0;
     make_network(setting, has_prefix);
-    if (has_prefix && chance(rng, 70))
+    if (has_prefix && chance(rng, 50))
         add_filter_checkpoints(setting);
     trade_for_blocks(world, setting->long_scan ? roll(rng, 550, 750)
                                                : roll(rng, 1, ONE_OF(rng, PAST_BLOCKS)));
     run_admit_time(run, header_time(&chain_tip(&world->chain)->header));
-    if (chance(rng, has_prefix ? 30 : 10))
+    if (chance(rng, has_prefix && !setting->long_filter_scan ? 50 : 10))
         set_checkpoint(setting, rng, has_prefix);
     pick_options(setting, rng);
     make_nodes(setting, run);

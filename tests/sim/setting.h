@@ -23,7 +23,9 @@ struct setting {
     /* A past long enough for a bloom scan to be spread over several peers, so that a coin and its
      * spend are often asked of different ones. */
     bool long_scan;
-    bool upload_spent;           /* by every node, so `bloom` cannot be the source */
+    bool long_filter_scan; /* over several checkpoints of filter headers */
+    bool is_calm;          /* honest and prompt nodes, and no history before a run with `once` */
+    bool upload_spent;     /* by every node, so `bloom` cannot be the source */
     const struct mined *trusted; /* --checkpoint, or the genesis block */
     uint64_t minimum_work;
 

@@ -204,6 +204,8 @@ void shop_audit(struct shop *shop, const block_list *chain)
 
 bool shop_agrees(const struct shop *shop, struct engine *engine, struct error *why)
 {
+    struct engine_status status;
+    engine_status(engine, &status);
     for (size_t i = 0; i < shop->invoices.count; i++) {
         const struct invoice *invoice = &shop->invoices.at[i];
         json_t *json = engine_invoice(engine, invoice->id);
@@ -211,7 +213,9 @@ bool shop_agrees(const struct shop *shop, struct engine *engine, struct error *w
         json_decref(json);
         if (!standings_equal(&answer, &invoice->told))
             return FAIL(why, "invoice %.8s is not what its last event said", invoice->id);
-        if (is_told(invoice, "open") && invoice->wallet && watch_is_on(invoice->wallet) &&
+        /* Peers with a stale tip may lack the block that pays it. */
+        if (is_told(invoice, "open") && !status.stale_tip && invoice->wallet &&
+            watch_is_on(invoice->wallet) &&
             run_now(shop->run).time > invoice->expires + GRACE_SECONDS)
             return FAIL(why, "invoice %.8s is still open", invoice->id);
     }

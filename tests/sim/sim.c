@@ -98,6 +98,8 @@ void sim_stop(struct sim *sim, bool cleanly)
     record_read(&sim->record, sim->store);
     record_reread(&sim->record, sim->store);
     sim->crashes += !cleanly;
+    for (size_t i = 0; !cleanly && i < sim->setting.node_count; i++)
+        sim->setting.nodes[i].was_caught = false;
 }
 
 static void note_progress(struct sim *sim, const struct engine_status *status)

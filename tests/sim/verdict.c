@@ -78,10 +78,15 @@ static void try_relay(struct sim *sim)
         pending_try_replacement, pending_try_replacement, pending_try_stream,
         pending_try_stream,      pending_try_expiry,      pending_try_early_payment};
     struct rng *rng = &sim->run.rng;
-    if (setting_is_honest(&sim->setting) && chance(rng, 80))
+    struct setting *setting = &sim->setting;
+    if (setting_is_honest(setting) && chance(rng, 80)) {
         ONE_OF(rng, TRIALS)(sim);
-    else if (chance(rng, setting_count(&sim->setting, WITHHOLDS) ? 80 : 10))
+    } else if (chance(rng, 25)) {
+        for (size_t i = 1; i < setting->node_count; i++)
+            if (setting->nodes[i].conduct == HONEST)
+                setting->nodes[i].conduct = HOARDS;
         pending_try_stream(sim);
+    }
 }
 
 static void end_running(struct sim *sim)
@@ -136,4 +141,5 @@ void verdict_reach(struct sim *sim)
         end_with_once(sim);
     end_running(sim);
     sim_stop(sim, true);
+    manners_check_warnings(sim);
 }
