@@ -59,6 +59,24 @@ START_TEST(a_spend_names_its_coin)
 }
 END_TEST
 
+START_TEST(a_transaction_s_matches_can_be_had_again_as_its_event_had_them)
+{
+    watch_since(SHOP, "\"\\\x01", (struct since){0});
+    watch(SHOP_TWIN);
+    struct tx tx = pay(outside(0), SHOP_SCRIPT, 5000);
+    MINE(101, tx);
+    struct tx_row row;
+    struct buf text = {0};
+    ck_assert(store_find_tx(store, &tx.txid, &row));
+    ledger_put_matches(&ledger, &row, &text);
+    buf_put(&text, ",'raw'", 7);
+    ck_assert(strncmp((char *)text.data, "\"matches\":[{", 12) == 0);
+    expect_in_event(0, (char *)text.data);
+    expect_in_event(0, "'label':'\\'\\\\\\u0001'");
+    buf_clear(&text);
+}
+END_TEST
+
 START_TEST(a_warning_that_was_cut_inside_a_character_keeps_its_message)
 {
     journal_warn(&ledger.journal, "no_peers", "%.4s", "caf\xc3\xa9");
@@ -419,4 +437,5 @@ void add_ledger_cases(Suite *suite)
     tcase_add_test(tests, a_payment_from_before_its_adding_shows_that_an_item_was_not_unused);
     tcase_add_test(tests, a_wallet_file_is_wrong_only_about_payments_well_before_its_date);
     tcase_add_test(tests, a_scan_hears_of_matches_of_unspent_coins_and_of_what_was_of_no_use);
+    tcase_add_test(tests, a_transaction_s_matches_can_be_had_again_as_its_event_had_them);
 }

@@ -307,6 +307,41 @@ START_TEST(an_ancestor_is_followed_once_and_only_while_a_payment_needs_it)
 }
 END_TEST
 
+START_TEST(a_repeat_counts_against_its_source_at_once)
+{
+    watch(SHOP);
+    relay(build((struct draft){outside(0), .to = SHOP_SCRIPT, .padding = 4000000}));
+    watch(SHOP_TWIN);
+    ledger_review_pending(&ledger);
+    ck_assert_int_eq(relay(megabyte_payment(1)), RELAY_OVER_CAP);
+}
+END_TEST
+
+START_TEST(a_replaced_payment_stays_so_across_a_restart)
+{
+    watch(SHOP);
+    relay(payment(0));
+    relay(theft(0));
+    restart(GAP);
+    relay(payment(0));
+    EXPECT_EVENTS("seen/1 replaced/1");
+}
+END_TEST
+
+START_TEST(a_coin_from_an_old_block_gives_its_waiting_spend_a_match)
+{
+    watch(SHOP);
+    relay(pay(coin_of(payment(0)), SHOP_SCRIPT, 1));
+    ledger_review_pending(&ledger);
+    MINE(1, payment(0));
+    ledger_review_pending(&ledger);
+    EXPECT_EVENTS("seen/1 confirmed/1 seen/1");
+    uint64_t coverage = list.coverage.outpoints;
+    MINE(1, payment(0));
+    ck_assert_uint_eq(list.coverage.outpoints, coverage);
+}
+END_TEST
+
 void add_mempool_cases(Suite *suite)
 {
     TCase *tests = new_watch_case(suite, "unconfirmed");
@@ -325,4 +360,7 @@ void add_mempool_cases(Suite *suite)
     tcase_add_test(tests, an_expired_payment_that_is_relayed_again_is_seen_again);
     tcase_add_test(tests, what_descends_from_an_orphaned_reward_dies_until_the_reward_is_back);
     tcase_add_test(tests, an_ancestor_is_followed_once_and_only_while_a_payment_needs_it);
+    tcase_add_test(tests, a_repeat_counts_against_its_source_at_once);
+    tcase_add_test(tests, a_replaced_payment_stays_so_across_a_restart);
+    tcase_add_test(tests, a_coin_from_an_old_block_gives_its_waiting_spend_a_match);
 }

@@ -18,7 +18,7 @@ static bool reserve(uint32_t index)
 
 START_TEST(an_address_that_is_handed_out_is_watched_without_a_rescan)
 {
-    watch(WALLET);
+    watch_since(WALLET, "till", (struct since){0});
     struct cohort *cohort = watchlist_cohort_of(&list, 0);
     cohort->row.next = 90;
     uint32_t revision = list.windows.revision;
@@ -30,7 +30,7 @@ START_TEST(an_address_that_is_handed_out_is_watched_without_a_rescan)
     relay(to_index(301 + GAP));
     relay(to_index(300));
     EXPECT_EVENTS("warning/0 seen/1");
-    expect_in_event(1, "past_gap_limit");
+    expect_in_event(1, "past_gap_limit','message':'address 300 (wpkh/0) of till ");
     expect_in_event(1, "gap limit to 301 ");
     MINE(90, to_index(300));
     EXPECT_EVENTS("confirmed/1");
