@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-/* Blocks and transactions, after which other work gets its turn. */
-enum { STEP_WORK = 20000 };
+/* In blocks and transactions, after which other work gets its turn: some milliseconds. */
+enum { STEP_WORK = 20000, MATCH_WORK = 50 };
 
 /* Whether a peer of another group is worth waiting for. */
 static bool more_may_answer(const struct pass *pass, const struct tally *tally)
@@ -44,14 +44,16 @@ static bool is_ready(const struct pass *pass, const struct tally *tally)
 
 struct taking {
     struct pass *pass;
-    const struct proven_block *block;
+    struct proven_block block;
+    size_t matches;
 };
 
 static void on_matched(void *context, size_t tx, const struct match *match)
 {
-    const struct taking *taking = context;
+    struct taking *taking = context;
+    taking->matches++;
     if (taking->pass->source->judge_match)
-        taking->pass->source->judge_match(taking->pass, &taking->block->txs[tx].txid, match);
+        taking->pass->source->judge_match(taking->pass, &taking->block.txs[tx].txid, match);
 }
 
 static void beat(struct rhythm *rhythm, uint32_t height)
@@ -73,8 +75,10 @@ static void on_coin_found(void *context, uint32_t item, const struct coin *coin,
 }
 
 /* False if the block's own payments moved a gap window past what the peers were asked. */
-static bool enter(struct pass *pass, const struct tally *tally, struct proven_block *block)
+static bool enter(struct taking *taking, const struct tally *tally)
 {
+    struct pass *pass = taking->pass;
+    struct proven_block *block = &taking->block;
     struct scanner *scanner = pass->scanner;
     block->hash = chain_hash(scanner->chain, block->height);
     uint32_t windows = scanner->list->windows.revision;
@@ -87,8 +91,7 @@ static bool enter(struct pass *pass, const struct tally *tally, struct proven_bl
         env_again(scanner->env);
         return false;
     }
-    struct block_observer observer = {&(struct taking){pass, block}, on_matched,
-                                      .coin_found = on_coin_found};
+    struct block_observer observer = {taking, on_matched, .coin_found = on_coin_found};
     size_t unwanted = ledger_take_block(scanner->ledger, block, &observer);
     scanner->counts.false_positives += tally->whole ? 0 : unwanted;
     return true;
@@ -142,24 +145,26 @@ static bool advance(struct pass *pass, const struct tally *tally)
 static size_t take_head(struct pass *pass, const struct tally *tally, bool *left_unchecked)
 {
     const struct source_ops *reader = tally->whole ? pass->scanner->whole : pass->source;
-    struct proven_block block = {.height = pass->task.head,
-                                 .at_tip = pass->role == ROLE_LIVE,
-                                 .corroborated = tally->whole || tally->answered.count > 1};
-    bool taken = !reader->read || reader->read(pass, tally, &block);
+    struct taking taking = {.pass = pass,
+                            .block = {.height = pass->task.head,
+                                      .at_tip = pass->role == ROLE_LIVE,
+                                      .corroborated = tally->whole || tally->answered.count > 1}};
+    struct proven_block *block = &taking.block;
+    bool taken = !reader->read || reader->read(pass, tally, block);
     if (taken && tally->whole && pass->source->judge_block)
-        pass->source->judge_block(pass, tally, &block);
+        pass->source->judge_block(pass, tally, block);
     /* A check mends the stored proofs even of items that are off by now. */
-    if (taken && (block.count > 0 || (block.tx_count > 0 && pass->role == ROLE_CHECK)))
-        taken = enter(pass, tally, &block);
+    if (taken && (block->count > 0 || (block->tx_count > 0 && pass->role == ROLE_CHECK)))
+        taken = enter(&taking, tally);
     if (taken && pass->source->on_taken)
         pass->source->on_taken(pass, tally);
     if (!tally->whole) {
-        free((void *)block.txs);
-        free((void *)block.paths);
+        free((void *)block->txs);
+        free((void *)block->paths);
     }
     if (taken)
         *left_unchecked |= advance(pass, tally);
-    return taken ? 1 + block.count : 0;
+    return taken ? 1 + block->count + MATCH_WORK * taking.matches : 0;
 }
 
 bool pass_take(struct pass *pass, uint32_t pause)

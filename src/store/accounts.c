@@ -6,19 +6,6 @@ _Static_assert(MATCH_RECEIVE == 1 && MATCH_SPEND == 2 && TX_SEEN == 1 && TX_CONF
                    TX_SETTLED == 3 && TX_EXPIRED == 6,
                "the statements spell out these numbers");
 
-const char format2_books[] =
-    "DROP INDEX matches_by_item;"
-    "CREATE INDEX matches_by_item ON matches (item, position);"
-    "CREATE INDEX matches_by_label ON matches (label) WHERE label NOT NULL;"
-    "CREATE INDEX rewards ON txs (height) WHERE coinbase;"
-
-    "CREATE TABLE moves (height INTEGER PRIMARY KEY, time INTEGER NOT NULL, sats INTEGER NOT NULL);"
-    "INSERT INTO moves SELECT height, time, total(iif(kind = 1, sats, -sats)) FROM"
-    "  (SELECT DISTINCT t.height, t.time, kind, outpoint, sats FROM txs t JOIN matches ON tx = t.id"
-    "   JOIN txs coin ON coin.txid = substr(outpoint, 1, 32)"
-    "   WHERE t.state IN (2, 3) AND coin.state IN (2, 3) AND kind <= 2 AND sats > 0)"
-    "  GROUP BY height;";
-
 #define PLACES(has_no_coin) "SELECT height, t.position, id, state, " has_no_coin " FROM "
 #define OF_MATCHES PLACES("0") "matches m CROSS JOIN txs t ON id = tx WHERE "
 

@@ -5,21 +5,6 @@
 _Static_assert(MATCH_RECEIVE == 1 && TX_CONFIRMED == 2 && TX_SETTLED == 3 && NOT_AN_INVOICE == 0,
                "the statements spell out these numbers");
 
-const char format2_invoices[] =
-    "CREATE TABLE reservations (number INTEGER PRIMARY KEY, item INTEGER NOT NULL,"
-    "  position INTEGER NOT NULL, height INTEGER NOT NULL, created INTEGER NOT NULL,"
-    "  id BLOB UNIQUE, sats INTEGER NOT NULL, expires INTEGER NOT NULL,"
-    "  lapsed INTEGER DEFAULT 0, cancelled INTEGER DEFAULT 0, last_tx INTEGER DEFAULT 0,"
-    "  state INTEGER NOT NULL, flags INTEGER DEFAULT 0, paid INTEGER DEFAULT 0,"
-    "  settled INTEGER DEFAULT 0, script BLOB NOT NULL UNIQUE, order_id TEXT UNIQUE, label TEXT,"
-    "  return_url TEXT);"
-    "CREATE INDEX reservations_by_height ON reservations (height);"
-    "CREATE INDEX invoices_by_state ON reservations (state);"
-    "CREATE INDEX invoices_due ON reservations (item, expires) WHERE sats > 0 AND NOT lapsed;"
-    "CREATE TABLE payments (invoice INTEGER, tx INTEGER, n INTEGER,"
-    "  PRIMARY KEY (invoice, tx, n)) WITHOUT ROWID;"
-    "CREATE INDEX payments_by_tx ON payments (tx);";
-
 #define RESERVATIONS "SELECT * FROM reservations "
 #define IN_STATE(state) RESERVATIONS "WHERE state = " #state " AND number < ?1 "
 #define NEWEST "ORDER BY number DESC LIMIT 1"

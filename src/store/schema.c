@@ -111,7 +111,38 @@ static const char *const migrations[] = {
     "  ON mark.name GLOB CAST(last.value AS TEXT) || '/skip/*'"
     "  WHERE last.name IN ('delivery/hook', 'delivery/webhook');"
     "DELETE FROM settings WHERE name GLOB 'delivery/*' AND name NOT GLOB '*/inode';"
-    "CREATE INDEX txs_by_rival ON txs (rival) WHERE state = 5;",
+    "CREATE INDEX txs_by_rival ON txs (rival) WHERE state = 5;"
+
+    "DROP INDEX matches_by_item;"
+    "CREATE INDEX matches_by_item ON matches (item, position);"
+    "CREATE INDEX matches_by_label ON matches (label) WHERE label NOT NULL;"
+    "CREATE INDEX rewards ON txs (height) WHERE coinbase;"
+
+    "CREATE TABLE moves (height INTEGER PRIMARY KEY, time INTEGER NOT NULL, sats INTEGER NOT NULL);"
+    "INSERT INTO moves SELECT height, time, total(iif(kind = 1, sats, -sats)) FROM"
+    "  (SELECT DISTINCT t.height, t.time, kind, outpoint, sats FROM txs t JOIN matches ON tx = t.id"
+    "   JOIN txs coin ON coin.txid = substr(outpoint, 1, 32)"
+    "   WHERE t.state IN (2, 3) AND coin.state IN (2, 3) AND kind <= 2 AND sats > 0)"
+    "  GROUP BY height;"
+
+    "CREATE TABLE reservations (number INTEGER PRIMARY KEY, item INTEGER NOT NULL,"
+    "  position INTEGER NOT NULL, height INTEGER NOT NULL, created INTEGER NOT NULL,"
+    "  id BLOB UNIQUE, sats INTEGER NOT NULL, expires INTEGER NOT NULL,"
+    "  lapsed INTEGER DEFAULT 0, cancelled INTEGER DEFAULT 0, last_tx INTEGER DEFAULT 0,"
+    "  state INTEGER NOT NULL, flags INTEGER DEFAULT 0, paid INTEGER DEFAULT 0,"
+    "  settled INTEGER DEFAULT 0, script BLOB NOT NULL UNIQUE, order_id TEXT UNIQUE, label TEXT,"
+    "  return_url TEXT);"
+    "CREATE INDEX reservations_by_height ON reservations (height);"
+    "CREATE INDEX invoices_by_state ON reservations (state);"
+    "CREATE INDEX invoices_due ON reservations (item, expires) WHERE sats > 0 AND NOT lapsed;"
+    "CREATE TABLE payments (invoice INTEGER, tx INTEGER, n INTEGER,"
+    "  PRIMARY KEY (invoice, tx, n)) WITHOUT ROWID;"
+    "CREATE INDEX payments_by_tx ON payments (tx);"
+
+    "CREATE TABLE tokens (hash BLOB PRIMARY KEY, name TEXT NOT NULL UNIQUE,"
+    "  scope INTEGER NOT NULL, created INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE sessions (hash BLOB NOT NULL UNIQUE, token BLOB NOT NULL,"
+    "  scope INTEGER NOT NULL, expires INTEGER NOT NULL);",
 };
 // NOLINTEND(bugprone-suspicious-missing-comma)
 
@@ -134,11 +165,6 @@ static void migrate(struct store *store, size_t version, const char *network)
     sql_script(store, "BEGIN IMMEDIATE");
     for (size_t step = version; step < COUNT_OF(migrations); step++)
         sql_script(store, migrations[step]);
-    if (version < 2) {
-        sql_script(store, format2_books);
-        sql_script(store, format2_invoices);
-        sql_script(store, format2_tokens);
-    }
     store_put_bytes(store, "network", span_of(network, strlen(network)));
     char marks[80];
     snprintf(marks, sizeof marks, "PRAGMA application_id = %d; PRAGMA user_version = %zu",
@@ -167,8 +193,7 @@ bool schema_prepare(struct store *store, const char *network, struct error *erro
      * FULL: an event must survive a power cut once anyone has heard of it. */
     sql_script(store, "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;"
                       "PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 256;"
-                      "PRAGMA journal_size_limit = 33554432; PRAGMA secure_delete = FAST;"
-                      "PRAGMA cache_size = -6000");
+                      "PRAGMA journal_size_limit = 33554432; PRAGMA secure_delete = FAST");
     if (version < (int64_t)COUNT_OF(migrations))
         migrate(store, (size_t)version, network);
     return !store->failed || FAIL(error, "%s", store->failure.text);

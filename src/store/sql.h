@@ -13,6 +13,7 @@ struct store {
     bool failed, has_committed;
     struct error failure;
     int64_t last_event, next_event;
+    int64_t cache_kib;
     struct sip_key uid_key; /* new in each run */
     struct buf line;        /* scratch */
 };
@@ -81,6 +82,3 @@ void take_fixed(struct rows *rows, void *out, size_t size);
 bool schema_prepare(struct store *store, const char *network, struct error *error);
 /* Finds the end of the log. */
 bool events_open(struct store *store, struct error *error);
-
-/* Further parts of the step to format 2, beside the queries that use them. */
-extern const char format2_books[], format2_invoices[], format2_tokens[];

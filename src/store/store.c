@@ -1,5 +1,6 @@
 #include "sql.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -45,11 +46,26 @@ void store_close(struct store *store)
     free(store);
 }
 
+/* Headers pass through once, but each event touches indexes at random, and those grow with the log.
+ */
+static void fit_cache(struct store *store)
+{
+    enum { LEAST_KIB = 1000, MOST_KIB = 32000, EVENTS_PER_KIB = 4 };
+    int64_t wanted = MIN_OF(LEAST_KIB + store->last_event / EVENTS_PER_KIB, (int64_t)MOST_KIB);
+    if (wanted < store->cache_kib + LEAST_KIB)
+        return;
+    char pragma[48];
+    snprintf(pragma, sizeof pragma, "PRAGMA cache_size = -%lld", (long long)wanted);
+    sql_script(store, pragma);
+    store->cache_kib = wanted;
+}
+
 bool store_commit(struct store *store)
 {
     if (store_has_writes(store) && sql_script(store, "COMMIT")) {
         store->last_event = store->next_event - 1;
         store->has_committed = true;
+        fit_cache(store);
     }
     return !store->failed;
 }

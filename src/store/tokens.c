@@ -4,12 +4,6 @@
 
 #include <stdio.h>
 
-const char format2_tokens[] =
-    "CREATE TABLE tokens (hash BLOB PRIMARY KEY, name TEXT NOT NULL UNIQUE,"
-    "  scope INTEGER NOT NULL, created INTEGER NOT NULL) WITHOUT ROWID;"
-    "CREATE TABLE sessions (hash BLOB NOT NULL UNIQUE, token BLOB NOT NULL,"
-    "  scope INTEGER NOT NULL, expires INTEGER NOT NULL);";
-
 bool store_add_token(struct store *store, const struct token_row *token)
 {
     return SQL_WRITE(store, "INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?)",
