@@ -84,7 +84,7 @@ class Shop:
         check_same(self.daemon.txids("reorged"), [tx.txid for tx in txs], "reorged")
         title = f"a reorg of {depth} blocks, {len(txs):,} transactions"
         report(title, 1000 * (time.monotonic() - began), "ms")
-        report("  processor time for each", 1e6 * (self.daemon.cpu_seconds() - cpu) / len(txs), "µs")
+        report("  processor time each", 1e6 * (self.daemon.cpu_seconds() - cpu) / len(txs), "µs")
 
 
 def main():

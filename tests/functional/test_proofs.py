@@ -130,7 +130,8 @@ class FalseCounts(ProofCase):
             if message.command != "merkleblock" or message.payload[:80] != block.header.raw():
                 return [message]
             return [Message("merkleblock", block.header.raw() + uint(4, 4) + message.payload[84:])]
-        fooled = self.once(self.peer(self.blocks, down=overcount), "--source", "bloom", SHOP.address)
+        liar = self.peer(self.blocks, down=overcount)
+        fooled = self.once(liar, "--source", "bloom", SHOP.address)
         false = bytes.fromhex(fooled.wait("confirmed", self.paid)["proof"])
         self.assertEqual(false[80:84], uint(4, 4))
         daemon = self.live(self.peer(self.blocks), "--source", source, SHOP.address)

@@ -60,8 +60,8 @@ enum { TXS = 24, ITEMS = 2 };
 /* Each spends one coin: a stranger's, or the output of an earlier one. */
 static struct {
     struct tx tx;
-    int parent; /* below 0 for a stranger's coin */
     int64_t ours;
+    int parent;      /* below 0 for a stranger's coin */
     uint32_t height; /* or 0 */
 } world[TXS];
 
