@@ -1,4 +1,4 @@
-"""Breaks the engine in small ways, and lists those that no unit test or simulated seed notices."""
+"""Breaks the engine in small ways, and lists those that no test notices."""
 import argparse
 import hashlib
 import os
@@ -35,9 +35,11 @@ def shuffled(mutants: Iterable[Mutant], seed: int) -> list[Mutant]:
 
 
 def calibrate(build: Build, runs: Iterable[Run]) -> None:
-    for run in dict.fromkeys(runs):
-        if not (result := build.calibrate(run)).passed:
-            sys.exit(f"{result.output}mutate: `{run}` fails before any change")
+    distinct = list(dict.fromkeys(runs))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for run, result in zip(distinct, pool.map(build.calibrate, distinct)):
+            if not result.passed:
+                sys.exit(f"{result.output}mutate: `{run}` fails before any change")
 
 
 def check_safeguard(build: Build) -> bool:
@@ -57,8 +59,7 @@ def check_mutants(build: Build, mutants: list[Mutant], options: argparse.Namespa
         with build.compiled(mutant) as scratch:
             if not scratch:
                 return None
-            killer = next((run for run in build.runs_for(mutant.path, options.seeds)
-                           if not build.run(run, scratch).passed), None)
+            killer = build.killer(build.runs_for(mutant.path, options.seeds), scratch)
         if not killer or options.verbose:
             print(f"{mutant}: {f'killed by {killer}' if killer else 'SURVIVED'}", flush=True)
         return not killer

@@ -1,9 +1,12 @@
 """Builds the tests with one file changed, and runs them. The build folder is only read."""
 import math
 import os
+import re
 import shlex
+import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,7 +16,16 @@ from pathlib import Path
 
 from .mutants import Mutant
 
-SIMULATOR = "test-sim"
+SIMULATOR, DAEMON = "test-sim", "spvd"
+# The functional tests that concern each layer. They need no real node.
+_FUNCTIONAL = {
+    "scan": ("test_bloom.", "test_compact_filters.", "test_obstruction.", "test_quorum.",
+             "test_rechecks.", "test_sources."),
+    "relay": ("test_listening.", "test_mempool."),
+    "watch": ("test_events.", "test_mempool.", "test_reorgs."),
+    "chain": ("test_headers.", "test_reorgs."),
+}
+_PATIENCE_SECONDS = 30
 _FIRST_SEEDS = 15  # these kill most mutants, sooner than a layer's unit tests do
 _FIRST_CPU_LIMIT = 3600
 _MEMORY_KIB = 2 << 20
@@ -25,7 +37,7 @@ class Run:
     arguments: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return " ".join([self.program, *self.arguments[-2:]])
+        return " ".join([self.program, *self.arguments])
 
 
 def seeds(first: int, last: int, failures: int = 1) -> Run:
@@ -65,12 +77,14 @@ class Build:
         self._links = {test: self._expand(
             "$(CC) $(AM_CFLAGS) $(CFLAGS) $(or $(@_LDFLAGS),$(AM_LDFLAGS)) $(LDFLAGS) -s "
             "-fsanitize=leak $(@_OBJECTS) $$objects $(@_LDADD) $(LIBS)"
-            .replace("@", test.replace("-", "_"))) for test in self._tests}
-        subprocess.run(["make", "-s", f"-j{os.cpu_count()}", *self._tests], cwd=folder, check=True)
+            .replace("@", test.replace("-", "_"))) for test in [*self._tests, DAEMON]}
+        subprocess.run(["make", "-s", f"-j{os.cpu_count()}", *self._links, "spv-cli"], cwd=folder,
+                       check=True)
 
     def runs_for(self, path: Path, seed_count: int) -> list[Run]:
         """The likeliest and cheapest first."""
-        library = f"lib{path.parent.name}.a"
+        layer = path.parent.name
+        library = f"lib{layer}.a"
         own, others = [], []
         for test in self._tests:
             layers = self._layers(test)
@@ -80,7 +94,7 @@ class Build:
                 others.append(Run(test))
         half = seed_count // 2
         return [seeds(1, _FIRST_SEEDS), *own, seeds(1, half + 1),
-                seeds(half + 1, seed_count), *others]
+                seeds(half + 1, seed_count), *others, Run(DAEMON, _FUNCTIONAL.get(layer, ()))]
 
     def calibrate(self, run: Run) -> Result:
         """Runs it on the unchanged code, which sets how long a mutant may take."""
@@ -102,6 +116,18 @@ class Build:
                                   env={**os.environ, "CCACHE_DISABLE": "1"})
             yield Path(scratch) if done.returncode == 0 else None
 
+    def killer(self, runs: list[Run], scratch: Path) -> Run | None:
+        """The first that fails. Functional tests run on real time, so they must fail twice."""
+        for run in runs:
+            result = self.run(run, scratch)
+            if not result.passed and run.program == DAEMON:
+                failed = re.findall(r"^FAIL +(\S+)", result.output, re.MULTILINE)
+                run = Run(DAEMON, tuple(failed[:1]) or run.arguments)
+                result = self.run(run, scratch)
+            if not result.passed:
+                return run
+        return None
+
     def run(self, run: Run, scratch: Path) -> Result:
         program = scratch / run.program
         if not program.exists():
@@ -111,7 +137,7 @@ class Build:
         # The limit is on CPU time, so that a busy machine kills no mutant.
         limit = self._cpu_limits.get(run, _FIRST_CPU_LIMIT)
         limits = f"ulimit -c 0 -d {_MEMORY_KIB} -t {limit};"
-        command = f"{limits} {self._environment} exec {shlex.join([str(program), *run.arguments])}"
+        command = f"{limits} {self._environment} exec {self._command(run, scratch)}"
         with tempfile.TemporaryFile("w+", errors="replace") as output:
             process = subprocess.Popen(["bash", "-c", command], cwd=scratch, stdout=output,
                                        stderr=output, start_new_session=True,
@@ -119,6 +145,14 @@ class Build:
             process.returncode, cpu_seconds = _reap(process.pid, limit)
             output.seek(0)
             return Result(process.returncode == 0, output.read(), cpu_seconds)
+
+    def _command(self, run: Run, scratch: Path) -> str:
+        if run.program != DAEMON:
+            return shlex.join([str(scratch / run.program), *run.arguments])
+        shutil.copy(self._folder / "spv-cli", scratch)
+        return shlex.join([
+            "env", f"SPVD_BUILD={scratch}", f"SPVD_TEST_PATIENCE={_PATIENCE_SECONDS}",
+            sys.executable, str(self._root / "tests/functional/run.py"), "-x", *run.arguments])
 
     def _layers(self, test: str) -> list[str]:
         words = self._links[test].split()

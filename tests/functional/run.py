@@ -26,10 +26,13 @@ def flatten(suite):
 
 # Workers inherit this list, and are handed positions in it.
 TESTS = list(flatten(unittest.defaultTestLoader.discover(str(HERE))))
+STOP = multiprocessing.get_context("fork").Event()
 
 
 def run_one(position):
     """Returns the test's name, its seconds, its outcome and what to print about it."""
+    if STOP.is_set():
+        return None
     test, result = TESTS[position], unittest.TestResult()
     began, cpu_before = time.monotonic(), sum(os.times()[:4])
     unittest.TestSuite([test]).run(result)
@@ -48,6 +51,8 @@ def main():
     parser.add_argument("words", nargs="*")
     parser.add_argument("-j", "--jobs", type=int, default=8 * len(os.sched_getaffinity(0)),
                         help="tests at a time (eight for each core, since they mostly wait)")
+    parser.add_argument("-x", "--fail-fast", action="store_true",
+                        help="start no test after one has failed")
     options = parser.parse_args()
     chosen = [position for position, test in enumerate(TESTS)
               if any(word in test.id() for word in options.words or [""])]
@@ -58,7 +63,9 @@ def main():
     chosen.sort(key=lambda position: -times.get(TESTS[position].id(), math.inf))
     counts = {"passed": 0, "failed": 0, "skipped": 0}
     with multiprocessing.get_context("fork").Pool(min(options.jobs, len(chosen))) as pool:
-        for name, seconds, outcome, report in pool.imap_unordered(run_one, chosen):
+        for name, seconds, outcome, report in filter(None, pool.imap_unordered(run_one, chosen)):
+            if outcome == "failed" and options.fail_fast:
+                STOP.set()
             times[name] = seconds
             counts[outcome] += 1
             print(report, flush=True)

@@ -6,6 +6,7 @@ enum {
     ROUND_TRIPS = 6,
     SPARE_MS = 300,
     SPARE_BLOCKS = 3,
+    SPARE_LOADS = 2,
     SPARE_HASHES = 1000,
 };
 
@@ -25,7 +26,8 @@ void manners_try_promptness(struct sim *sim)
 {
     struct world *world = &sim->setting.world;
     const struct watch *watch = watches_any_script(&sim->watches);
-    if (!watch || chain_tip(&world->chain)->height < watch_start(watch, &world->chain, 1))
+    if (!watch || sim->setting.upload_spent ||
+        chain_tip(&world->chain)->height < watch_start(watch, &world->chain, 1))
         return;
     TRACE(&sim->run, "A BLOCK TO CONFIRM");
     struct payment reward = {0};
@@ -62,8 +64,21 @@ static void check_filter_hashes(struct sim *sim)
     for (size_t i = 0; i < sim->setting.node_count; i++)
         served += sim->setting.nodes[i].hashes_served;
     size_t blocks = sim->setting.world.chain.count;
-    if (sim->setting.is_calm && served > blocks + setting_quorum(&sim->setting) * SPARE_HASHES)
+    bool has_quorum = sim->setting.node_count >= setting_quorum(&sim->setting);
+    if (sim->setting.is_calm && has_quorum &&
+        served > blocks + setting_quorum(&sim->setting) * SPARE_HASHES)
         run_fail(&sim->run, "%zu filter hashes were fetched for %zu blocks", served, blocks);
+}
+
+/* Without false positives, only a coin or a use of an address can call for a new filter. */
+static void check_reloads(struct sim *sim)
+{
+    const struct setting *setting = &sim->setting;
+    size_t loads = setting->answers.loads.count;
+    if (setting->is_calm && setting->config.fp_rate < 1e-6 &&
+        loads > setting->node_count * (SPARE_LOADS + sim->record.entries.count))
+        run_fail(&sim->run, "%zu filters were loaded for %zu matches", loads,
+                 sim->record.entries.count);
 }
 
 void manners_check_thrift(struct sim *sim)
@@ -71,6 +86,7 @@ void manners_check_thrift(struct sim *sim)
     const struct setting *setting = &sim->setting;
     const block_list *chain = &setting->world.chain;
     check_filter_hashes(sim);
+    check_reloads(sim);
     if (setting->upload_spent) /* whole blocks are the price of moving on */
         return;
     size_t needless = 0;

@@ -44,7 +44,7 @@ struct node {
     const struct node *neighbours; /* for `getaddr` */
     size_t neighbour_count;
 
-    size_t hashes_served;
+    size_t hashes_served, filters_served;
     int64_t down_until;
     int64_t accused_at; /* Unix time, or 0 */
     bool was_caught;    /* the running engine has logged that it omits */

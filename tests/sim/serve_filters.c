@@ -98,6 +98,7 @@ void serve_getcfilters(struct session *session, struct reader *request)
         buf_put(&session->message, block->hash.b, HASH_SIZE);
         buf_put_sized(&session->message, buf_span(&filter));
         session_send(session, "cfilter");
+        session->node->filters_served++;
         bool is_false = forges || node_falsifies(node, block);
         session_answer(
             session, (struct answer){.kind = ANSWER_FILTER, .block = block, .is_false = is_false});

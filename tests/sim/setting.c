@@ -161,7 +161,7 @@ static void make_node(struct setting *setting, struct run *run, size_t number,
         node->endpoint = node[-1].endpoint;
         node->endpoint.host[strlen(node->endpoint.host) - 1]++;
     }
-    node->services = number > 0 ? pick_services(rng) : ALL_SERVICES;
+    node->services = number > 0 && !setting->is_calm ? pick_services(rng) : ALL_SERVICES;
     node->lie_percent = ONE_OF(rng, LIE_PERCENTS);
     node->latency = ONE_OF(rng, LATENCIES);
     node->lag = ONE_OF(rng, LAGS);
@@ -264,7 +264,7 @@ void setting_init(struct setting *setting, const struct stage *stage, struct run
     struct world *world = &setting->world;
     *setting = (struct setting){0};
     setting->long_filter_scan = chance(rng, 4);
-    setting->is_calm = chance(rng, setting->long_filter_scan ? 25 : 3);
+    setting->is_calm = chance(rng, setting->long_filter_scan ? 25 : 5);
     bool has_prefix = setting->long_filter_scan || chance(rng, 1);
     world_init(world, &stage->cast, rng, has_prefix ? &stage->prefix : NULL);
     setting->long_scan = !has_prefix && chance(rng, 15);

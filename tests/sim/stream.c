@@ -77,6 +77,13 @@ static void collect(struct stream *stream)
     stream->debts.count = kept;
 }
 
+/* When `auto` leaves `bloom` it reconnects, and a node never announces what came meanwhile. */
+static bool keeps_source(const struct sim *sim, const struct watch *watch)
+{
+    bool has_no_push = watch->owner.branch == BRANCHES && watch->owner.index == PLAIN_NO_PUSH;
+    return sim->setting.config.source != SOURCE_AUTO || (watch_has_coins(watch) && !has_no_push);
+}
+
 static void act(struct stream *stream)
 {
     struct sim *sim = stream->sim;
@@ -87,7 +94,7 @@ static void act(struct stream *stream)
         trade(stream);
     else if (lot < 92)
         world_mine(&sim->setting.world, 30, false);
-    else
+    else if (keeps_source(sim, watch))
         sim_watch(sim, watch, (struct since){SINCE_DEFAULT, 0}, 0);
     sim_spread_news(sim);
 }

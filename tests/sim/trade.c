@@ -42,8 +42,13 @@ static const struct payment *finish(struct world *world, struct payment *draft)
 
 const struct payment *trade_between_strangers(struct world *world)
 {
-    struct payment draft = {.bulky = chance(world->rng, world->bulky_percent)};
+    struct payment draft = {0};
     return finish(world, &draft);
+}
+
+const struct payment *trade_in_bulk(struct world *world)
+{
+    return finish(world, &(struct payment){.bulky = true});
 }
 
 const struct payment *trade_payment(struct world *world)

@@ -7,6 +7,7 @@
 struct owner trade_recipient(struct world *world);
 /* These make a transaction and do not relay it. */
 const struct payment *trade_between_strangers(struct world *world);
+const struct payment *trade_in_bulk(struct world *world);
 const struct payment *trade_payment(struct world *world);
 /* Spends one input of `victim`. */
 const struct payment *trade_rival(struct world *world, const struct payment *victim, bool pays_us);

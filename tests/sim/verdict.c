@@ -89,6 +89,30 @@ static void try_relay(struct sim *sim)
     }
 }
 
+static size_t count_filters_served(const struct setting *setting)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < setting->node_count; i++)
+        count += setting->nodes[i].filters_served;
+    return count;
+}
+
+/* The first rescan may have to fetch what was damaged or never verified, but not the second. */
+static void try_kept_filters(struct sim *sim)
+{
+    struct watch *wallet = watches_find(&sim->watches, CAST_WALLET);
+    size_t served = 0;
+    if (!watch_is_on(wallet) || wallet->until)
+        return;
+    for (int round = 0; round < 2 && !sim->run.failed; round++) {
+        served = count_filters_served(&sim->setting);
+        sim_rescan(sim, wallet, (struct since){SINCE_HEIGHT, 1});
+        await(sim, has_caught_up);
+    }
+    if (count_filters_served(&sim->setting) > served)
+        run_fail(&sim->run, "filters that should be kept were fetched again");
+}
+
 static void end_running(struct sim *sim)
 {
     if (sim->setting.config.once)
@@ -105,6 +129,10 @@ static void end_running(struct sim *sim)
         manners_try_promptness(sim);
         await(sim, has_caught_up);
     }
+    const struct engine_config *config = &sim->setting.config;
+    if (config->keep_filters && config->source == SOURCE_FILTERS &&
+        setting_is_honest(&sim->setting) && has_honest_quorum(&sim->setting))
+        try_kept_filters(sim);
     struct error why;
     if (!sim->run.failed && !(coins_agree(&sim->record, sim->engine, &why) &&
                               proofs_agree(&sim->record, sim->engine, &why)))
@@ -124,6 +152,12 @@ static void end_with_once(struct sim *sim)
             run_fail(&sim->run, "`once` failed with enough honest nodes in reach");
         return;
     }
+    /* It does not wait for more strangers than the quorum, and they may all lack the best chain. */
+    const struct setting *setting = &sim->setting;
+    size_t liars = setting->node_count - setting_count(setting, HONEST);
+    if (setting->config.connect_count == 0 && liars >= setting_quorum(setting) &&
+        chain_tip(&sim->audit.chain) != chain_tip(&setting->world.chain))
+        return;
     require(sim, walk_agrees, "after `once`");
     require(sim, walk_finds_followed, "after `once`");
     require(sim, walk_finds_settled, "after `once`");

@@ -114,6 +114,8 @@ static void extend(struct world *world, struct block_plan *plan, bool easy)
 void world_mine(struct world *world, uint32_t percent, bool easy)
 {
     struct block_plan plan = {0};
+    if (chance(world->rng, world->bulky_percent))
+        ARRAY_PUSH(&plan.payments, trade_in_bulk(world));
     for (size_t i = 0; i <= world->mempool.count; i++) {
         while (chance(world->rng, 25))
             ARRAY_PUSH(&plan.payments, trade_between_strangers(world));

@@ -17,10 +17,10 @@ struct world {
     struct rng *rng;
     struct tree tree;
     enum palette palette;
-    uint32_t gap_limit; /* how far apart derived addresses are paid */
-    uint32_t shunned;   /* a bit for each kind of trade that this seed goes without */
-    uint32_t bulky_percent;
-    uint32_t floor; /* no reorg removes the block at this height */
+    uint32_t gap_limit;     /* how far apart derived addresses are paid */
+    uint32_t shunned;       /* a bit for each kind of trade that this seed goes without */
+    uint32_t bulky_percent; /* of the blocks with trade */
+    uint32_t floor;         /* no reorg removes the block at this height */
 
     block_list chain;
     payment_list confirmed; /* in chain order, less the coinbases that pay strangers */
