@@ -40,12 +40,12 @@ static struct hash digest_of(const char *secret)
     return sha256(span_of_text(secret));
 }
 
-bool access_open_port(struct access *access, const char *folder, uint16_t port, struct error *error)
+bool access_open(struct access *access, const char *folder, uint16_t port, struct error *error)
 {
     /* A browser keeps one set of cookies for all the ports of a host. */
     snprintf(access->cookie_name, sizeof access->cookie_name, "spvd_%u", port);
     char *path = xformat("%s/" TOKEN_NAME, folder);
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    int fd = open(path, O_RDWR | (port ? O_CREAT : 0) | O_CLOEXEC, 0600);
     char *token = token_in(fd, error);
     const bool found = token != NULL;
     if (found)
@@ -56,7 +56,7 @@ bool access_open_port(struct access *access, const char *folder, uint16_t port, 
         close(fd);
     free(path);
     free(token);
-    return found;
+    return found || !port;
 }
 
 /* Fills in the rest of a pass from its token. False if that is unknown or revoked. */

@@ -55,10 +55,11 @@ static bool start_server(struct api *api, struct http_server **server, int fd,
 static bool start_servers(struct api *api, struct error *error)
 {
     const struct api_config *config = api->shared.config;
+    if (!access_open(&api->shared.access, config->folder, config->http.port, error))
+        return false;
     if (config->http.port &&
-        !(access_open_port(&api->shared.access, config->folder, config->http.port, error) &&
-          start_server(api, &api->tcp, listen_tcp(&config->http, "--http", error),
-                       routes_handler(&api->tcp_routes), &TCP_LIMITS)))
+        !start_server(api, &api->tcp, listen_tcp(&config->http, "--http", error),
+                      routes_handler(&api->tcp_routes), &TCP_LIMITS))
         return false;
     if (config->checkout.port &&
         !start_server(api, &api->checkout, listen_tcp(&config->checkout, "--checkout", error),

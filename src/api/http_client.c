@@ -134,7 +134,7 @@ static void refuse_with(struct http_client *client, enum http_status status)
         http_reply_text(&reply, status, "the body is over the limit of %zu bytes",
                         client->body_limit);
     else if (status == STATUS_HEAD_TOO_LARGE)
-        http_reply_text(&reply, status, "the headers are over the limit of %d bytes",
+        http_reply_text(&reply, status, "the headers are too many, or over the limit of %d bytes",
                         MAX_HEAD_BYTES);
     else if (status == STATUS_SERVER_ERROR)
         http_reply_text(&reply, status, "the answer could not be read from the database");

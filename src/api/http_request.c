@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
+/* Heads are read outside a listener's share of the loop, and each line has its cost. */
+enum { MAX_HEAD_LINES = 128 };
+
 static const char *const HEADER_NAMES[HEADER_COUNT] = {
     [HEADER_AUTHORIZATION] = "Authorization", [HEADER_COOKIE] = "Cookie",
     [HEADER_FETCH_SITE] = "Sec-Fetch-Site",   [HEADER_HOST] = "Host",
@@ -39,7 +42,7 @@ static enum http_status read_lines(struct http_request *request, struct evbuffer
                        ? STATUS_HEAD_TOO_LARGE
                        : STATUS_INCOMPLETE;
         request->head_bytes += size + 2;
-        if (request->head_bytes > MAX_HEAD_BYTES)
+        if (request->head_bytes > MAX_HEAD_BYTES || ++request->head_lines > MAX_HEAD_LINES)
             status = STATUS_HEAD_TOO_LARGE;
         else if (strcspn(line, "\r") != size)
             status = STATUS_BAD_REQUEST;
@@ -137,7 +140,7 @@ static enum http_status use_chunk_line(struct http_request *request, char *line)
         if (!digits || (line[digits] && !strchr("; \t", line[digits])))
             return STATUS_BAD_REQUEST;
         request->left = strtoull(line, NULL, 16);
-        request->head_bytes = 0;
+        request->head_bytes = request->head_lines = 0;
         request->chunk_state = request->left ? AT_CHUNK_END : AT_TRAILERS;
         return request->left ? STATUS_OK : STATUS_INCOMPLETE;
     case AT_CHUNK_END:

@@ -31,11 +31,7 @@ bool is_page_path(const char *path)
 static json_t *find_invoice(const struct context *context, const char *id, size_t size)
 {
     char *text = xformat("%.*s", (int)size, id);
-    struct engine *engine = context_engine(context);
-    /* What a customer is told must not be taken back by a crash. */
-    json_t *invoice = engine_invoice(engine, text);
-    if (invoice)
-        engine_commit(engine);
+    json_t *invoice = engine_invoice(context_engine(context), text);
     free(text);
     return invoice;
 }

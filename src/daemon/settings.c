@@ -55,7 +55,8 @@ static bool check_value(const struct settings *settings, const struct setting *w
         return FAIL(error, "a value is missing: expected %s", argument ? argument : "yes or no");
     if (repeats_too_often(settings, where))
         return FAIL(error, "it is given twice, and takes only one value");
-    return secret_free(value, error);
+    return option_spec(where->id)->traits & TRAIT_SECRET ? url_secret_free(value, error)
+                                                         : secret_free(value, error);
 }
 
 /* No shell has expanded a ~ that is in the file or after an equals sign. */
@@ -85,12 +86,18 @@ bool settings_add(struct settings *settings, struct setting where, const char *v
     return true;
 }
 
+static bool is_secret_url(const struct argument *argument)
+{
+    return argument->option != PLAIN_WORD &&
+           DAEMON_OPTIONS.at[argument->option].traits & TRAIT_SECRET;
+}
+
 /* Seed words that were not quoted arrive as one argument each. */
 static bool values_secret_free(const struct arguments *arguments, struct error *error)
 {
     struct buf joined = {0};
     for (size_t i = 0; i < arguments->count; i++)
-        if (arguments->at[i].value)
+        if (arguments->at[i].value && !is_secret_url(&arguments->at[i]))
             text_put(&joined, "%s ", arguments->at[i].value);
     buf_put_u8(&joined, 0);
     bool clean = secret_free((const char *)joined.data, error);
@@ -119,8 +126,7 @@ void settings_hide_secrets(size_t count, char *const *words)
     arguments_parse(&DAEMON_OPTIONS, count, words, &arguments, &(struct error){0});
     for (size_t i = 0; i < arguments.count; i++) {
         const struct argument *argument = &arguments.at[i];
-        if (argument->option != PLAIN_WORD &&
-            DAEMON_OPTIONS.at[argument->option].traits & TRAIT_SECRET)
+        if (is_secret_url(argument))
             memset((char *)argument->value, '*', strlen(argument->value));
     }
     free(arguments.at);

@@ -2,6 +2,7 @@
 #include "spv/engine/invoices.h"
 
 #include "answers.h"
+#include "spv/invoice/holders.h"
 #include "spv/watch/json_text.h"
 
 #include <stdlib.h>
@@ -123,11 +124,28 @@ json_t *engine_cancel(struct engine *engine, const char *id, struct refusal *ref
     return NULL;
 }
 
+static bool script_is_watched(const struct watchlist *list, struct span script)
+{
+    holder_list holders = {0};
+    find_holders(list, script, &holders);
+    bool watched = false;
+    for (size_t i = 0; i < holders.count; i++)
+        watched |= item_is_watched(&list->items.at[holders.at[i].item]);
+    free(holders.at);
+    return watched;
+}
+
 json_t *engine_invoice(struct engine *engine, const char *id)
 {
     struct refusal refusal;
     struct reservation *row = find_invoice(engine, id, &refusal);
-    return row ? hand_over(engine, row, &refusal) : NULL;
+    if (!row)
+        return NULL;
+    bool watched = script_is_watched(&engine->list, row->script);
+    json_t *invoice = hand_over(engine, row, &refusal);
+    if (invoice && !watched)
+        json_object_set_new(invoice, "unwatched", json_true());
+    return invoice;
 }
 
 struct listing {

@@ -105,8 +105,10 @@ struct echo text_echo(struct text text)
         return echo;
     }
     size_t size = 0;
-    struct text rest = head;
-    bool whole = head.size == text.size;
+    /* A URL in the wrong place may be a receiver's, with its secrets. */
+    const char *url = head.size ? memmem(head.at, head.size, "://", strlen("://")) : NULL;
+    struct text rest = url ? text_before(head, (size_t)(url - head.at) + strlen("://")) : head;
+    bool whole = rest.size == text.size;
     while (rest.size) {
         struct text shown = cut_shown(&rest, head, risk);
         if (size + shown.size + sizeof CUT > sizeof echo.text) {

@@ -123,6 +123,22 @@ bool text_secret_free(struct text text, size_t *offset, struct error *error)
     return true;
 }
 
+bool url_secret_free(const char *url, struct error *error)
+{
+    struct buf rest = {0};
+    for (struct text text = text_of(url); text.size;) {
+        const struct text run = text_alnum_run(text);
+        const size_t size = MIN_OF(run.size + 1, text.size);
+        if (!is_private_key(run) || has_checksum(run, run.size) || holds_whole_key(run))
+            buf_put(&rest, text.at, size);
+        text = text_from(text, size);
+    }
+    buf_put_u8(&rest, 0);
+    const bool clean = secret_free((const char *)rest.data, error);
+    buf_clear(&rest);
+    return clean;
+}
+
 bool secret_free(const char *text, struct error *error)
 {
     size_t offset;

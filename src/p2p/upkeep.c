@@ -64,6 +64,11 @@ void pool_on_ready(struct pool *pool, struct peer *peer)
     env_log(pool->env, LEVEL_INFO, "connected to %s (%s, height %u, %s)",
             endpoint_show(&peer->endpoint).text, peer->greeting.agent, peer->greeting.height,
             peer->opening == OPENING_V2 ? "encrypted" : "not encrypted");
+    if (peer->origin == ORIGIN_NAMED && peer->opening == OPENING_FALLBACK &&
+        peer_offers(peer, SERVICE_V2))
+        env_log(pool->env, LEVEL_WARNING,
+                "%s offers encryption, but hung up on it; it is tried again in an hour",
+                endpoint_show(&peer->endpoint).text);
 }
 
 void pool_release(struct pool *pool, struct peer *peer)

@@ -37,6 +37,8 @@ static const char *stage_of(const json_t *invoice, int64_t unix_now)
         return strcmp(state, "processing") == 0 ? "received" : state;
     if (seconds_left(invoice, unix_now) == 0 || number_in(invoice, "due") <= 0)
         return "closing";
+    if (json_object_get(invoice, "unwatched"))
+        return "paused";
     return number_in(invoice, "paid") > 0 ? "partial" : "waiting";
 }
 

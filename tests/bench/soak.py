@@ -6,13 +6,12 @@ the events agree with what was mined, and memory and descriptors stay flat.
 """
 import argparse
 import collections
-import contextlib
 import random
 import statistics
 import time
 
 from common import RECEIVING, Bench, check, check_same, node_name, report
-from harness import SHOP, wait_for
+from harness import SHOP
 from harness.histories import key_hash_script, walk
 from testpeer import BANK, Output, Peer, Tx
 
@@ -105,11 +104,9 @@ class Soak:
         return key_hash_script(self.dice.getrandbits(32))
 
     def relay(self, tx):
-        """Returns whether it was seen, which may take longer just after a node has gone."""
+        """Waits for `seen`: a payment that is replaced before it is fetched is gone for good."""
         self.sent.add(self.net.send(tx).txid)
-        with contextlib.suppress(AssertionError):
-            wait_for(lambda: ("seen", tx.txid) in self.daemon.arrivals, "`seen`", 2)
-        return ("seen", tx.txid) in self.daemon.arrivals
+        self.daemon.arrival("seen", tx)
 
     def mine_for_good(self, *txs):
         self.net.mine(*txs)
@@ -139,11 +136,10 @@ class Soak:
 
     def replace(self):
         coin = self.funds.popleft()
-        was_seen = self.relay(paid := self.payment(SHOP.script, coin))
+        self.relay(paid := self.payment(SHOP.script, coin))
         self.mine_for_good(self.net.send(self.payment(self.stranger(), coin, 3 * FEE)))
         self.doomed.add(paid.txid)
-        if was_seen:
-            self.daemon.arrival("replaced", paid)
+        self.daemon.arrival("replaced", paid)
 
     def reorg(self):
         coin, depth = self.funds.popleft(), self.dice.randint(1, 3)
@@ -222,12 +218,10 @@ class Soak:
         reported = {*daemon.txids("seen"), *self.undone}
         check_same(set(daemon.txids("replaced")), self.doomed & reported, "replaced")
         check(reported <= self.sent | set(self.undone), "a payment was seen that no one relayed")
-        check(len(self.sent - reported) <= len(self.sent) / 10, "over a tenth were never seen")
         check_same([(coin["outpoint"], coin["sats"]) for coin in self.bench.cli("coins")],
                    coins.items(), "coins")
         for name in ("seen", "confirmed", "settled", "reorged", "replaced"):
             report(f"`{name}` events", len(daemon.find(name)))
-        report("relayed payments that were not seen", len(self.sent - reported))
 
     def check_accusations(self):
         accused = [message.split()[0] for message in self.accusations()]

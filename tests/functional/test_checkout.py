@@ -40,6 +40,15 @@ class Listener(Shop):
             with self.subTest(request=request):
                 self.assertEqual(self.public.status(*request), 404)
 
+    def test_no_code_is_shown_for_an_address_that_is_not_watched(self):
+        self.cli("unwatch", WALLET)
+        self.assertNotIn(self.bill["address"], self.public.ask(self.bill["path"]).read().decode())
+        self.assertEqual(json.load(self.public.ask(self.bill["path"] + ".json"))["stage"], "paused")
+
+    def test_a_head_of_many_lines_is_refused(self):
+        self.public.headers = {f"x{number}": "" for number in range(200)}
+        self.assertEqual(self.public.status(self.bill["path"]), 431)
+
     def test_slow_visitors_keep_nobody_out(self):
         crowd = [self.public.connect() for _ in range(MAX_CLIENTS)]
         for link in crowd:

@@ -28,9 +28,8 @@ struct access {
     size_t links_made;
 };
 
-/* Readies it for a TCP port, with the admin token in `folder`, which is made if need be. */
-bool access_open_port(struct access *access, const char *folder, uint16_t port,
-                      struct error *error);
+/* Reads the admin token in `folder`. For a TCP `port`, rather than 0, one is made if need be. */
+bool access_open(struct access *access, const char *folder, uint16_t port, struct error *error);
 /* STATUS_OK and a pass, STATUS_UNAUTHORIZED, or STATUS_FORBIDDEN for a cookie that another site's
  * page has sent. `is_local` says that it came over the Unix socket. */
 enum http_status access_identify(const struct access *access, const struct http_request *request,

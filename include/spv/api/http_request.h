@@ -51,7 +51,7 @@ struct http_request {
     bool has_length, chunked;
     enum { AT_CHUNK_SIZE, AT_CHUNK_END, AT_TRAILERS } chunk_state;
     uint64_t left; /* of the body, or of the chunk */
-    size_t head_bytes;
+    size_t head_bytes, head_lines;
 };
 
 void http_request_clear(struct http_request *request);

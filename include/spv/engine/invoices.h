@@ -15,7 +15,7 @@
 json_t *engine_reserve(struct engine *engine, const struct request *request,
                        struct refusal *refusal);
 json_t *engine_cancel(struct engine *engine, const char *id, struct refusal *refusal);
-/* NULL if `id`, which may be any text, names none. */
+/* NULL if `id`, which may be any text, names none. It has `unwatched` if its address is. */
 json_t *engine_invoice(struct engine *engine, const char *id);
 
 /* Zeroed is all. */

@@ -9,6 +9,8 @@
 /* False if the text holds a secret. The error says "private" or "seed" and repeats none of it.
  * Seed words are known only in company: join separate arguments with spaces to check them. */
 bool secret_free(const char *text, struct error *error);
+/* A URL's own token may have a key's shape, so here only a key with its checksum counts. */
+bool url_secret_free(const char *url, struct error *error);
 /* The same, and tells where the secret starts. */
 bool text_secret_free(struct text text, size_t *offset, struct error *error);
 /* True for the name of a column or field, such as "private_key", that holds a secret. */

@@ -180,6 +180,17 @@ END_TEST
 static const char *const SEED_ARGUMENTS[] = {"sausage", "Sausage,", "1.sausage", "1.",
                                              "sausage worth useful"};
 
+START_TEST(a_url_is_not_echoed_and_its_token_is_no_key)
+{
+    struct error error;
+    ck_assert_ptr_null(strstr(echo_of("ntfys://my-topic").text, "topic"));
+    const char *url = "https://shop.invalid/?key=5theYEp99rUM9PWv38JXLtL1P6KeWcRu9dWMtAowoM48O976";
+    ck_assert(!secret_free(url, &error) && url_secret_free(url, &error));
+    ck_assert(
+        !url_secret_free("https://x/5HueCGU8rMjxEXxiPuD5BDku4MkFqeZyd4dZ1jvhTVqvbTLvyTJ", &error));
+}
+END_TEST
+
 START_TEST(one_seed_word_is_not_echoed)
 {
     assert_item_refused((struct example){SEED_ARGUMENTS[_i], "seed words"});
@@ -226,6 +237,7 @@ void add_secret_cases(Suite *suite)
     tcase_add_loop_test(tests, case_accents_and_normal_forms_make_no_difference, 0,
                         COUNT_OF(SPELLINGS));
     tcase_add_test(tests, a_damaged_key_is_never_echoed);
+    tcase_add_test(tests, a_url_is_not_echoed_and_its_token_is_no_key);
     tcase_add_loop_test(tests, one_seed_word_is_not_echoed, 0, COUNT_OF(SEED_ARGUMENTS));
     tcase_add_loop_test(tests, ordinary_text_is_no_secret, 0, COUNT_OF(ORDINARY));
 }
