@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-/* Storing an address counts as one. */
-enum { SLICE_WORK = 4000, PARSING_WORK = 100, DERIVING_WORK = 4 };
+/* Storing an address counts as one. Deriving is for each key of a descriptor. */
+enum { SLICE_WORK = 4000, PARSING_WORK = 100, DERIVING_WORK = 4, KEY_TEXT_BYTES = 128 };
 
 static unsigned spots_that_refuse(enum source source)
 {
@@ -170,10 +170,10 @@ static int64_t draft_some(struct watch_job *job, int64_t work)
             work -= work_for(item);
         }
         struct wallet *wallet = *id == NO_ITEM ? NULL : watchlist_wallet(list, *id);
-        size_t derived = wallet ? wallet_derive_ahead(list, wallet, item->min_count,
-                                                      (size_t)MAX_OF(work / DERIVING_WORK, 1))
-                                : 0;
-        work -= (int64_t)derived * DERIVING_WORK;
+        int64_t each = DERIVING_WORK * (1 + (int64_t)item->key_size / KEY_TEXT_BYTES);
+        size_t most = (size_t)MAX_OF(work / each, 1);
+        size_t derived = wallet ? wallet_derive_ahead(list, wallet, item->min_count, most) : 0;
+        work -= (int64_t)derived * each;
         job->in_hand = derived > 0;
         job->drafted += !job->in_hand;
     }
