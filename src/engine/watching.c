@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Storing an address counts as one. Deriving is for each key of a descriptor. */
-enum { SLICE_WORK = 4000, PARSING_WORK = 100, DERIVING_WORK = 4, KEY_TEXT_BYTES = 128 };
+enum { SLICE_WORK = 2500, PARSING_WORK = 100, DERIVING_WORK = 4, KEY_TEXT_BYTES = 128 };
 
 static unsigned spots_that_refuse(enum source source)
 {
