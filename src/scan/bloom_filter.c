@@ -8,6 +8,7 @@ enum {
     FILTER_BITS = 8 * BLOOM_MAX_BYTES,
     MAX_FUNCTIONS = 6, /* more hold more items at a given rate, but the node pays for each */
     FULL_FACTOR = 20,
+    STALE_BITS = 1000,
 };
 
 /* The rate is stored in parts of this. */
@@ -110,18 +111,25 @@ void bloom_filter_build(struct bloom_filter *filter)
 {
     struct ledger *ledger = filter->ledger;
     struct coverage now = ledger->list->coverage;
-    if (filter->bits.bits && filter->built.revision == now.revision &&
-        filter->built.outpoints == now.outpoints)
+    bool has_items = filter->bits.bits && filter->built.revision == now.revision;
+    if (has_items && filter->built.outpoints == now.outpoints)
         return;
     filter->built = now;
-    bloom_clear(&filter->bits);
-    bloom_init(&filter->bits, BLOOM_MAX_BYTES, filter->functions, filter->tweak);
-    put_targets(filter, &filter->bits, SIZE_MAX);
+    /* A few new coins are only added, since drawing the decoys would delay their event. */
+    bool anew = !has_items || filter->bits.set_bits > filter->fresh_bits + STALE_BITS;
+    if (anew) {
+        bloom_clear(&filter->bits);
+        bloom_init(&filter->bits, BLOOM_MAX_BYTES, filter->functions, filter->tweak);
+        put_targets(filter, &filter->bits, SIZE_MAX);
+    }
     put_coins(filter, &filter->bits);
     size_t cursor = 0;
     for (const void *input; (input = map_next(&ledger->pending.by_input, &cursor));)
         bloom_add(&filter->bits, span_of(map_key(&ledger->pending.by_input, input), OUTPOINT_SIZE));
-    put_decoys(filter);
+    if (anew) {
+        put_decoys(filter);
+        filter->fresh_bits = filter->bits.set_bits;
+    }
 
     double rate = bloom_fp_rate(&filter->bits);
     if (rate >= full_rate(filter) && !filter->warned) {

@@ -23,6 +23,7 @@ struct bloom_filter {
 
     struct bloom bits; /* the last that was built */
     struct coverage built;
+    uint32_t fresh_bits; /* how many were set when it was last made from nothing */
 
     uint64_t counted; /* the state of the watch list for which the next two hold */
     size_t targets, idle_coins;
