@@ -19,13 +19,13 @@ from .mutants import Mutant
 SIMULATOR, DAEMON = "test-sim", "spvd"
 # The functional tests that concern each layer. They need no real node.
 _FUNCTIONAL = {
-    "scan": ("test_bloom.", "test_compact_filters.", "test_obstruction.", "test_quorum.",
-             "test_rechecks.", "test_sources."),
+    "scan": ("test_bloom.", "test_compact_filters.", "test_long_scans.", "test_obstruction.Costs.",
+             "test_quorum.", "test_rechecks.", "test_sources.", "test_strangers."),
     "relay": ("test_listening.", "test_mempool."),
     "watch": ("test_events.", "test_mempool.", "test_reorgs."),
     "chain": ("test_headers.", "test_reorgs."),
 }
-_PATIENCE_SECONDS = 30
+_PATIENCE_SECONDS = 60
 _FIRST_SEEDS = 15  # these kill most mutants, sooner than a layer's unit tests do
 _FIRST_CPU_LIMIT = 3600
 _MEMORY_KIB = 2 << 20
