@@ -193,6 +193,7 @@ START_TEST(a_stretch_counts_only_once_it_meets_its_checkpoint)
     ck_assert(!holds(ref(theirs, 100)));
     ck_assert_uint_eq(chain_find_header(&chain, &theirs[100]), NO_HEIGHT);
     ck_assert_int_eq(fill(0, theirs, 2016), HEADER_OFF_CHECKPOINT);
+    ck_assert_int_eq(fill(0, theirs, 2016), HEADER_OFF_CHECKPOINT); /* now in one run */
     ck_assert_int_eq(fill(0, ours, 1000), HEADER_VALID);
     ck_assert(restart(NULL));
     ck_assert_uint_eq(chain.stretches[0].next, 1001);
@@ -242,6 +243,9 @@ START_TEST(a_shorter_chain_with_more_work_wins)
     branch_open(&branch, &chain, 0);
     ck_assert_int_eq(offer(40, &kept), BRANCH_BEHIND);
     ck_assert_int_eq(offer(41, &kept), BRANCH_WON);
+    ck_assert(!branch.open);
+    ck_assert_uint_eq(header_bits(chain_header(&chain, 42)), 0);
+    ck_assert_uint_eq(header_bits(chain_header(&chain, 260)), 0);
     ck_assert(restart_at(ref(ours, 0)));
     ck_assert_uint_eq(chain_height(&chain), 41);
     ck_assert_uint_eq(chain_find_time(&chain, 1, header_time(&ours[260])), NO_HEIGHT);
@@ -257,13 +261,68 @@ START_TEST(a_branch_past_the_kept_limit_is_counted_then_fetched_again)
     ck_assert_int_eq(offer(6000, &kept), BRANCH_BEHIND);
     ck_assert_uint_eq(branch.headers.count, 4032);
     ck_assert_int_eq(offer(6001, &kept), BRANCH_RESTARTS);
-    ck_assert(holds(ref(ours, 6000)));
+    ck_assert(!branch.open && holds(ref(ours, 6000)));
     branch_open(&branch, &chain, 10);
     ck_assert_int_eq(offer(6001, &kept), BRANCH_WON);
     ck_assert_uint_eq(kept, 10);
     ck_assert(restart_at(ref(ours, 0)));
     for (uint32_t height = 10; height <= 6001; height++)
         ck_assert(holds(ref(theirs, height)));
+}
+END_TEST
+
+START_TEST(a_branch_that_is_opened_again_starts_empty)
+{
+    start_custom(0, 20);
+    uint32_t kept;
+    mine_fork(10, 15, 601, EASY_BITS);
+    branch_open(&branch, &chain, 10);
+    ck_assert_int_eq(offer(15, &kept), BRANCH_BEHIND);
+    mine_fork(10, 21, 602, EASY_BITS);
+    branch_open(&branch, &chain, 10);
+    ck_assert_int_eq(offer(21, &kept), BRANCH_WON);
+    ck_assert(holds(ref(theirs, 11)) && holds(ref(theirs, 15)));
+}
+END_TEST
+
+START_TEST(missing_ancestors_are_counted_from_the_checkpoint_below)
+{
+    start_built_in();
+    chain_clear(&chain);
+    store_rollback(store);
+    network.easy_after_gap = true;
+    struct block_ref base = ref(ours, 3000);
+    struct block_ref below;
+    ck_assert(chain_init(&chain, store, &network, &base, &error));
+    ck_assert_uint_eq(chain_ancestors_missing(&chain, &below), 0);
+    chain_add_root(&chain, &ours[3000]);
+    ck_assert_uint_eq(chain_ancestors_missing(&chain, &below), 3000 - 2016);
+    ck_assert(below.height == 2016 &&
+              hash_equal(&below.hash, (struct hash[]){ref(ours, 2016).hash}));
+}
+END_TEST
+
+START_TEST(a_header_that_loses_its_place_in_the_cache_is_kept)
+{
+    start_custom(0, 0);
+    header_cache_put(&chain.headers, 1, &ours[1]);
+    header_cache_put(&chain.headers, 5 + CACHED_CHUNKS * CHUNK_HEADERS, &ours[6]);
+    ck_assert_mem_eq(header_cache_get(&chain.headers, 1), &ours[1], HEADER_SIZE);
+}
+END_TEST
+
+START_TEST(dropped_headers_are_gone_from_the_cache_and_the_store)
+{
+    start_custom(0, 3 * CHUNK_HEADERS - 1);
+    header_cache_save(&chain.headers);
+    header_cache_drop_after(&chain.headers, 100);
+    for (int reloads = 0; reloads < 2; reloads++) {
+        for (uint32_t height = 0; height < 3 * CHUNK_HEADERS; height++)
+            ck_assert_int_eq(header_bits(header_cache_get(&chain.headers, height)) != 0,
+                             height <= 100);
+        header_cache_save(&chain.headers);
+        header_cache_clear(&chain.headers);
+    }
 }
 END_TEST
 
@@ -321,6 +380,10 @@ void add_cases(Suite *suite)
     tcase_add_test(tests, equal_work_loses_and_the_shared_start_of_a_branch_is_kept);
     tcase_add_test(tests, a_shorter_chain_with_more_work_wins);
     tcase_add_test(tests, a_branch_past_the_kept_limit_is_counted_then_fetched_again);
+    tcase_add_test(tests, a_branch_that_is_opened_again_starts_empty);
+    tcase_add_test(tests, missing_ancestors_are_counted_from_the_checkpoint_below);
+    tcase_add_test(tests, a_header_that_loses_its_place_in_the_cache_is_kept);
+    tcase_add_test(tests, dropped_headers_are_gone_from_the_cache_and_the_store);
     tcase_add_test(tests, a_locator_thins_out_and_ends_at_the_base);
     tests = new_data_case(suite, "real chains");
     if (tests) {
