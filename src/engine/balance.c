@@ -116,11 +116,27 @@ static void begin_tally(struct tally *tally)
     walk_only_unripe(walk);
 }
 
+/* As after a reorg: the coin is in no sum until its transaction is relayed or mined again. */
+static bool spends_uncounted_coin(const struct walk *walk)
+{
+    for (size_t i = 0; i < walk->entries.count; i++) {
+        const struct match_row *entry = &walk->entries.at[i];
+        struct hash txid = hash_load(entry->outpoint.b);
+        struct tx_row parent;
+        if (entry->kind == MATCH_SPEND && entry->sats != NOT_KNOWN &&
+            store_find_tx(walk->answer.store, &txid, &parent) && !tx_state_counts(parent.state))
+            return true;
+    }
+    return false;
+}
+
 static void count_transaction(struct tally *tally)
 {
     struct walk *walk = &tally->walk;
     if (walk->place.state == TX_SEEN) {
         tally->pending = sats_add(tally->pending, walk_net_sats(walk));
+        if (!tally->doubt && spends_uncounted_coin(walk))
+            tally->doubt = "a pending transaction spends a coin that was reorged away";
         return;
     }
     bool is_immature = walk_is_immature(walk);

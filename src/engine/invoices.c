@@ -17,13 +17,13 @@ static uint32_t blocks_left(const struct engine *engine, uint32_t item)
                                                                    : end - MIN_OF(next, end);
 }
 
-/* Neither a new block nor the loss of its peers may close a shop. */
+/* Once it has met the tip, neither a new block nor the loss of its peers may close a shop. Before
+ * that, the next address may have been paid while the daemon was down. */
 static bool knows_history(struct engine *engine, struct supply supply)
 {
     uint32_t left = blocks_left(engine, supply.wallet->item);
-    if (!engine->met_tip)
-        return left == 0 && supply_is_in_use(&engine->list, supply);
-    return left <= 1 || (left < UINT32_MAX && !scanner_status(engine->scanner).backfilling);
+    return engine->met_tip &&
+           (left <= 1 || (left < UINT32_MAX && !scanner_status(engine->scanner).backfilling));
 }
 
 void invoices_step(struct engine *engine, const struct scan_status *status)

@@ -2,6 +2,7 @@
 #include "spv/engine/control.h"
 
 #include "commands.h"
+#include "spv/invoice/supply.h"
 #include "spv/watch/wallet.h"
 
 #include <stdlib.h>
@@ -199,7 +200,16 @@ static void turn_all_on(struct watch_job *job)
         if (job->ids[i] == NO_ITEM)
             continue;
         const struct item_state before = list->items.at[job->ids[i]].state;
+        if (job->order.since.kind == SINCE_UNUSED && !(before.flags & ITEM_DRAFT) &&
+            !item_is_watched(&list->items.at[job->ids[i]]))
+            store_note_return(list->store, job->ids[i], chain_height(&engine->chain));
         watchlist_turn_on(list, job->ids[i], item, &job->order);
+        if (item->kind == ITEM_DESCRIPTOR)
+            supply_inherit(list, watchlist_wallet(list, job->ids[i]));
+        if (item->kind == ITEM_DESCRIPTOR && before.flags & ITEM_DRAFT &&
+            job->order.since.kind == SINCE_UNUSED &&
+            supply_was_paid(list, watchlist_wallet(list, job->ids[i])))
+            ARRAY_PUSH(&job->paid, i);
         if ((before.flags & ITEM_DRAFT || list->items.at[job->ids[i]].state.start > before.start) &&
             starts_late(engine, item, job->order.since))
             accuse(&late, item);

@@ -1,6 +1,7 @@
 #include "spv/invoice/supply.h"
 
 #include "spv/address/address.h"
+#include "spv/store/accounts.h"
 #include "spv/store/invoices.h"
 
 #include <stdio.h>
@@ -59,16 +60,19 @@ static void explain(const struct item *item, const struct descriptor *descriptor
         error_set(error, "%.600s %s", item->text, fault);
         return;
     }
-    const char *open = memchr(item->key, '(', item->key_size);
-    const char *key = open ? open + 1 : (const char *)item->key;
-    int size = (int)item->key_size - (open ? (int)strlen("combo()") : 0);
+    /* As the user spelt it. A bare key stands for its two usual branches. */
+    const char *open = strchr(item->text, '(');
+    const char *given = open ? open + 1 : item->text;
+    int size = (int)strcspn(given, ")");
+    char *key = xformat("%.*s%s", size, given, memchr(given, '*', (size_t)size) ? "" : "/<0;1>/*");
     error_set(error,
-              "the key %s; name the one that your wallet uses with --wallet: wpkh(%.*s), "
-              "sh(wpkh(%.*s)), pkh(%.*s)",
-              fault, size, key, size, key, size, key);
+              "the key %s; name the one that your wallet uses with --wallet: wpkh(%s), "
+              "sh(wpkh(%s)), pkh(%s)",
+              fault, key, key, key);
     size_t end = strlen(error->text);
     if (!open)
-        snprintf(error->text + end, sizeof error->text - end, " or tr(%.*s)", size, key);
+        snprintf(error->text + end, sizeof error->text - end, " or tr(%s)", key);
+    free(key);
 }
 
 /* Each wallet and branch that has that first script in turn: several descriptors may spell one. */
@@ -187,6 +191,73 @@ static struct branch_row numbering_of(const struct watchlist *list, struct suppl
     return most;
 }
 
+void supply_inherit(struct watchlist *list, struct wallet *wallet)
+{
+    struct error no_room; /* then supply_take() has none either */
+    for (uint32_t branch = 0; wallet->descriptor && branch < wallet->branch_count; branch++) {
+        uint32_t reserved = numbering_of(list, (struct supply){wallet, branch}).reserved;
+        if (reserved > wallet->branches[branch].row.reserved)
+            wallet_reserve(list, wallet, branch, reserved - 1, &no_room);
+    }
+}
+
+/* Any of the descriptors that spell a branch may be the one that stays watched. */
+static void tell_twins(struct watchlist *list, struct supply supply)
+{
+    ARRAY_OF(struct wallet *) twins = {0};
+    struct buf first = {0};
+    descriptor_script(supply.wallet->descriptor, supply.branch, 0, &first);
+    size_t cursor = 0;
+    for (struct supply twin; next_with_first(list, buf_span(&first), &cursor, &twin);)
+        if (twin.wallet != supply.wallet && is_watched(list, twin.wallet))
+            ARRAY_PUSH(&twins, twin.wallet);
+    for (size_t i = 0; i < twins.count; i++)
+        supply_inherit(list, twins.at[i]);
+    free(twins.at);
+    buf_clear(&first);
+}
+
+struct paid_search {
+    const struct watchlist *list;
+    uint32_t branch, end;
+};
+
+static void note_paid_apart(void *context, const struct derived_run *run)
+{
+    struct paid_search *search = context;
+    size_t size = run->scripts.size / run->count;
+    for (uint32_t i = 0; run->branch == search->branch && i < run->count; i++) {
+        struct span script = span_of(run->scripts.data + i * size, size);
+        place_list places = {0};
+        size_t cursor = 0;
+        for (const struct target *target;
+             (target = targets_find(&search->list->targets, ITEM_SCRIPT, script, &cursor));)
+            if (target->index == NOT_DERIVED)
+                store_places_of_item(search->list->store, target->item, 1, &places);
+        if (places.count > 0)
+            search->end = MAX_OF(search->end, run->first + i + 1);
+        free(places.at);
+    }
+}
+
+/* The index after the last address that was paid while it was watched as an item of its own. */
+static uint32_t paid_apart(const struct watchlist *list, struct supply supply)
+{
+    struct paid_search search = {list, supply.branch, 0};
+    store_each_derived(list->store, supply.wallet->item, note_paid_apart, &search);
+    return search.end;
+}
+
+bool supply_was_paid(const struct watchlist *list, struct wallet *wallet)
+{
+    for (uint32_t branch = 0; wallet->descriptor && branch < wallet->branch_count; branch++) {
+        struct supply supply = {wallet, branch};
+        if (numbering_of(list, supply).paid > 0 || paid_apart(list, supply) > 0)
+            return true;
+    }
+    return false;
+}
+
 bool supply_is_in_use(const struct watchlist *list, struct supply supply)
 {
     uint32_t reserved = numbering_of(list, supply).reserved;
@@ -209,10 +280,15 @@ bool supply_take(struct watchlist *list, struct supply supply, uint32_t *index, 
     if (store_get_number(list->store, SKIPS, &skip) && supply_is_in_use(list, supply))
         skip = 0;
     struct branch_row numbering = numbering_of(list, supply);
+    if (!supply_is_in_use(list, supply))
+        numbering.paid = MAX_OF(numbering.paid, paid_apart(list, supply));
     *index = MAX_OF(numbering.reserved, numbering.paid + (uint32_t)skip);
     while (!descriptor_script(supply.wallet->descriptor, supply.branch, *index, script))
         ++*index;
-    return wallet_reserve(list, supply.wallet, supply.branch, *index, error);
+    if (!wallet_reserve(list, supply.wallet, supply.branch, *index, error))
+        return false;
+    tell_twins(list, supply);
+    return true;
 }
 
 void supply_skip_forgotten(struct watchlist *list)

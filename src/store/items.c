@@ -109,6 +109,12 @@ void store_note_addition(struct store *store, uint32_t first, int64_t now, uint3
               sql_int(first), sql_int(tip == NO_HEIGHT ? now : 0), sql_int(tip));
 }
 
+void store_note_return(struct store *store, uint32_t id, uint32_t tip)
+{
+    SQL_WRITE(store, "REPLACE INTO returns SELECT ?, ?, ifnull(max(id), 0) FROM txs", sql_int(id),
+              sql_int(tip));
+}
+
 void store_note_tip(struct store *store, uint32_t tip, int64_t now)
 {
     if (SQL_NUMBER(store, "SELECT height FROM additions ORDER BY first DESC LIMIT 1") == NO_HEIGHT)
@@ -122,6 +128,7 @@ void store_note_fork(struct store *store, uint32_t fork)
 {
     SQL_WRITE(store, "UPDATE additions SET height = ?1 WHERE height > ?1 AND height != ?2",
               sql_int(fork), sql_int(NO_HEIGHT));
+    SQL_WRITE(store, "UPDATE returns SET height = ?1 WHERE height > ?1", sql_int(fork));
 }
 
 static char *copy_of(const char *text)
@@ -133,7 +140,8 @@ struct item_names store_item_names(struct store *store, uint32_t id)
 {
     struct item_names names = {0};
     struct rows rows = SQL_READ(store,
-                                "SELECT text, label, time, height FROM items, additions"
+                                "SELECT text, label, time, a.height, r.height, last_tx"
+                                " FROM items LEFT JOIN returns r ON item = id, additions a"
                                 " WHERE id = ?1 AND first <= ?1 ORDER BY first DESC",
                                 sql_int(id));
     if (rows_next(&rows)) {
@@ -141,6 +149,8 @@ struct item_names store_item_names(struct store *store, uint32_t id)
         names.label = copy_of(take_text(&rows));
         names.added_time = take_int(&rows);
         names.added_height = take_u32(&rows);
+        names.returned_height = take_u32(&rows);
+        names.last_tx = take_int(&rows);
     }
     rows_close(&rows);
     return names;

@@ -83,7 +83,13 @@ static const char *const migrations[] = {
     "INSERT INTO additions SELECT a.id, a.added_time, a.added_height FROM items a"
     "  LEFT JOIN items b ON b.id = a.id - 1"
     "  WHERE (a.added_time, a.added_height) IS NOT (b.added_time, b.added_height);"
-    /* Only `--since unused` vouched for a plain address. */
+    /* Only `--since unused` vouched for a plain address, and a payment may have disproved it. */
+    "UPDATE items SET flags = flags & ~4 WHERE flags & 4 AND kind = 1 AND NOT instr(text, '(')"
+    "  AND EXISTS (SELECT 1 FROM matches m JOIN txs t ON t.id = tx WHERE item = items.id"
+    "    AND m.kind = 1 AND state IN (2, 3) AND height <= added_height"
+    "    AND (added_time = 0 OR time <= added_time));"
+    "CREATE TABLE returns (item INTEGER PRIMARY KEY, height INTEGER NOT NULL,"
+    "  last_tx INTEGER NOT NULL);"
     "CREATE TABLE item_states (chunk INTEGER PRIMARY KEY, runs TEXT NOT NULL);"
     "INSERT INTO item_states SELECT id / 1024, (SELECT group_concat(format('1 %d %d %d %d %d 0 ',"
     "    flags | iif(flags & 4 AND kind = 1 AND NOT instr(text, '('), 64, 0), start, place, until,"

@@ -8,7 +8,8 @@
 struct search {
     const struct match_scope *scope;
     struct match_list *found;
-    struct match model; /* what is known of a match before its item is */
+    struct match model;  /* what is known of a match before its item is */
+    const struct tx *tx; /* the one in hand */
 };
 
 static bool is_heir(const struct match_scope *scope, uint32_t item)
@@ -23,9 +24,35 @@ static bool is_in_force(const struct match_scope *scope, uint32_t id)
                                      (scope->at_tip && item->state.start == NO_HEIGHT));
 }
 
-static bool applies(const struct match_scope *scope, const struct target *target)
+struct spender {
+    uint32_t item;
+    bool found;
+};
+
+static void note_spender(void *context, const struct match_row *receipt)
 {
-    if (!is_in_force(scope, target->item) && !is_heir(scope, target->item))
+    struct spender *spender = context;
+    spender->found |= receipt->item == spender->item;
+}
+
+/* An item that has ended has its spends reported, whose amounts are wrong without their change. */
+static bool takes_change(const struct match_scope *scope, uint32_t item, const struct tx *tx)
+{
+    if (!tx || !scope->coins || !(scope->list->items.at[item].state.flags & ITEM_ENDED))
+        return false;
+    struct spender spender = {item, false};
+    struct reader inputs = reader_of(tx->inputs);
+    for (struct tx_input input; !spender.found && tx_next_input(&inputs, &input);)
+        if (map_get(scope->coins, input.outpoint))
+            store_each_coin_at(scope->list->store, input.outpoint, note_spender, &spender);
+    return spender.found;
+}
+
+static bool applies(const struct match_scope *scope, const struct target *target,
+                    const struct tx *tx)
+{
+    if (!is_in_force(scope, target->item) && !is_heir(scope, target->item) &&
+        !takes_change(scope, target->item, tx))
         return false;
     return target->index == NOT_DERIVED ||
            target->index <
@@ -41,7 +68,7 @@ static struct match *look_up(struct search *search, enum item_kind kind, struct 
     size_t cursor = 0;
     for (const struct target *target;
          (target = targets_find(&list->targets, kind, bytes, &cursor));) {
-        if (!applies(search->scope, target))
+        if (!applies(search->scope, target, search->tx))
             continue;
         const struct wallet *wallet = watchlist_wallet(list, target->item);
         struct match match = {.row = {as, n, target->item, .sats = NOT_KNOWN, .position = NOT_KNOWN,
@@ -216,7 +243,7 @@ bool pays_spare_address(const struct watchlist *list, const struct tx *tx)
         size_t cursor = 0;
         for (const struct target *target;
              (target = targets_find(&list->targets, ITEM_SCRIPT, output.script, &cursor));)
-            if (item_is_watched(&list->items.at[target->item]) && !applies(&scope, target))
+            if (item_is_watched(&list->items.at[target->item]) && !applies(&scope, target, NULL))
                 return true;
     }
     return false;
@@ -227,6 +254,7 @@ void match_payments(const struct match_scope *scope, const struct tx *tx, struct
     struct search search;
     search.scope = scope;
     search.found = found;
+    search.tx = tx;
     match_list_empty(found);
     match_outputs(&search, tx);
 }
@@ -236,6 +264,7 @@ void match_tx(const struct match_scope *scope, const struct tx *tx, struct match
     struct search search;
     search.scope = scope;
     search.found = found;
+    search.tx = tx;
     match_payments(scope, tx, found);
     match_inputs(&search, tx);
     /* A txid does not cover a witness: a peer could put a match in one that the block then lacks.
@@ -247,7 +276,8 @@ void match_tx(const struct match_scope *scope, const struct tx *tx, struct match
         for (struct match *m = look_up(&search, ITEM_TXID, txid, MATCH_TXID, 0); m;
              m = after(&search, m))
             m->bloom_sees = true;
-    /* A filter need not hold an item that matches only as an heir. */
-    for (size_t i = 0; scope->replaced && i < found->matches.count; i++)
-        found->matches.at[i].bloom_sees &= is_in_force(scope, found->matches.at[i].row.item);
+    /* A filter need not hold an item that matches only as an heir, or for its change. */
+    for (size_t i = 0; i < found->matches.count; i++)
+        if (scope->replaced || found->matches.at[i].row.kind == MATCH_RECEIVE)
+            found->matches.at[i].bloom_sees &= is_in_force(scope, found->matches.at[i].row.item);
 }

@@ -101,8 +101,9 @@ void record_tell(struct record *record, bool again, const char *extra)
         if (!is_due(record, entry, again))
             continue;
         due++;
-        historical +=
-            mined_before_item(entry_item(record, entry), tx->height, tx->time, *journal->unix_now);
+        const struct item_names *item = entry_item(record, entry);
+        historical += mined_before_item(item, tx->height, tx->time, *journal->unix_now) ||
+                      (tx->height <= item->returned_height && tx->id > item->last_tx);
     }
     if (due == 0)
         return;

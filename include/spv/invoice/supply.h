@@ -27,3 +27,9 @@ bool supply_take(struct watchlist *list, struct supply supply, uint32_t *index, 
 /* After a restore: watches the addresses that may have been handed out, and has the numbering pass
  * them. */
 void supply_skip_forgotten(struct watchlist *list);
+
+/* Has the wallet watch what another descriptor with the same addresses has handed out. */
+void supply_inherit(struct watchlist *list, struct wallet *wallet);
+
+/* Whether any item, watched or not, has seen one of the wallet's addresses paid. */
+bool supply_was_paid(const struct watchlist *list, struct wallet *wallet);

@@ -65,6 +65,8 @@ void store_each_run(struct store *store, void (*visit)(void *, const struct item
 
 /* The items from `first` on are being added. `tip` is NO_HEIGHT if it is not known yet. */
 void store_note_addition(struct store *store, uint32_t first, int64_t now, uint32_t tip);
+/* An item that was not watched is being watched again, and is said to be unused. */
+void store_note_return(struct store *store, uint32_t id, uint32_t tip);
 /* Gives the items that were added before the tip was known their place in the chain. */
 void store_note_tip(struct store *store, uint32_t tip, int64_t now);
 /* Blocks that replace those after `fork` are mined after every item was added. */
@@ -75,6 +77,8 @@ struct item_names {
     char *text, *label;
     int64_t added_time;
     uint32_t added_height;
+    uint32_t returned_height; /* the tip at store_note_return(), or 0 */
+    int64_t last_tx;          /* the newest transaction that was known then */
 };
 
 struct item_names store_item_names(struct store *store, uint32_t id);

@@ -21,6 +21,7 @@ START_TEST(each_is_the_lowest_above_all_that_were_paid_or_handed_out)
     relay(pay(desk_address(&desk, 0, 6), 1000));
     EXPECT(ADDRESS(.label = ""), "index label", "7 -");
     desk_crash(&desk);
+    desk_catch_up(&desk);
     EXPECT(ADDRESS(0), "index", "8");
 }
 END_TEST
@@ -148,7 +149,9 @@ START_TEST(none_is_given_while_the_history_is_scanned)
     EXPECT_REFUSAL(ADDRESS(0), false, "still being scanned");
     desk_catch_up(&desk);
     EXPECT(ADDRESS(.order = "1"), "index", "0");
-    desk_crash(&desk);
+    desk_crash(&desk); /* the next address may have been paid meanwhile */
+    EXPECT_REFUSAL(ADDRESS(0), false, "still being scanned");
+    desk_catch_up(&desk);
     EXPECT(ADDRESS(0), "index", "1");
     ck_assert(engine_rescan(desk.engine, NULL, (struct since){SINCE_HEIGHT, 1}, &error));
     EXPECT_REFUSAL(ADDRESS(0), false, "still being scanned");
