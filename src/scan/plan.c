@@ -140,7 +140,10 @@ static int best_checker(const struct situation *at, const struct unchecked_range
     int best = NOBODY;
     for (size_t i = 0; i < at->ability_count; i++) {
         const struct ability *ability = &at->abilities[i];
-        int health = ability->hangs_up >> choice->source & 1 ? HANGS_UP : (int)ability->health;
+        /* A hang-up also ends what the peer is doing through another source. */
+        int if_it_hangs_up = only_choice ? HANGS_UP : NOBODY;
+        int health =
+            ability->hangs_up >> choice->source & 1 ? if_it_hangs_up : (int)ability->health;
         if (ability->offers >> choice->source & 1 && peer_has_block(ability->peer, range->first) &&
             ((choice->proves && only_choice) || !groups_hold(&range->heard, ability->peer->group)))
             best = MIN_OF(best, health);

@@ -217,6 +217,9 @@ START_TEST(a_check_needs_a_new_voice_and_prefers_one_that_is_not_resting)
     ck_assert_int_eq(source_of(ROLE_CHECK), SOURCE_FILTERS);
     ck_assert(!task_of(ROLE_CHECK).desperate);
     second->hangs_up = FILTERS;
+    ck_assert_int_eq(source_of(ROLE_CHECK), SOURCE_AUTO);
+    at.choices[0] = at.choices[1];
+    at.choices[1] = (struct choice){0};
     ck_assert(task_of(ROLE_CHECK).desperate && plan_make(&at).checker == HEALTH_RESTING);
 }
 END_TEST
