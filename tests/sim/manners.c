@@ -66,7 +66,7 @@ static void check_filter_hashes(struct sim *sim)
     size_t blocks = sim->setting.world.chain.count;
     bool has_quorum = sim->setting.node_count >= setting_quorum(&sim->setting);
     if (sim->setting.is_calm && has_quorum &&
-        served > blocks + setting_quorum(&sim->setting) * SPARE_HASHES)
+        served > blocks + (size_t)setting_quorum(&sim->setting) * SPARE_HASHES)
         run_fail(&sim->run, "%zu filter hashes were fetched for %zu blocks", served, blocks);
 }
 

@@ -71,7 +71,7 @@ static void make_network(struct setting *setting, bool has_prefix)
 
 static void add_filter_checkpoints(struct setting *setting)
 {
-    for (uint32_t i = 0; i < FILTER_CHECKPOINTS; i++) {
+    for (size_t i = 0; i < FILTER_CHECKPOINTS; i++) {
         const struct mined *block = setting->world.chain.at[(i + 1) * FILTER_CHECKPOINT_INTERVAL];
         setting->filter_headers[i] = hash_show(&block->filter_header);
         setting->filter_checkpoints[i] =
