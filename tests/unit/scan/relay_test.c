@@ -1,10 +1,17 @@
+#include "../../../src/relay/fetch.h"
 #include "../../../src/relay/recent.h"
 #include "unit/unit.h"
 
+static struct hash txid_numbered(uint32_t number)
+{
+    struct hash txid = {0};
+    memcpy(txid.b, &number, sizeof number);
+    return txid;
+}
+
 static struct tx numbered(uint32_t number, struct buf *inputs)
 {
-    struct tx tx = {.input_count = 1};
-    memcpy(tx.txid.b, &number, sizeof number);
+    struct tx tx = {.txid = txid_numbered(number), .input_count = 1};
     inputs->size = 0;
     buf_put(inputs, tx.txid.b, HASH_SIZE);
     buf_put_u32(inputs, 7);
@@ -40,8 +47,76 @@ START_TEST(the_last_transactions_are_remembered_and_older_ones_are_not)
 }
 END_TEST
 
+enum { MOST_FETCHES = 10000 };
+
+static struct env env;
+static struct pool pool;
+static struct peer *const peers = pool.peers;
+static struct fetcher fetcher;
+
+/* The first peer announces as many transactions as it may. */
+static void open_busy_fetcher(void)
+{
+    pool = (struct pool){.env = &env, .size = 2};
+    for (unsigned i = 0; i < pool.size; i++)
+        peers[i] = (struct peer){.env = &env, .id = i + 1, .index = i, .state = PEER_READY};
+    fetcher_init(&fetcher, &pool);
+    for (uint32_t number = 0; number < MOST_FETCHES; number++) {
+        struct hash txid = txid_numbered(number);
+        fetcher_want(&fetcher, &peers[0], &txid);
+    }
+}
+
+static void close_fetcher(void)
+{
+    fetcher_clear(&fetcher);
+}
+
+/* Whether the announcement leads to a request. */
+static bool announce(const struct peer *peer, uint8_t mark)
+{
+    size_t before = fetcher.unsent[peer->index].size;
+    fetcher_want(&fetcher, peer, &(struct hash){.b[HASH_SIZE - 1] = mark});
+    return fetcher.unsent[peer->index].size > before;
+}
+
+START_TEST(a_peer_at_its_limit_gets_room_for_each_transaction_that_comes)
+{
+    ck_assert(!announce(&peers[0], 1));
+    ck_assert(announce(&peers[1], 1));
+    ck_assert_uint_eq(fetcher_finish(&fetcher, &(struct hash){0}).announced, 1);
+    ck_assert(announce(&peers[0], 2));
+    ck_assert(!announce(&peers[0], 3));
+}
+END_TEST
+
+START_TEST(a_new_peer_does_not_inherit_the_count_of_the_last_in_its_place)
+{
+    fetcher_on_closed(&fetcher, &peers[0]);
+    peers[0].id = 3;
+    ck_assert(announce(&peers[0], 1));
+}
+END_TEST
+
+START_TEST(the_memory_of_a_flood_is_given_back)
+{
+    for (uint32_t number = 0; number < MOST_FETCHES; number++) {
+        struct hash txid = txid_numbered(number);
+        fetcher_finish(&fetcher, &txid);
+    }
+    buf_clear(&fetcher.unsent[0]);
+    fetcher_step(&fetcher);
+    ck_assert_uint_eq(fetcher.fetches.capacity, 0);
+}
+END_TEST
+
 void add_cases(Suite *suite)
 {
+    TCase *fetching = new_case(suite, "fetch");
+    tcase_add_checked_fixture(fetching, open_busy_fetcher, close_fetcher);
+    tcase_add_test(fetching, a_peer_at_its_limit_gets_room_for_each_transaction_that_comes);
+    tcase_add_test(fetching, a_new_peer_does_not_inherit_the_count_of_the_last_in_its_place);
+    tcase_add_test(fetching, the_memory_of_a_flood_is_given_back);
     tcase_add_test(new_case(suite, "recent"),
                    the_last_transactions_are_remembered_and_older_ones_are_not);
 }
