@@ -244,18 +244,16 @@ static bool on_message(struct supplier *supplier, const struct message *message)
     return message->type == MESSAGE_MERKLEBLOCK;
 }
 
-/* The next answer in the head's slot that counts, from `request` on. */
-static struct merkle_request *answer_from(const struct pass *pass, struct request *request)
+/* The answer in the head's slot that counts and comes after `last`, or the first after NULL. */
+static struct merkle_request *next_answer(const struct pass *pass,
+                                          const struct merkle_request *last)
 {
+    struct request *request = last ? last->request.next_in_slot : *pass_slot(pass, pass->task.head);
     while (request && !(request->kind == KIND_CONTENT && request->state == STATE_ANSWERED &&
                         request_counts(pass, request)))
         request = request->next_in_slot;
     return (struct merkle_request *)request;
 }
-
-#define FOR_EACH_ANSWER(answer, pass)                                                            \
-    for (struct merkle_request *answer = answer_from(pass, *pass_slot(pass, (pass)->task.head)); \
-         (answer); (answer) = answer_from(pass, (answer)->request.next_in_slot))
 
 /* Joins the peers' matches, which are each in block order. */
 static bool read_block(struct pass *pass, const struct tally *tally, struct proven_block *block)
@@ -263,8 +261,7 @@ static bool read_block(struct pass *pass, const struct tally *tally, struct prov
     const struct merkle_proof *first = &((struct merkle_request *)tally->content)->proof;
     block->header = first->header;
     block->tx_count = first->tx_count;
-    FOR_EACH_ANSWER(answer, pass)
-    {
+    for (const struct merkle_request *answer = NULL; (answer = next_answer(pass, answer));) {
         size_t count = answer->proof.match_count;
         if (count == 0)
             continue;
@@ -300,8 +297,7 @@ static void judge_match(struct pass *pass, const struct hash *txid, const struct
     /* A node can have learnt only a coin that the pass has already come by. */
     bool learnable = member && match->coin.height <= pass->task.head &&
                      match->coin.height >= list->items.at[match->row.item].state.start;
-    FOR_EACH_ANSWER(answer, pass)
-    {
+    for (const struct merkle_request *answer = NULL; (answer = next_answer(pass, answer));) {
         const struct scope *scope = &answer->request.scope;
         bool bound = match->bloom_sees &&
                      (member || scope->held.revision == list->coverage.revision) &&
@@ -317,10 +313,10 @@ static void judge_block(struct pass *pass, const struct tally *tally,
                         const struct proven_block *whole)
 {
     (void)tally;
-    FOR_EACH_ANSWER(answer, pass)
-    if (answer->proof.tx_count != whole->tx_count)
-        supplier_convict(answer->request.supplier,
-                         "gave a false number of transactions for block %u", pass->task.head);
+    for (const struct merkle_request *answer = NULL; (answer = next_answer(pass, answer));)
+        if (answer->proof.tx_count != whole->tx_count)
+            supplier_convict(answer->request.supplier,
+                             "gave a false number of transactions for block %u", pass->task.head);
 }
 
 const struct source_ops BLOOM_SOURCE = {SOURCE_BLOOM,

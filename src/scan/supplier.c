@@ -213,9 +213,8 @@ bool request_is_expected(const struct request *request)
            (request->state == STATE_ASKED && request->supplier->pace.health == HEALTH_GOOD);
 }
 
-static void dequeue(struct request *request, enum request_state state)
+static void dequeue(struct supplier *supplier, struct request *request, enum request_state state)
 {
-    struct supplier *supplier = request->supplier;
     assert(request->state == STATE_ASKED && !supplier->unsent);
     struct request *before = NULL;
     for (struct request *other = supplier->first; other != request; other = other->next_in_queue)
@@ -238,13 +237,12 @@ void request_answer(struct request *request, enum request_state state, size_t we
         map_get(&scanner->refusals, &supplier->ban_id))
         *open_record(supplier, request->source->id) = (struct refusal_record){0};
     request_weigh(request, weight);
-    dequeue(request, state);
+    dequeue(supplier, request, state);
 }
 
 /* The node has not seen that block, so what it was asked next covers none of the block's coins. */
-static void refuse(struct request *request)
+static void refuse(struct supplier *supplier, struct request *request)
 {
-    struct supplier *supplier = request->supplier;
     struct env *env = supplier->scanner->env;
     for (struct request *later = request->next_in_queue; request->scope.from && later;
          later = later->next_in_queue)
@@ -257,7 +255,7 @@ static void refuse(struct request *request)
             mark_refusing(supplier, request->source->id);
     }
     supplier->gaps++;
-    dequeue(request, STATE_REFUSED);
+    dequeue(supplier, request, STATE_REFUSED);
 }
 
 struct request *supplier_find(struct supplier *supplier, enum source source, enum request_kind kind,
@@ -273,7 +271,7 @@ struct request *supplier_find(struct supplier *supplier, enum source source, enu
          skipped = next) {
         next = skipped->next_in_queue;
         if (skipped->source == found->source && skipped->kind == kind)
-            refuse(skipped);
+            refuse(supplier, skipped);
     }
     return found;
 }
@@ -283,7 +281,7 @@ void supplier_retire(struct supplier *supplier)
     if (supplier->first)
         supplier_note_hang_up(supplier, supplier->first->source->id);
     while (supplier->first)
-        dequeue(supplier->first, STATE_REFUSED);
+        dequeue(supplier, supplier->first, STATE_REFUSED);
     supplier->peer = NULL;
     supplier_release(supplier);
 }
@@ -293,7 +291,7 @@ static void review(struct supplier *supplier)
     struct scanner *scanner = supplier->scanner;
     struct pace *pace = &supplier->pace;
     while (supplier->first && supplier->first->barrier <= supplier->peer->barriers_passed)
-        refuse(supplier->first);
+        refuse(supplier, supplier->first);
     struct rivals rivals = NO_RIVALS;
     size_t cursor = 0;
     for (const struct supplier *other; (other = supplier_next(scanner, &cursor));)

@@ -73,5 +73,5 @@ class Mishaps(Case):
         self.cli("watch", SHOP.address, "--since", "unused", "--label", "second order")
         self.blocks.mine(second := self.blocks.pay(SHOP.script))
         self.blocks.skip(3)
-        self.assertEqual([daemon.wait("settled", tx)["historical"] for tx in (first, stray, second)],
-                         [False, True, False])
+        settled = [daemon.wait("settled", tx) for tx in (first, stray, second)]
+        self.assertEqual([event["historical"] for event in settled], [False, True, False])

@@ -35,11 +35,11 @@ struct peer {
     enum peer_origin origin;
     struct endpoint endpoint;
     uint64_t group, ban_id;
-    enum opening opening;
     struct transport *transport; /* NULL until it is connected */
-    bool surplus;                /* it came when there were enough */
-    bool relay;                  /* we asked for unfiltered transactions */
-    bool has_version;            /* `greeting` is set */
+    enum opening opening;
+    bool surplus;     /* it came when there were enough */
+    bool relay;       /* we asked for unfiltered transactions */
+    bool has_version; /* `greeting` is set */
     struct greeting greeting;
 
     uint32_t common; /* the last block that it is known to share with our chain */
