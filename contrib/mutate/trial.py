@@ -20,7 +20,8 @@ SIMULATOR, DAEMON = "test-sim", "spvd"
 # The functional tests that concern each layer. They need no real node.
 _FUNCTIONAL = {
     "scan": ("test_bloom.", "test_compact_filters.", "test_long_scans.", "test_obstruction.Costs.",
-             "test_proofs.", "test_quorum.", "test_rechecks.", "test_sources.", "test_strangers."),
+             "test_proofs.", "test_public_chains.LargeDownloads.", "test_quorum.", "test_rechecks.",
+             "test_refused_start.", "test_sources.", "test_strangers."),
     "relay": ("test_listening.", "test_mempool.", "test_obstruction.Costs."),
     "watch": ("test_events.", "test_mempool.", "test_reorgs."),
     "chain": ("test_headers.", "test_reorgs."),
