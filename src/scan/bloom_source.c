@@ -130,8 +130,8 @@ static struct request *ask(struct pass *pass, struct supplier *supplier, uint32_
                    (!supplier->unsent && scanner_filter_is_worn(scanner, supplier->peer));
     scope.from = reloads ? height : scope.from;
     /* A coin found before it wastes a run, so one starts only as far ahead as coins are apart. */
-    if (height - head >= horizon_of(pass) ||
-        (scope.from > head && height - head > rhythm_gap(pass->coins, head) / 2) ||
+    uint32_t spread = rhythm_gap(pass->coins, head) / 2;
+    if (height - head >= horizon_of(pass) || (scope.from > head && height - head > spread) ||
         (!connection->mirror.bits && !may_show_filter(pass, height)))
         return NULL;
     if (reloads)
@@ -139,7 +139,10 @@ static struct request *ask(struct pass *pass, struct supplier *supplier, uint32_
     *run = (struct run){pass->serial, supplier->gaps, scope.from, height + 1};
     struct request *request = supplier_ask(supplier, &BLOOM_SOURCE, KIND_CONTENT, height);
     request->scope = (struct scope){connection->held, scope.from};
-    request->ticket.at_risk = scope.from > head;
+    /* While peers share the blocks, a long queue at one sends the others far ahead. */
+    request->ticket.at_risk =
+        scope.from > head ||
+        (spread > 0 && pool_count_ready(scanner->pool, SERVICE_BLOOM) > scanner->config.quorum);
     ((struct merkle_request *)request)->load = connection->loads;
     return request;
 }

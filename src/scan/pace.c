@@ -48,6 +48,8 @@ void pace_on_end(struct pace *pace, const struct ticket *ticket)
 void pace_on_answer(struct pace *pace, const struct ticket *ticket, int64_t now)
 {
     int64_t took = now - ticket->asked_ms;
+    /* A busy peer has no idle moment to be pinged in. */
+    pace->ping_ms = MIN_OF(pace->ping_ms, took);
     int64_t queued = took - 2 * round_trip(pace);
     /* With no queue to blame, the delay is the line's own. */
     if (pace->window == LEAST_WINDOW && ticket->cost == 1 && queued > QUEUE_MS)

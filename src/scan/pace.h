@@ -16,7 +16,7 @@ enum health {
 struct ticket {
     int64_t asked_ms;
     uint32_t cost; /* 1, or more for a whole block */
-    bool at_risk;  /* a coin in an earlier block would waste it */
+    bool at_risk;  /* a new coin would waste it, or what others do meanwhile */
     bool at_limit; /* it went out with a full window */
 };
 

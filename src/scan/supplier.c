@@ -297,7 +297,7 @@ static void review(struct supplier *supplier)
     for (const struct supplier *other; (other = supplier_next(scanner, &cursor));)
         if (other != supplier)
             rivals_add(&rivals, &other->pace);
-    pace->ping_ms = supplier->peer->round_trip;
+    pace->ping_ms = MIN_OF(pace->ping_ms, supplier->peer->round_trip);
     env_due(scanner->env, pace_review(pace, supplier->first ? &supplier->first->ticket : NULL,
                                       rivals, scanner->env->now.ms));
     if (pace->health != HEALTH_GOOD && supplier->first && !pace->refusals)
