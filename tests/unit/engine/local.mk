@@ -1,6 +1,6 @@
 check_PROGRAMS += test-shop
 TESTS += test-shop
-test_shop_SOURCES = %D%/addresses_test.c %D%/books_test.c %D%/invoices_test.c %D%/model_test.c \
-	%D%/shop_test.c %D%/shop_test.h tests/support/answer_rows.h tests/support/desk.c \
-	tests/support/desk.h
+test_shop_SOURCES = %D%/addresses_test.c %D%/alarms_test.c %D%/books_test.c %D%/invoices_test.c \
+	%D%/model_test.c %D%/shop_test.c %D%/shop_test.h tests/support/answer_rows.h \
+	tests/support/desk.c tests/support/desk.h
 test_shop_LDADD = $(UNIT) $(ENGINE)

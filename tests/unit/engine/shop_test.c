@@ -149,6 +149,7 @@ void wait_for(int64_t seconds)
 void add_cases(Suite *suite)
 {
     add_address_cases(suite);
+    add_alarm_cases(suite);
     add_book_cases(suite);
     add_invoice_cases(suite);
     add_model_cases(suite);

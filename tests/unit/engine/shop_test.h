@@ -46,6 +46,7 @@ void skip(uint32_t blocks);
 void wait_for(int64_t seconds);
 
 void add_address_cases(Suite *suite);
+void add_alarm_cases(Suite *suite);
 void add_book_cases(Suite *suite);
 void add_invoice_cases(Suite *suite);
 void add_model_cases(Suite *suite);
