@@ -52,6 +52,14 @@ class CompactFilters(Case):
         daemon.wait_until(lambda: not liar.links, "the liar to be dropped")
         self.assertEqual(honest.connections, 1)
 
+    def test_so_does_one_that_lacks_a_strangers_output(self):
+        block = self.blocks.mine(self.blocks.pay(STRANGER.script))
+        liar = self.peer(self.blocks)
+        liar.falsify_filter(block, without=STRANGER.script)
+        daemon = self.once([liar, self.peer(self.blocks)], SHOP.address)
+        [warning] = daemon.find("warning", code="peer_omitted")
+        self.assertIn(liar.endpoint, warning["message"])
+
     def test_a_majority_of_liars_does_not_outvote_the_block(self):
         honest = self.peer(self.blocks)
         daemon = self.once([self.liar(), self.liar(), honest], "--quorum", 3, SHOP.address)

@@ -41,6 +41,7 @@ class ProofCase(Case):
         fooled = self.once(liar, "--timeout", 2, *items, status=1)
         self.assertEqual(fooled.txids(), [])
         self.assertEqual(self.once(self.peer(self.blocks), *items).txids(), [self.paid.txid])
+        return fooled.stderr
 
 
 class FilteredBlocks(ProofCase):
@@ -71,7 +72,8 @@ class FilteredBlocks(ProofCase):
     def test_a_marked_transaction_is_withheld(self):
         self.blocks.mine(self.paid)
         withheld = Message("tx", self.paid.raw(witness=False))
-        self.assert_refused(lambda message: [] if message == withheld else [message])
+        told = self.assert_refused(lambda message: [] if message == withheld else [message])
+        self.assertIn("withheld a transaction", told)
 
     def test_a_marked_transaction_has_another_amount(self):
         self.blocks.mine(self.paid)

@@ -105,6 +105,7 @@ class LargeDownloads(Case):
         daemon = self.start(peer, "--once", OMNI)
         self.assertIn(daemon.finish(), (1, 2))
         self.assert_asks_first(daemon.stderr)
+        self.assertIn("cannot see these items", daemon.stderr)
         self.assertEqual(peer.requested(wire.INV_BLOCK), [])
 
     def test_a_daemon_warns_and_leaves_the_history_alone(self):
@@ -128,6 +129,7 @@ class LargeDownloads(Case):
         daemon = self.start(peer, "--once", address(key_hash_script(1), "main"))
         self.assertIn(daemon.finish(), (1, 2))
         self.assert_asks_first(daemon.stderr)
+        self.assertIn("lets the peers work out what you watch", daemon.stderr)
 
     def test_a_late_start_needs_no_consent(self):
         chain = recent_chain()
