@@ -33,8 +33,9 @@ void rivals_add(struct rivals *rivals, const struct pace *other)
         rivals->took_ms = MIN_OF(rivals->took_ms, other->took_ms);
 }
 
-void pace_on_ask(struct pace *pace, const struct ticket *ticket)
+void pace_on_ask(struct pace *pace, struct ticket *ticket)
 {
+    ticket->in_queue = pace->requests >= LEAST_WINDOW;
     pace->used += ticket->cost;
     pace->requests++;
 }
@@ -52,7 +53,7 @@ void pace_on_answer(struct pace *pace, const struct ticket *ticket, int64_t now)
     pace->ping_ms = MIN_OF(pace->ping_ms, took);
     int64_t queued = took - 2 * round_trip(pace);
     /* With no queue to blame, the delay is the line's own. */
-    if (pace->window == LEAST_WINDOW && ticket->cost == 1 && queued > QUEUE_MS)
+    if (pace->window == LEAST_WINDOW && !ticket->in_queue && ticket->cost == 1 && queued > QUEUE_MS)
         pace->delay_ms = MIN_OF((round_trip(pace) + took) / 2, (int64_t)LONGEST_SAMPLE_MS);
     /* Whole blocks soon fill the socket's buffer, and Core then sleeps for up to 50 ms. */
     if (queued > (ticket->at_risk || ticket->cost > 1 ? SHORT_QUEUE_MS : QUEUE_MS))

@@ -18,6 +18,7 @@ struct ticket {
     uint32_t cost; /* 1, or more for a whole block */
     bool at_risk;  /* a new coin would waste it, or what others do meanwhile */
     bool at_limit; /* it went out with a full window */
+    bool in_queue; /* it went out behind several others */
 };
 
 struct pace {
@@ -45,7 +46,7 @@ struct pace pace_start(int64_t ping_ms);
 uint32_t pace_room(const struct pace *pace);
 void rivals_add(struct rivals *rivals, const struct pace *other);
 
-void pace_on_ask(struct pace *pace, const struct ticket *ticket);
+void pace_on_ask(struct pace *pace, struct ticket *ticket);
 /* Every request ends in this, after one of the next two if it was answered or refused. */
 void pace_on_end(struct pace *pace, const struct ticket *ticket);
 void pace_on_answer(struct pace *pace, const struct ticket *ticket, int64_t now);

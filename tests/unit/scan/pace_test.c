@@ -1,5 +1,6 @@
 #include "../../../src/scan/pace.h"
 #include "scan_test.h"
+#include "spv/base/alloc.h"
 
 #include <math.h>
 
@@ -87,6 +88,23 @@ START_TEST(a_jittery_line_is_not_taken_for_a_queue)
 }
 END_TEST
 
+START_TEST(nor_the_end_of_a_queue_for_a_jittery_line)
+{
+    start(1);
+    struct ticket batch[16];
+    for (size_t i = 0; i < COUNT_OF(batch); i++) {
+        batch[i] = (struct ticket){.asked_ms = now, .cost = 1, .at_risk = true};
+        pace_on_ask(&pace, &batch[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(batch); i++) {
+        pace_on_answer(&pace, &batch[i], now += 10);
+        pace_on_end(&pace, &batch[i]);
+    }
+    answer((struct ticket){.cost = 1, .at_risk = true, .at_limit = true}, 50);
+    ck_assert_uint_eq(pace.window, 2);
+}
+END_TEST
+
 START_TEST(a_late_peer_is_slow_then_rests_then_is_tried_again)
 {
     start(100);
@@ -171,6 +189,7 @@ void add_pace_cases(Suite *suite)
     tcase_add_test(tests, two_blocks_may_be_in_flight_whatever_they_cost);
     tcase_add_test(tests, the_window_follows_the_queue);
     tcase_add_test(tests, a_jittery_line_is_not_taken_for_a_queue);
+    tcase_add_test(tests, nor_the_end_of_a_queue_for_a_jittery_line);
     tcase_add_loop_test(tests, a_late_peer_is_slow_then_rests_then_is_tried_again, 0, 2);
     tcase_add_test(tests, no_peer_is_late_for_our_own_full_line);
     tcase_add_test(tests, one_hiccup_is_forgiven);
