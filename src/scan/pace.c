@@ -51,7 +51,9 @@ void pace_on_answer(struct pace *pace, const struct ticket *ticket, int64_t now)
     int64_t took = now - ticket->asked_ms;
     /* A busy peer has no idle moment to be pinged in. */
     pace->ping_ms = MIN_OF(pace->ping_ms, took);
-    int64_t queued = took - 2 * round_trip(pace);
+    /* Where a queue can cost more than an idle line, less of the wait is put down to jitter. */
+    int64_t jitter = ticket->at_risk ? round_trip(pace) / 4 : round_trip(pace);
+    int64_t queued = took - round_trip(pace) - jitter;
     /* With no queue to blame, the delay is the line's own. */
     if (pace->window == LEAST_WINDOW && !ticket->in_queue && ticket->cost == 1 && queued > QUEUE_MS)
         pace->delay_ms = MIN_OF((round_trip(pace) + took) / 2, (int64_t)LONGEST_SAMPLE_MS);

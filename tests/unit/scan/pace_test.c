@@ -62,7 +62,7 @@ START_TEST(the_window_follows_the_queue)
     ck_assert_uint_eq(pace.window, 17);
     answer((struct ticket){.cost = 1, .at_limit = true}, 121);
     ck_assert_uint_eq(pace.window, 16);
-    answer((struct ticket){.cost = 1, .at_risk = true}, 36);
+    answer((struct ticket){.cost = 1, .at_risk = true}, 28);
     ck_assert_uint_eq(pace.window, 15);
     answer((struct ticket){.cost = 4, .at_limit = true}, 35);
     ck_assert_uint_eq(pace.window, 19);
