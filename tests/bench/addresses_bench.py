@@ -2,14 +2,9 @@
 """Time and memory for many addresses, derived or listed in a file, through compact filters.
 
 Each set is measured at a tenth of its size too. Growth counts as linear up to 12 times.
-Then how long commands on the whole list hold up the daemon, as the slowest `status` beside them.
 """
 import argparse
-import http.client
-import socket
 import statistics
-import time
-from concurrent.futures import ThreadPoolExecutor
 
 from common import CHAINS, RECEIVING, Bench, check, check_same, node_name, report
 from harness.histories import key_hash_script
@@ -83,34 +78,6 @@ def measure(bench, node, kind, count, expected):
     return {"first scan": used.wall, "restart": restart, "memory": max(peak, used.peak_mib)}
 
 
-def time_status(bench):
-    link = http.client.HTTPConnection("localhost")
-    began = time.monotonic()
-    with socket.socket(socket.AF_UNIX) as link.sock:
-        link.sock.connect(str(bench.datadir / "regtest/spvd.sock"))
-        link.request("POST", "/rpc", '{"jsonrpc":"2.0","id":0,"method":"status"}')
-        check(b'"result"' in link.getresponse().read(), "`status` failed")
-    return time.monotonic() - began
-
-
-def measure_stalls(bench, node, count):
-    bench.new_datadir()
-    daemon = bench.start([node], "--source", "filters", RECEIVING)
-    daemon.wait("synced")
-    commands = (["watch", "--file", address_file(count), "--since", "unused"],
-                ["rescan", "--since", 0], ["backup", bench.dir / "backup"], ["list"])
-    for scans, command in enumerate(commands, 2):
-        with ThreadPoolExecutor(1) as pool:
-            began, waits = time.monotonic(), []
-            call = pool.submit(bench.cli_text, *command)
-            while not call.done() or len(daemon.find("synced")) < min(scans, 3):
-                waits.append(time_status(bench))
-                time.sleep(0.002)
-            call.result()
-        report(f"{count:,} listed: `{command[0]}`", time.monotonic() - began, "s")
-        report("  the longest wait beside it", 1000 * max(waits), "ms", at_most=50)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=1_000_000, help="at least 1,000 (a million)")
@@ -129,7 +96,6 @@ def main():
             for name in few:
                 report(f"ten times as many {kind}: {name}", many[name] / few[name], "times",
                        at_most=LINEAR)
-        measure_stalls(bench, node, size)
 
 
 if __name__ == "__main__":

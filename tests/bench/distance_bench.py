@@ -37,7 +37,7 @@ def measure(bench, node, wallet, peer_count):
     check_same(used.confirmed, node.expected, "confirmed")
     requests, blocks, tip_known = request_times(peers), node.block_count, tip_arrival(node, peers)
     report("requests per block and quorum peer", len(requests) / blocks / quorum, at_most=1.5)
-    report("blocks per round trip", blocks * ROUND_TRIP / used.wall, at_least=20)
+    report("blocks per round trip", blocks * ROUND_TRIP / used.wall, at_least=200)
     if blocks > MAX_HEADERS:
         report("blocks asked for while headers still arrive",
                sum(when < tip_known for when in requests), at_least=1)
