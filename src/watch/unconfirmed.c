@@ -236,6 +236,7 @@ static void review(struct ledger *ledger, struct pending *pending)
     pending->stale = false;
     if (load_tx(ledger, &pending->row.txid, &row, &raw, &tx) && row.state == TX_SEEN) {
         match_list_empty(&ledger->replaced);
+        widen_unconfirmed(ledger, &tx); /* it may have been reported while its wallet was off */
         match_unconfirmed(ledger, &tx);
         announce_news(ledger, pending, &tx, 1);
     }
