@@ -86,9 +86,11 @@ void manners_check_thrift(struct sim *sim)
     const struct setting *setting = &sim->setting;
     const block_list *chain = &setting->world.chain;
     check_filter_hashes(sim);
-    check_reloads(sim);
-    if (setting->upload_spent) /* whole blocks are the price of moving on */
+    /* Nodes then hang up: each new connection needs its filter, and moving on takes whole blocks.
+     */
+    if (setting->upload_spent)
         return;
+    check_reloads(sim);
     size_t needless = 0;
     for (size_t height = 0; height < chain->count; height++) {
         const struct mined *block = chain->at[height];

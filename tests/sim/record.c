@@ -57,12 +57,27 @@ static bool may_follow(const struct world *world, const struct entry *entry,
     return !repeats || (event->by_is_mined && world->lost_tips.count > 0);
 }
 
-static bool is_wanted(const struct event *event, const struct match *match)
+static bool is_change(const struct record *record, const struct match *match)
+{
+    for (uint32_t vin = 0; match->kind == MATCH_RECEIVE && vin < match->payment->input_count;
+         vin++) {
+        struct match coin =
+            match_receipt(&(struct match){match->watch, match->payment, MATCH_SPEND, vin});
+        if (record_find(record, &coin))
+            return true;
+    }
+    return false;
+}
+
+/* An item that has ended still has its spends reported, with their change. */
+static bool is_wanted(const struct record *record, const struct event *event,
+                      const struct match *match)
 {
     const struct watch *watch = match->watch;
     bool too_early = event->block && match->kind != MATCH_SPEND && watch->since_time == INT64_MAX &&
                      event->block->height < watch->since_height;
-    return (watch_is_on(watch) && !too_early) || (watch->ended && match->kind == MATCH_SPEND);
+    return (watch_is_on(watch) && !too_early) ||
+           (watch->ended && (match->kind == MATCH_SPEND || is_change(record, match)));
 }
 
 /* What replaces a reported payment is reported for the same items, even if they are off, and may
@@ -90,7 +105,7 @@ static uint32_t label_due(const struct record *record, const struct match *match
 static struct entry *add_entry(struct record *record, const struct event *event,
                                const struct match *match, uint32_t label)
 {
-    if (!is_wanted(event, match) && !is_heir(record, match, NULL))
+    if (!is_wanted(record, event, match) && !is_heir(record, match, NULL))
         run_fail(record->run, "%s, which nobody asked for", match_show(match).text);
     if (label != label_due(record, match) && !is_heir(record, match, &label))
         run_fail(record->run, "%s has a wrong label", match_show(match).text);
