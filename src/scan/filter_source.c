@@ -109,7 +109,9 @@ static uint64_t own_bytes(const struct scanner *scanner, uint32_t first, uint32_
 static bool skips(const struct pass *pass, uint32_t height)
 {
     const struct scanner *scanner = pass->scanner;
-    return scanner->ledger->pending.by_txid.count > 0 && height >= scanner->live_next &&
+    bool may_conflict = height >= scanner->live_next ||
+                        (pass->role == ROLE_CHECK && height >= scanner->conflicts_from);
+    return scanner->ledger->pending.by_txid.count > 0 && may_conflict &&
            height + CONFLICT_BLOCKS > chain_height(scanner->chain);
 }
 

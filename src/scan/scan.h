@@ -86,9 +86,10 @@ struct scanner {
     struct schedule *schedule;
 
     struct unchecked unchecked;
-    uint32_t live_next;    /* the first block not yet scanned as a new one, or NO_HEIGHT */
-    uint32_t refused_from; /* the highest block from which a scan was refused, in any run */
-    bool changed;          /* since the last save */
+    uint32_t live_next;      /* the first block not yet scanned as a new one, or NO_HEIGHT */
+    uint32_t conflicts_from; /* the lowest new block left unchecked while a payment was pending */
+    uint32_t refused_from;   /* the highest block from which a scan was refused, in any run */
+    bool changed;            /* since the last save */
     size_t held_bytes;
     int64_t quorum_warned_ms;
     struct scan_counts counts;

@@ -33,6 +33,7 @@ struct scanner *scanner_create(const struct scan_config *config, struct header_s
     for (enum role role = 0; role < ROLE_COUNT; role++)
         schedule->passes[role] = (struct pass){.scanner = scanner, .role = role};
     scanner->live_next = stored_height(store, "live_next", NO_HEIGHT);
+    scanner->conflicts_from = stored_height(store, "conflicts_from", NO_HEIGHT);
     scanner->refused_from = stored_height(store, "refused_from", 0);
     map_init(&scanner->refusals, sizeof(uint64_t), sizeof(struct refusal_record[SOURCE_COUNT]),
              rng_key(&headers->env->rng));
@@ -68,6 +69,7 @@ void scanner_save(struct scanner *scanner)
         return;
     scanner->changed = false;
     store_put_number(scanner->env->store, "live_next", scanner->live_next);
+    store_put_number(scanner->env->store, "conflicts_from", scanner->conflicts_from);
     store_put_number(scanner->env->store, "refused_from", scanner->refused_from);
     TELL_SOURCES(save, scanner);
 }

@@ -50,8 +50,10 @@ static void place_live(struct scanner *scanner)
     uint32_t next_new = chain_height(scanner->chain) + 1;
     uint32_t was = scanner->live_next;
     bool may_skip = was != NO_HEIGHT && scanner->ledger->pending.by_txid.count == 0;
-    if (may_skip)
+    if (may_skip) {
         scanner->live_next = MAX_OF(was, MIN_OF(lowest_unscanned(scanner->list), next_new));
+        scanner->conflicts_from = NO_HEIGHT;
+    }
     if (schedule->headers_known && !schedule->live_placed &&
         (was == NO_HEIGHT ||
          (may_skip && !scanner->config.once && was + RECENT_BLOCKS < next_new))) {
@@ -71,6 +73,7 @@ static void skip_if_unserved(struct scanner *scanner, const struct situation *at
         return;
     unchecked_add(&scanner->unchecked, &(struct unchecked_range){at->live_next, at->tip,
                                                                  .wanted = scanner->config.quorum});
+    scanner->conflicts_from = MIN_OF(scanner->conflicts_from, at->live_next);
     scanner->live_next = at->tip + 1;
     scanner->changed = true;
     env_again(scanner->env);

@@ -104,6 +104,8 @@ static void note_unchecked(struct pass *pass, const struct groups *heard)
     uint32_t quorum = scanner->config.quorum;
     unchecked_add(&scanner->unchecked,
                   &(struct unchecked_range){height, height, quorum, false, *heard});
+    if (pass->role == ROLE_LIVE && scanner->ledger->pending.by_txid.count > 0)
+        scanner->conflicts_from = MIN_OF(scanner->conflicts_from, height);
     if (take_turn_to_warn(scanner->env, &scanner->quorum_warned_ms))
         journal_warn(&scanner->ledger->journal, "below_quorum",
                      "only %u of %u peers answered for block %u, so a payment could be hidden; "

@@ -65,7 +65,7 @@ class Checkpoints(Case):
 
 
 class LongAbsences(Case):
-    def test_a_waiting_payment_does_not_keep_new_blocks_from_a_pruned_peer(self):
+    def leave_a_gap_with_a_conflict(self):
         chain = self.chain()
         pruned = self.peer(chain, services=Service.ALL & ~Service.NETWORK)
         daemon = self.live(pruned, MARK.address)
@@ -77,7 +77,16 @@ class LongAbsences(Case):
         self.wait_status(daemon, source="bloom", height=chain.height)
         self.mark(chain, daemon)
         daemon.stop()
+        return chain, waiting
+
+    def test_a_waiting_payment_does_not_keep_new_blocks_from_a_pruned_peer(self):
+        chain, waiting = self.leave_a_gap_with_a_conflict()
         self.start(self.peer(chain), MARK.address).wait("replaced", waiting)
+
+    def test_compact_filters_do_not_pass_over_the_conflict(self):
+        chain, waiting = self.leave_a_gap_with_a_conflict()
+        daemon = self.once(self.peer(chain), "--source", "filters", MARK.address)
+        self.assertEqual(daemon.txids("replaced"), [waiting.txid])
 
 
 class Claims(Case):
