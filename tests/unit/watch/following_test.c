@@ -93,6 +93,19 @@ START_TEST(a_descriptor_without_a_range_has_no_index_even_while_it_is_off)
 }
 END_TEST
 
+START_TEST(an_address_that_a_bump_paid_while_its_wallet_was_off_is_not_fresh)
+{
+    uint32_t id = watch(WALLET);
+    relay(pay(outside(0), derived(0), 5000));
+    unwatch(id);
+    relay(pay(outside(0), derived(2), 4000));
+    EXPECT_EVENTS("seen/1 replaced/1 seen/1");
+    watch(WALLET);
+    ledger_review_pending(&ledger);
+    ck_assert_uint_eq(watchlist_wallet(&list, id)->branches[0].row.paid, 3);
+}
+END_TEST
+
 START_TEST(a_bump_is_followed_into_a_block_before_the_start)
 {
     watch_since(SHOP, NULL, (struct since){SINCE_HEIGHT, 50});
@@ -243,6 +256,7 @@ void add_following_cases(Suite *suite)
     tcase_add_loop_test(tests, a_bump_is_followed_after_its_item_is_off_or_ended, 0, 4);
     tcase_add_test(tests, a_new_label_is_for_new_payments_alone);
     tcase_add_test(tests, a_descriptor_without_a_range_has_no_index_even_while_it_is_off);
+    tcase_add_test(tests, an_address_that_a_bump_paid_while_its_wallet_was_off_is_not_fresh);
     tcase_add_test(tests, a_bump_is_followed_into_a_block_before_the_start);
     tcase_add_test(tests, a_bumped_sweep_is_followed_too_but_no_peer_is_held_to_it);
     tcase_add_test(tests, still_pays_needs_every_item_that_another_transaction_could_match);
