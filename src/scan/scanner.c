@@ -228,3 +228,15 @@ bool scanner_has_unchecked(const struct scanner *scanner, uint32_t height)
     return scanner->unchecked.ranges.count > 0 &&
            unchecked_span(&scanner->unchecked).last >= height;
 }
+
+void scanner_discredit(struct scanner *scanner, const struct supplier *liar)
+{
+    unchecked_discredit(&scanner->unchecked, liar->group);
+    for (enum role role = 0; role < ROLE_COUNT; role++) {
+        const struct pass *pass = &scanner->schedule->passes[role];
+        for (uint32_t height = pass->task.head; pass->source && height < pass->end; height++)
+            for (struct request *r = *pass_slot(pass, height); r; r = r->next_in_slot)
+                if (r->supplier && r->supplier->ban_id == liar->ban_id)
+                    r->supplier->convicted = true;
+    }
+}

@@ -120,7 +120,7 @@ void supplier_convict(struct supplier *supplier, const char *deed, ...)
         journal_warn(&scanner->ledger->journal, "peer_omitted", "%s %s, and is banned for a day",
                      supplier->name.text, reason.text);
     pool_ban(scanner->pool, supplier->ban_id, reason.text);
-    unchecked_discredit(&scanner->unchecked, supplier->group);
+    scanner_discredit(scanner, supplier);
 }
 
 struct request *request_create(struct scanner *scanner, const struct source_ops *source,

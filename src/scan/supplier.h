@@ -68,6 +68,8 @@ bool supplier_hangs_up(const struct supplier *supplier, enum source source);
 bool supplier_is_catching_up(const struct supplier *supplier, int64_t patience_ms);
 /* Bans it and warns `peer_omitted`. `deed` follows its name. */
 PRINTF_LIKE(2, 3) void supplier_convict(struct supplier *supplier, const char *deed, ...);
+/* scanner.c: its word no longer counts, nor do the answers held from its earlier connections. */
+void scanner_discredit(struct scanner *scanner, const struct supplier *liar);
 /* Its connection has ended while it was asked for something of that source's. */
 void supplier_note_hang_up(struct supplier *supplier, enum source source);
 
