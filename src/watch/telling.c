@@ -102,8 +102,10 @@ void record_tell(struct record *record, bool again, const char *extra)
             continue;
         due++;
         const struct item_names *item = entry_item(record, entry);
+        /* A transaction has no id until it is first saved. */
+        bool found_since_return = tx->id == 0 || tx->id > item->last_tx;
         historical += mined_before_item(item, tx->height, tx->time, *journal->unix_now) ||
-                      (tx->height <= item->returned_height && tx->id > item->last_tx);
+                      (tx->height <= item->returned_height && found_since_return);
     }
     if (due == 0)
         return;

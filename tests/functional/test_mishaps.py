@@ -73,5 +73,6 @@ class Mishaps(Case):
         self.cli("watch", SHOP.address, "--since", "unused", "--label", "second order")
         self.blocks.mine(second := self.blocks.pay(SHOP.script))
         self.blocks.skip(3)
-        settled = [daemon.wait("settled", tx) for tx in (first, stray, second)]
-        self.assertEqual([event["historical"] for event in settled], [False, True, False])
+        for name in ("confirmed", "settled"):
+            events = [daemon.wait(name, tx) for tx in (first, stray, second)]
+            self.assertEqual([event["historical"] for event in events], [False, True, False])
