@@ -13,8 +13,10 @@ struct store *store_open(const char *path, const char *network, struct error *er
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     bool opened = sqlite3_open_v2(path, &store->db, flags, NULL) == SQLITE_OK ||
                   FAIL(error, "%s", sqlite3_errmsg(store->db));
-    if (!opened || sqlite3_busy_timeout(store->db, 5000) ||
-        !schema_prepare(store, network, error) || !events_open(store, error)) {
+    /* Or a statement that binds a partial index's column is compiled anew each time it runs. */
+    if (!opened || sqlite3_db_config(store->db, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL) ||
+        sqlite3_busy_timeout(store->db, 5000) || !schema_prepare(store, network, error) ||
+        !events_open(store, error)) {
         error_prefix(error, "cannot use the database %s", path);
         store_close(store);
         return NULL;
