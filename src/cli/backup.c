@@ -12,6 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* One large sync at the end would hold up the daemon's own, on the same disk. */
+enum { SYNC_BYTES = 8 << 20 };
+
 struct copy {
     const char *path;
     FILE *draft;
@@ -27,8 +30,11 @@ static bool fail_to_write(const struct copy *copy)
 static bool take_bytes(void *argument, struct span bytes)
 {
     struct copy *copy = argument;
+    bool syncs = copy->size % SYNC_BYTES + bytes.size >= SYNC_BYTES;
     copy->size += bytes.size;
-    return fwrite(bytes.data, 1, bytes.size, copy->draft) == bytes.size || fail_to_write(copy);
+    return (fwrite(bytes.data, 1, bytes.size, copy->draft) == bytes.size &&
+            (!syncs || fdatasync(fileno(copy->draft)) == 0)) ||
+           fail_to_write(copy);
 }
 
 static bool check_target(const char *path, struct error *error)
