@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { BATCH_BYTES = 512 << 10 };
+enum { BATCH_BYTES = 2 << 20 };
 
 struct batch batch_after(struct store *store, int64_t position, enum event_style style)
 {
