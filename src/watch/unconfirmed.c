@@ -123,11 +123,9 @@ static struct pending_row entry_for(const struct ledger *ledger, const struct tx
     return row;
 }
 
-static void announce(struct record *record, const struct tx *tx, uint32_t peers)
+static void announce(struct record *record, uint32_t peers)
 {
     struct ledger *ledger = record->ledger;
-    if (widen_unconfirmed(ledger, tx))
-        match_unconfirmed(ledger, tx);
     record_add_found(record);
     if (record->row.state != TX_SEEN) {
         record->row.state = TX_SEEN;
@@ -149,12 +147,14 @@ static void announce(struct record *record, const struct tx *tx, uint32_t peers)
 static void announce_news(struct ledger *ledger, struct pending *pending, const struct tx *tx,
                           uint32_t peers)
 {
+    if (widen_unconfirmed(ledger, tx)) /* it may have been reported while its wallet was off */
+        match_unconfirmed(ledger, tx);
     struct record record;
     record_open_tx(&record, ledger, tx);
     if (record.row.state != TX_SEEN ||
         (record_count_new(&record) > 0 &&
          pending_charge(&ledger->pending, pending, weight_of(ledger, tx))))
-        announce(&record, tx, peers);
+        announce(&record, peers);
     record_close(&record);
 }
 
@@ -236,7 +236,6 @@ static void review(struct ledger *ledger, struct pending *pending)
     pending->stale = false;
     if (load_tx(ledger, &pending->row.txid, &row, &raw, &tx) && row.state == TX_SEEN) {
         match_list_empty(&ledger->replaced);
-        widen_unconfirmed(ledger, &tx); /* it may have been reported while its wallet was off */
         match_unconfirmed(ledger, &tx);
         announce_news(ledger, pending, &tx, 1);
     }
