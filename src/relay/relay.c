@@ -13,6 +13,7 @@ enum { EARLY_TXS = 64, EARLY_TX_BYTES = 20000 };
 struct early_tx {
     struct buf raw;
     uint64_t group;
+    struct hash tip; /* a later block may hold it or a conflict, unnoticed */
 };
 
 struct relay {
@@ -117,23 +118,23 @@ static enum relay_outcome follow_if_parent(struct ledger *ledger, const struct t
 static bool take(struct relay *relay, const struct tx *tx, uint64_t group)
 {
     struct ledger *ledger = relay->ledger;
-    const struct fetch *fetch = map_get(&relay->fetcher.fetches, &tx->txid);
-    enum relay_outcome outcome =
-        ledger_take_relayed(ledger, tx, group, fetch ? fetch->announced : 1);
+    uint32_t announcers = fetcher_announcers(&relay->fetcher, &tx->txid);
+    enum relay_outcome outcome = ledger_take_relayed(ledger, tx, group, MAX_OF(announcers, 1U));
     if (outcome == RELAY_OVER_CAP)
         return false;
     if (outcome == RELAY_IGNORED)
         outcome = follow_if_parent(ledger, tx);
-    bool was_asked = fetcher_finish(&relay->fetcher, &tx->txid).announced > 0;
+    fetcher_finish(&relay->fetcher, &tx->txid);
     const struct pending *followed = pending_find(&ledger->pending, &tx->txid);
     if (!(followed && followed->row.reported) && tx->raw.size <= EARLY_TX_BYTES &&
         pays_spare_address(ledger->list, tx)) {
         struct early_tx *early = &relay->early[relay->early_next++ % EARLY_TXS];
         early->group = group;
+        early->tip = relay->chain->tip.block.hash;
         early->raw.size = 0;
         buf_put(&early->raw, tx->raw.data, tx->raw.size);
     }
-    if (followed && (outcome == RELAY_FOLLOWED || was_asked))
+    if (followed && (outcome == RELAY_FOLLOWED || announcers > 0))
         follow_ancestors(relay, tx, followed->row.source);
     return true;
 }
@@ -181,7 +182,8 @@ static void offer_early_again(struct relay *relay)
     relay->window_moves = relay->ledger->list->window_moves;
     for (size_t i = 0; i < EARLY_TXS; i++) {
         struct tx tx;
-        if (kept[i].raw.size > 0 && tx_parse(buf_span(&kept[i].raw), &tx))
+        if (kept[i].raw.size > 0 && hash_equal(&kept[i].tip, &relay->chain->tip.block.hash) &&
+            tx_parse(buf_span(&kept[i].raw), &tx))
             take(relay, &tx, kept[i].group);
         buf_clear(&kept[i].raw);
     }

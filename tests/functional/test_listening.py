@@ -133,6 +133,19 @@ class Listeners(Case):
         for tx in [chain.send(chain.pay(scripts[index])) for index in (48, 40, 32, 24, 16, 8)]:
             daemon.wait("seen", tx)
 
+    def test_a_payment_that_was_mined_past_the_window_is_not_seen_later(self):
+        chain, scripts = self.chain(), wallet_scripts(self, 20)
+        peer = self.peer(chain)
+        daemon = self.live(peer, "--source", "filters", "--gap-limit", 10, WALLET, MARK.address)
+        early = chain.send(chain.pay(scripts[15]))
+        daemon.wait_until(lambda: early.hash in peer.requested(wire.INV_TX), "it to be fetched")
+        wait_until_quiet(peer)
+        chain.mine(early)
+        self.mark(chain, daemon)
+        daemon.wait("seen", chain.send(chain.pay(scripts[8])))
+        self.mark(chain, daemon)
+        self.assertEqual(daemon.find("seen", early), [])
+
     def test_nodes_without_a_mempool_are_passed_over(self):
         chain = self.chain()
         deaf, relayer = [self.peer(chain, down=blocks_only) for _ in range(2)], self.peer(chain)
