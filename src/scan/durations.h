@@ -2,10 +2,10 @@
 #pragma once
 
 enum {
-    QUEUE_MS = 100,       /* the work that may wait at a peer, and so what a new block waits */
-    SHORT_QUEUE_MS = 15,  /* the same for whole blocks, and for work that a new coin would waste */
-    FIRST_PAUSE_MS = 50,  /* after a refusal; it doubles */
-    SLOW_ANSWER_MS = 200, /* a peer with quicker answers is never too slow */
+    QUEUE_MS = 100,           /* the work that may wait at a peer, and so what a new block waits */
+    SHORT_QUEUE_MS = 6,       /* the same for work that a new coin would waste */
+    FIRST_PAUSE_MS = 50,      /* after a refusal; it doubles */
+    SLOW_ANSWER_MS = 200,     /* a peer with quicker answers is never too slow */
     LONGEST_SAMPLE_MS = 1000, /* one hiccup must not decide an average */
     LATE_MS = 3000,
     LATE_BLOCK_MS = 8000,

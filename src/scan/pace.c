@@ -37,17 +37,20 @@ void pace_on_ask(struct pace *pace, struct ticket *ticket)
 {
     ticket->in_queue = pace->requests >= LEAST_WINDOW;
     pace->used += ticket->cost;
-    pace->requests++;
+    pace->requests += ticket->cost > 0;
 }
 
 void pace_on_end(struct pace *pace, const struct ticket *ticket)
 {
     pace->used -= ticket->cost;
-    pace->requests--;
+    pace->requests -= ticket->cost > 0;
 }
 
 void pace_on_answer(struct pace *pace, const struct ticket *ticket, int64_t now)
 {
+    pace->refusals = 0;
+    if (ticket->cost == 0)
+        return;
     int64_t took = now - ticket->asked_ms;
     /* A busy peer has no idle moment to be pinged in. */
     pace->ping_ms = MIN_OF(pace->ping_ms, took);
@@ -57,8 +60,7 @@ void pace_on_answer(struct pace *pace, const struct ticket *ticket, int64_t now)
     /* With no queue to blame, the delay is the line's own. */
     if (pace->window == LEAST_WINDOW && !ticket->in_queue && ticket->cost == 1 && queued > QUEUE_MS)
         pace->delay_ms = MIN_OF((round_trip(pace) + took) / 2, (int64_t)LONGEST_SAMPLE_MS);
-    /* Whole blocks soon fill the socket's buffer, and Core then sleeps for up to 50 ms. */
-    if (queued > (ticket->at_risk || ticket->cost > 1 ? SHORT_QUEUE_MS : QUEUE_MS))
+    if (queued > (ticket->at_risk ? SHORT_QUEUE_MS : QUEUE_MS))
         pace->window -= MIN_OF(ticket->cost, (pace->window + 1 - LEAST_WINDOW) / 2);
     else if (ticket->at_limit)
         pace->window = MIN_OF(pace->window + ticket->cost, (uint32_t)MOST_WINDOW);
@@ -69,7 +71,6 @@ void pace_on_answer(struct pace *pace, const struct ticket *ticket, int64_t now)
     pace->answers++;
     pace->answered_ms = now;
     pace->took_ms = took;
-    pace->refusals = 0;
 }
 
 static void rest(struct pace *pace, int64_t now)

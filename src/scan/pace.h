@@ -15,7 +15,7 @@ enum health {
 /* One request, as far as its timing goes. */
 struct ticket {
     int64_t asked_ms;
-    uint32_t cost; /* 1, or more for a whole block */
+    uint32_t cost; /* 1; more for a whole block; 0 for what tells nothing of its speed */
     bool at_risk;  /* a new coin would waste it, or what others do meanwhile */
     bool at_limit; /* it went out with a full window */
     bool in_queue; /* it went out behind several others */
@@ -25,7 +25,7 @@ struct pace {
     enum health health;
     int64_t health_until;           /* when slow turns into resting, or resting ends */
     uint32_t window, used;          /* in costs */
-    uint32_t requests;              /* in flight */
+    uint32_t requests;              /* in flight, of those with a cost */
     int64_t ping_ms, delay_ms;      /* the round trip is the larger: a line may be jittery */
     int64_t answered_ms, took_ms;   /* when the last answer came, and how long after its request */
     double answer_ms;               /* the usual time for one */

@@ -145,7 +145,7 @@ struct request *supplier_ask(struct supplier *supplier, const struct source_ops 
     struct request *request = request_create(supplier->scanner, source, kind, height);
     uint64_t cost =
         kind != KIND_WHOLE
-            ? 1
+            ? kind != KIND_DIGEST
             : LEAST_BLOCK_COST + network_block_bytes(env->network, height, height) / BYTES_PER_COST;
     request->ticket = (struct ticket){.asked_ms = env->now.ms, .cost = (uint32_t)cost};
     request->supplier = supplier;

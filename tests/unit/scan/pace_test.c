@@ -53,6 +53,17 @@ START_TEST(two_blocks_may_be_in_flight_whatever_they_cost)
 }
 END_TEST
 
+START_TEST(what_costs_nothing_takes_no_room_and_earns_none)
+{
+    start(0);
+    pace.refusals = 1;
+    answer((struct ticket){.at_limit = true}, 1);
+    ck_assert(pace.window == 16 && pace.answers == 0 && pace.refusals == 0);
+    pace_on_ask(&pace, &(struct ticket){0});
+    ck_assert(pace_room(&pace) == 16 && pace.requests == 0);
+}
+END_TEST
+
 START_TEST(the_window_follows_the_queue)
 {
     start(10);
@@ -62,11 +73,13 @@ START_TEST(the_window_follows_the_queue)
     ck_assert_uint_eq(pace.window, 17);
     answer((struct ticket){.cost = 1, .at_limit = true}, 121);
     ck_assert_uint_eq(pace.window, 16);
-    answer((struct ticket){.cost = 1, .at_risk = true}, 28);
+    answer((struct ticket){.cost = 1, .at_risk = true}, 18);
+    ck_assert_uint_eq(pace.window, 16);
+    answer((struct ticket){.cost = 1, .at_risk = true}, 19);
     ck_assert_uint_eq(pace.window, 15);
-    answer((struct ticket){.cost = 4, .at_limit = true}, 35);
+    answer((struct ticket){.cost = 4, .at_limit = true}, 120);
     ck_assert_uint_eq(pace.window, 19);
-    answer((struct ticket){.cost = 100}, 36);
+    answer((struct ticket){.cost = 100}, 121);
     ck_assert_uint_eq(pace.window, 10);
     for (int i = 0; i < 100; i++)
         answer((struct ticket){.cost = 100, .at_limit = true}, 0);
@@ -187,6 +200,7 @@ void add_pace_cases(Suite *suite)
     TCase *tests = new_case(suite, "pace");
     tcase_add_test(tests, a_distant_peer_starts_with_more_and_top_ups_wait_for_half);
     tcase_add_test(tests, two_blocks_may_be_in_flight_whatever_they_cost);
+    tcase_add_test(tests, what_costs_nothing_takes_no_room_and_earns_none);
     tcase_add_test(tests, the_window_follows_the_queue);
     tcase_add_test(tests, a_jittery_line_is_not_taken_for_a_queue);
     tcase_add_test(tests, nor_the_end_of_a_queue_for_a_jittery_line);
