@@ -15,6 +15,7 @@ enum {
     MAX_REMEMBERED = 1000,
     MOST_DOUBLINGS = 7,
     NEAR_BLOCKS = 3,
+    PROMPT_BYTES = 256 << 10,
     BYTES_PER_COST = 16000,
     LEAST_BLOCK_COST = 4,
 };
@@ -238,6 +239,12 @@ void request_answer(struct request *request, enum request_state state, size_t we
         *open_record(supplier, request->source->id) = (struct refusal_record){0};
     request_weigh(request, weight);
     dequeue(supplier, request, state);
+    /* Once its socket has been full, Core sends no more for up to 50 ms unless it hears from us. */
+    supplier->unprompted = supplier->first ? supplier->unprompted + weight : 0;
+    if (supplier->unprompted >= PROMPT_BYTES) {
+        supplier->unprompted = 0;
+        peer_send_barrier(supplier->peer);
+    }
 }
 
 /* The node has not seen that block, so what it was asked next covers none of the block's coins. */

@@ -49,6 +49,7 @@ struct supplier {
     struct pace pace;
     struct request *first, *unsent, *last; /* unanswered, in the order asked */
     unsigned gaps;                         /* requests that it has left unanswered */
+    size_t unprompted;                     /* bytes of answers since it was last pinged to go on */
     unsigned strays, disputes;
     bool convicted;
 };
