@@ -4,21 +4,21 @@
 #include "spv/store/events.h"
 
 enum {
-    BULK_COMMIT_MS = 200, /* in a long scan, events share a sync to disk */
+    BULK_COMMIT_MS = 200, /* a long scan's events share a sync to disk; others do not wait */
     QUIET_COMMIT_MS = 1000,
     LONGEST_SLEEP_MS = 30000,
 };
 
-static void commit_if_due(struct engine *engine, const struct scan_status *status)
+static void commit_if_due(struct engine *engine)
 {
     struct env *env = &engine->env;
-    bool has_events = store_next_event(env->store) - 1 > store_last_event(env->store);
+    int64_t events = store_next_event(env->store) - 1 - store_last_event(env->store);
     bool has_changes = store_has_writes(env->store) || engine->chain.changed ||
                        scanner_has_changes(engine->scanner) || engine->pool.book_changed;
     if (has_changes && !engine->changed_ms)
         engine->changed_ms = env->now.ms;
-    if (store_failure(env->store) ||
-        (has_events && (!status->in_bulk || env_due(env, engine->committed_ms + BULK_COMMIT_MS))) ||
+    if (store_failure(env->store) || events > scanner_bulk_events(engine->scanner) ||
+        (events > 0 && env_due(env, engine->committed_ms + BULK_COMMIT_MS)) ||
         (has_changes && env_due(env, engine->changed_ms + QUIET_COMMIT_MS)))
         engine_commit(engine);
 }
@@ -105,6 +105,6 @@ int64_t engine_step(struct engine *engine)
     }
     if (engine->config.once)
         end_if_done(engine, &status);
-    commit_if_due(engine, &status);
+    commit_if_due(engine);
     return env->wake_ms;
 }

@@ -1,9 +1,6 @@
 #include "durations.h"
 #include "pass.h"
 
-/* So many new blocks do not wait for room behind history. */
-enum { URGENT_BLOCKS = 4 };
-
 /* Disputes are settled one by one, since the first may show who is lying. */
 static bool lacks_whole(const struct pass *pass, uint32_t height, const struct tally *tally)
 {
@@ -106,7 +103,7 @@ static bool has_good_supplier(const struct pass *pass, const struct tally *head)
     for (const struct supplier *supplier; (supplier = supplier_next(pass->scanner, &cursor));)
         if (supplier->pace.health == HEALTH_GOOD && pass_can_use(pass, supplier) &&
             peer_has_block(supplier->peer, pass->task.head) &&
-            !groups_hold(&pass->task.range.heard, supplier->group) &&
+            !groups_hold(&pass->task.heard, supplier->group) &&
             (!head->needs_whole || sends_whole_blocks(pass, supplier)))
             return true;
     return false;

@@ -117,9 +117,14 @@ static bool read_block(struct pass *pass, const struct tally *tally, struct prov
     return true;
 }
 
-const struct source_ops BLOCK_SOURCE = {
-    SOURCE_BLOCKS,        SERVICE_WITNESS,
-    .proves = true,       .request_size = sizeof(struct block_request),
-    .terms = terms,       .ask = ask,
-    .send = send_getdata, .on_message = on_message,
-    .clear = clear,       .read = read_block};
+const struct source_ops BLOCK_SOURCE = {SOURCE_BLOCKS,
+                                        SERVICE_WITNESS,
+                                        .proves = true,
+                                        .rationed = true,
+                                        .request_size = sizeof(struct block_request),
+                                        .terms = terms,
+                                        .ask = ask,
+                                        .send = send_getdata,
+                                        .on_message = on_message,
+                                        .clear = clear,
+                                        .read = read_block};

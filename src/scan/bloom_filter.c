@@ -60,11 +60,13 @@ static size_t put_targets(const struct bloom_filter *filter, struct bloom *bits,
         if (target->kind == ITEM_DESCRIPTOR || target->kind == ITEM_PREFIX ||
             !(filter->for_strangers || item_is_on(&list->items.at[target->item])))
             continue;
+        count++;
+        if (!bits)
+            continue;
         struct span bytes = target_bytes(target);
         struct span element = target->kind == ITEM_SCRIPT ? script_longest_push(bytes) : bytes;
-        if (bits && element.size > 0)
+        if (element.size > 0)
             bloom_add(bits, element);
-        count++;
     }
     return count;
 }

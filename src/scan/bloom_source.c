@@ -44,7 +44,7 @@ static void on_closed(struct supplier *supplier)
 {
     struct connection *connection = connection_of(supplier->scanner, supplier->peer);
     if (!supplier->first && connection->mempool_barrier > supplier->peer->barriers_passed)
-        supplier_note_hang_up(supplier, SOURCE_BLOOM);
+        supplier_note_hang_up(supplier, &BLOOM_SOURCE);
     bloom_clear(&connection->mirror);
     request_release((struct request *)connection->receiving);
     *connection = (struct connection){0};
@@ -325,6 +325,7 @@ static void judge_block(struct pass *pass, const struct tally *tally,
 const struct source_ops BLOOM_SOURCE = {SOURCE_BLOOM,
                                         SERVICE_BLOOM,
                                         BLIND_BLOOM | HALF_BLIND_BLOOM,
+                                        .rationed = true,
                                         .request_size = sizeof(struct merkle_request),
                                         .create = create,
                                         .destroy = destroy,

@@ -27,8 +27,7 @@ void claims_save(struct claims *claims, struct store *store, const uint64_t *unl
     }
 }
 
-static void scan_again(struct supplier *supplier, const struct filter_claim *claim,
-                       struct kept_filters *kept)
+static void scan_again(struct supplier *supplier, const struct filter_claim *claim)
 {
     struct scanner *scanner = supplier->scanner;
     env_log(scanner->env, LEVEL_WARNING,
@@ -36,28 +35,28 @@ static void scan_again(struct supplier *supplier, const struct filter_claim *cla
             supplier->name.text,
             claim->known ? "differs on" : "cannot, after a deep reorg, confirm", claim->first,
             claim->last);
-    if (kept)
-        kept_filters_forget(kept, claim->first, claim->last);
+    if (scanner->config.kept_filters)
+        kept_filters_forget(scanner->config.kept_filters, claim->first, claim->last);
     unchecked_add(
         &scanner->unchecked,
-        &(struct unchecked_range){claim->first, claim->last, 2, true, {1, {claim->group}}});
+        &(struct unchecked_range){claim->first, claim->last, 1, true, {1, {claim->group}}});
     watchlist_doubt(scanner->list, claim->first);
 }
 
-void claims_audit(struct claims *claims, struct supplier *supplier, struct kept_filters *kept)
+void claims_audit(struct claims *claims, struct supplier *supplier)
 {
     struct scanner *scanner = supplier->scanner;
     struct store *store = scanner->env->store;
     struct audit *audit = &claims->audits[supplier->peer->index];
     struct filter_claim *claim = &audit->claim;
-    if (audit->done || (audit->asked && audit->asked->request.state == STATE_ASKED))
+    if (audit->asked && audit->asked->request.state == STATE_ASKED)
         return;
     if (audit->asked && audit->asked->request.state == STATE_ANSWERED) {
         audit->from = claim->first; /* another group may have a claim from the same block */
         store_drop_claim(store, claim);
         scanner->env->progress_ms = scanner->env->now.ms;
         if (!claim->known || !hash_equal(&audit->asked->header, claim_header(claim)))
-            scan_again(supplier, claim, kept);
+            scan_again(supplier, claim);
         env_again(scanner->env);
     }
     filter_drop(&audit->asked);

@@ -21,5 +21,5 @@ struct claims {
 void claim_extend(struct filter_claim *claim, const struct filter_request *filter);
 /* Stores the open claims, and ends those of every group but `unless`. */
 void claims_save(struct claims *claims, struct store *store, const uint64_t *unless);
-/* Puts the next claim to the supplier, or acts on its answer. `kept` may be NULL. */
-void claims_audit(struct claims *claims, struct supplier *supplier, struct kept_filters *kept);
+/* Puts the next claim to the supplier, or acts on its answer. */
+void claims_audit(struct claims *claims, struct supplier *supplier);

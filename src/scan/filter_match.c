@@ -9,62 +9,67 @@ enum {
     /* In scripts and filter bytes, which cost about the same. Less is done at once. */
     THREADED_WORK = 100000,
     KEPT_WORK = 2000,
-};
-
-/* The scripts that were on at one moment. Jobs share it. */
-struct script_query {
-    unsigned holders;
-    uint32_t revision;
-    size_t items_on;
-    struct gcs_query *scripts;
+    MAX_JOBS = 16, /* the rest wait here, where a new block can pass them */
+    SLICE_TARGETS = 20000,
 };
 
 struct match_job {
     struct scan_job job;
-    struct script_query *query;
-    const struct kept_filters *kept;
-    uint32_t quorum;
-    size_t count, work;
+    struct filter_matcher *matcher;
+    size_t count;
     struct filter_request *asked[BATCH_FILTERS];
     bool missing[BATCH_FILTERS], hit[BATCH_FILTERS];
 };
 
-static void query_release(struct script_query *query)
+void matcher_init(struct filter_matcher *matcher, struct scanner *scanner)
 {
-    if (query && --query->holders == 0) {
-        gcs_query_destroy(query->scripts);
-        free(query);
-    }
+    *matcher = (struct filter_matcher){.scanner = scanner};
+    STAILQ_INIT(&matcher->waiting);
 }
 
-static void renew_query(struct filter_matcher *matcher)
+/* A slice at a time. False until the query is fit for use. */
+static bool renew_query(struct filter_matcher *matcher)
 {
     const struct watchlist *list = matcher->scanner->list;
-    struct script_query *query = matcher->query;
-    if (query && query->revision == list->coverage.revision && query->items_on == list->on)
-        return;
-    query_release(query);
-    query = matcher->query = xmalloc(sizeof *query);
-    *query = (struct script_query){1, list->coverage.revision, list->on, gcs_query_create()};
-    uint32_t mark = 0;
-    for (const struct target *target; (target = targets_next(&list->targets, &mark));)
+    if (!matcher->growing) {
+        bool only_grew = matcher->query && matcher->switches == list->switches;
+        if (only_grew && matcher->revision == list->coverage.revision)
+            return true;
+        if (matcher->jobs > 0)
+            return false;
+        if (!only_grew) {
+            gcs_query_destroy(matcher->query);
+            matcher->query = gcs_query_create();
+            matcher->mark = 0;
+        }
+        matcher->revision = list->coverage.revision;
+        matcher->switches = list->switches;
+    }
+    size_t count = 0;
+    for (const struct target *target;
+         count < SLICE_TARGETS && (target = targets_next(&list->targets, &matcher->mark)); count++)
         if (target->kind == ITEM_SCRIPT && item_is_on(&list->items.at[target->item]))
-            gcs_query_add(query->scripts, target_bytes(target));
+            gcs_query_add(matcher->query, target_bytes(target));
+    matcher->growing = count == SLICE_TARGETS;
+    env_again(matcher->scanner->env);
+    return !matcher->growing;
 }
 
 static void match(struct job *job)
 {
     struct match_job *batch = (struct match_job *)job;
+    const struct filter_matcher *matcher = batch->matcher;
+    const struct scan_config *config = &matcher->scanner->config;
     struct buf read = {0};
     for (size_t i = 0; i < batch->count; i++) {
         const struct request *request = &batch->asked[i]->request;
         batch->missing[i] =
-            !request->supplier &&
-            !kept_filters_read(batch->kept, request->height, &request->block, batch->quorum, &read);
+            !request->supplier && !kept_filters_read(config->kept_filters, request->height,
+                                                     &request->block, config->quorum, &read);
         struct span bytes = request->supplier ? batch->asked[i]->bytes : buf_span(&read);
         /* A malformed filter proves nothing absent, so it counts as a hit. */
-        batch->hit[i] = !batch->missing[i] &&
-                        gcs_match_any(batch->query->scripts, &request->block, bytes) != GCS_MISS;
+        batch->hit[i] =
+            !batch->missing[i] && gcs_match_any(matcher->query, &request->block, bytes) != GCS_MISS;
     }
     buf_clear(&read);
 }
@@ -77,7 +82,7 @@ static void on_matched(struct scan_job *job)
         struct request *request = &asked->request;
         request->state = batch->missing[i] ? STATE_REFUSED : STATE_ANSWERED;
         request->suspect = batch->hit[i];
-        request->scope.held.revision = batch->hit[i] ? UINT32_MAX : batch->query->revision;
+        request->scope.held.revision = batch->hit[i] ? UINT32_MAX : batch->matcher->revision;
         /* A verdict takes no room, so fast peers can run far ahead of one that stalls. */
         request->renewable = !request->supplier || !request->vouched ||
                              request->scanner->held_bytes <= SOFT_HELD_BYTES / 2;
@@ -88,45 +93,51 @@ static void on_matched(struct scan_job *job)
         }
         request_release(request);
     }
-    query_release(batch->query);
+    batch->matcher->jobs--;
     free(batch);
+}
+
+static void start_batch(struct filter_matcher *matcher)
+{
+    struct match_job *batch = xmalloc(sizeof *batch);
+    *batch = (struct match_job){.job = {.job.run = match, .done = on_matched}, .matcher = matcher};
+    size_t work = 0;
+    for (struct filter_request *asked; batch->count < BATCH_FILTERS &&
+                                       work < 4 * (size_t)THREADED_WORK &&
+                                       (asked = STAILQ_FIRST(&matcher->waiting));) {
+        STAILQ_REMOVE_HEAD(&matcher->waiting, to_match);
+        batch->asked[batch->count++] = asked;
+        work += gcs_query_size(matcher->query) +
+                (asked->request.supplier ? asked->bytes.size : KEPT_WORK);
+    }
+    matcher->jobs++;
+    env_again(matcher->scanner->env);
+    scan_job_start(matcher->scanner, &batch->job, work >= THREADED_WORK);
 }
 
 void matcher_flush(struct filter_matcher *matcher)
 {
-    struct match_job *batch = matcher->batch;
-    if (!batch)
+    if (STAILQ_EMPTY(&matcher->waiting) || !renew_query(matcher))
         return;
-    matcher->batch = NULL;
-    renew_query(matcher);
-    batch->query = matcher->query;
-    batch->query->holders++;
-    env_again(matcher->scanner->env);
-    scan_job_start(matcher->scanner, &batch->job, batch->work >= THREADED_WORK);
+    while (!STAILQ_EMPTY(&matcher->waiting) && matcher->jobs < MAX_JOBS)
+        start_batch(matcher);
 }
 
 void matcher_add(struct filter_matcher *matcher, struct filter_request *asked)
 {
-    if (!matcher->batch) {
-        matcher->batch = xmalloc(sizeof *matcher->batch);
-        *matcher->batch = (struct match_job){.job = {.job.run = match, .done = on_matched},
-                                             .kept = matcher->kept,
-                                             .quorum = matcher->scanner->config.quorum};
-    }
-    struct match_job *batch = matcher->batch;
     asked->request.state = STATE_CHECKING;
     asked->request.renewable = true;
-    batch->asked[batch->count++] = asked;
-    batch->work += matcher->scanner->list->targets.count +
-                   (asked->request.supplier ? asked->bytes.size : KEPT_WORK);
-    if (batch->count == BATCH_FILTERS || batch->work >= 4 * (size_t)THREADED_WORK)
-        matcher_flush(matcher);
+    if (asked->request.height + URGENT_BLOCKS > chain_height(matcher->scanner->chain))
+        STAILQ_INSERT_HEAD(&matcher->waiting, asked, to_match);
+    else
+        STAILQ_INSERT_TAIL(&matcher->waiting, asked, to_match);
 }
 
 void matcher_clear(struct filter_matcher *matcher)
 {
-    for (size_t i = 0; matcher->batch && i < matcher->batch->count; i++)
-        filter_drop(&matcher->batch->asked[i]);
-    free(matcher->batch);
-    query_release(matcher->query);
+    for (struct filter_request *asked; (asked = STAILQ_FIRST(&matcher->waiting));) {
+        STAILQ_REMOVE_HEAD(&matcher->waiting, to_match);
+        filter_drop(&asked);
+    }
+    gcs_query_destroy(matcher->query);
 }

@@ -26,8 +26,7 @@ static struct filter_state *state_of(const struct scanner *scanner)
 static void *create(struct scanner *scanner)
 {
     struct filter_state *state = xcalloc(1, sizeof *state);
-    state->matcher =
-        (struct filter_matcher){.scanner = scanner, .kept = scanner->config.kept_filters};
+    matcher_init(&state->matcher, scanner);
     return state;
 }
 
@@ -80,7 +79,7 @@ static void step(struct scanner *scanner)
     size_t cursor = 0;
     for (struct supplier *supplier; (supplier = supplier_next(scanner, &cursor));)
         if (owes_audit(supplier))
-            claims_audit(&state->claims, supplier, state->matcher.kept);
+            claims_audit(&state->claims, supplier);
 }
 
 static bool is_busy(const struct scanner *scanner)
@@ -135,9 +134,8 @@ static void prepare(struct pass *pass, uint32_t stop)
     for (uint32_t height = pass->task.head, end = renew(pass, height) ? pass->end : 0;
          ++height < end;)
         renew(pass, height);
-    uint32_t kept =
-        state->matcher.kept && pass->role != ROLE_CHECK ? kept_filters_end(state->matcher.kept) : 0;
-    while (pass->end < MIN_OF(stop, kept)) {
+    const struct kept_filters *kept = pass->scanner->config.kept_filters;
+    while (kept && pass->role != ROLE_CHECK && pass->end < MIN_OF(stop, kept_filters_end(kept))) {
         struct request *request =
             request_create(pass->scanner, &FILTER_SOURCE, KIND_CONTENT, pass->end);
         request->vouched = true;

@@ -11,6 +11,7 @@ struct filter_request {
     bool has_header;
     bool hearsay;      /* that header rests on other peers' word */
     struct span bytes; /* owned */
+    STAILQ_ENTRY(filter_request) to_match;
 
     uint32_t hashes_due; /* on the first of a batch, with the batch's last block */
     struct hash stop;

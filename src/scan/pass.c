@@ -107,6 +107,16 @@ void pass_pop(struct pass *pass)
     pass->end = MAX_OF(pass->end, pass->task.head);
 }
 
+void pass_leave_unchecked(struct pass *pass, uint32_t first, uint32_t last,
+                          const struct groups *heard)
+{
+    struct scanner *scanner = pass->scanner;
+    unchecked_add(&scanner->unchecked,
+                  &(struct unchecked_range){first, last, scanner->config.quorum, false, *heard});
+    if (pass->role == ROLE_LIVE && scanner->ledger->pending.by_txid.count > 0)
+        scanner->conflicts_from = MIN_OF(scanner->conflicts_from, first);
+}
+
 /* A whole block proves itself, whoever sent it. */
 static bool is_credible(const struct request *request)
 {
@@ -175,7 +185,7 @@ struct tally pass_tally(const struct pass *pass, uint32_t height)
 bool pass_can_use(const struct pass *pass, const struct supplier *supplier)
 {
     /* The check asks a full quorum, so that a liar shows. Short of that, it needs a new voice. */
-    const struct groups *heard = &pass->task.range.heard;
+    const struct groups *heard = &pass->task.heard;
     bool heard_enough = !pass->source->proves && pass->scanner->config.quorum <= heard->count &&
                         groups_hold(heard, supplier->group);
     return !heard_enough && peer_offers(supplier->peer, pass->source->services) &&

@@ -4,7 +4,10 @@
 #include "plan.h"
 #include "supplier.h"
 
-enum { PASS_SLOTS = 8192 };
+enum {
+    PASS_SLOTS = 8192,
+    URGENT_BLOCKS = 4, /* so many new blocks do not wait behind history */
+};
 
 /* How often something has been happening, in blocks. */
 struct rhythm {
@@ -69,6 +72,9 @@ void pass_attach(struct pass *pass, struct request *request);
 void pass_empty_slot(struct pass *pass, uint32_t height);
 /* Empties the head's slot and moves on. */
 void pass_pop(struct pass *pass);
+/* Leaves the blocks to the check. */
+void pass_leave_unchecked(struct pass *pass, uint32_t first, uint32_t last,
+                          const struct groups *heard);
 
 /* Whether the request, once answered, says all that the pass needs to know of one peer. */
 bool request_counts(const struct pass *pass, const struct request *request);
@@ -78,6 +84,5 @@ bool pass_can_use(const struct pass *pass, const struct supplier *supplier);
 
 /* ask.c: fills the window with requests. Only `reach` blocks of it are used. */
 void pass_ask(struct pass *pass, uint32_t reach);
-/* take.c: passes the answered blocks at its head to the ledger, up to `pause`. True if
- * fewer than the quorum had answered for one of them. */
-bool pass_take(struct pass *pass, uint32_t pause);
+/* take.c: passes the answered blocks at its head to the ledger, up to `pause`. */
+void pass_take(struct pass *pass, uint32_t pause);

@@ -174,7 +174,7 @@ static struct task plan_check(const struct situation *at, struct plan *plan)
             best = rank;
             plan->checker = (enum health)MIN_OF(health, HEALTH_RESTING);
             task = (struct task){*choice, health == HANGS_UP, .head = range->first, range->last + 1,
-                                 *range};
+                                 range->heard};
         }
     }
     return task;

@@ -36,10 +36,10 @@ struct ability {
 
 struct task {
     struct choice choice;
-    bool desperate;               /* only peers that keep refusing offer it */
-    struct cohort *cohort;        /* that it moves on, or NULL */
-    uint32_t head, limit;         /* the next block, and the first that is not its own */
-    struct unchecked_range range; /* for the check */
+    bool desperate;        /* only peers that keep refusing offer it */
+    struct cohort *cohort; /* that it moves on, or NULL */
+    uint32_t head, limit;  /* the next block, and the first that is not its own */
+    struct groups heard;   /* for the check: who has answered before */
 };
 
 struct situation {

@@ -4,6 +4,8 @@
 #include "spv/scan/scanner.h"
 #include "unchecked.h"
 
+#include <sys/queue.h>
+
 struct pass;
 struct request;
 struct supplier;
@@ -26,7 +28,8 @@ struct source_ops {
     enum source id;
     uint64_t services;
     unsigned blind_spots;
-    bool proves; /* it fetches whole blocks, which cannot hide anything */
+    bool proves;   /* it fetches whole blocks, which cannot hide anything */
+    bool rationed; /* a node at its -maxuploadtarget hangs up on it */
     size_t request_size;
 
     struct source_terms (*terms)(const struct scanner *scanner);
@@ -81,8 +84,9 @@ struct scanner {
     const struct source_ops *whole;          /* the one that proves */
     void *states[SOURCE_COUNT];              /* each source's own */
     struct supplier *suppliers[MAX_PEERS];
-    struct map refusals; /* by ban id, a record for each source */
-    unsigned in_use;     /* a bit for each source */
+    LIST_HEAD(, supplier) all_suppliers; /* also those whose peer is gone */
+    struct map refusals;                 /* by ban id, a record for each source */
+    unsigned in_use;                     /* a bit for each source */
     struct schedule *schedule;
 
     struct unchecked unchecked;
@@ -90,6 +94,7 @@ struct scanner {
     uint32_t conflicts_from; /* the lowest new block left unchecked while a payment was pending */
     uint32_t refused_from;   /* the highest block from which a scan was refused, in any run */
     bool changed;            /* since the last save */
+    int64_t bulk_events;     /* since then too */
     size_t held_bytes;
     int64_t quorum_warned_ms;
     struct scan_counts counts;

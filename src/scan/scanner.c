@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-enum { BULK_BLOCKS = 16 };
-
 static const struct source_ops *const sources[SOURCE_COUNT + 1] = {NULL, &BLOOM_SOURCE,
                                                                    &FILTER_SOURCE, &BLOCK_SOURCE};
 
@@ -62,9 +60,15 @@ bool scanner_has_changes(const struct scanner *scanner)
     return scanner->changed || scanner->unchecked.changed;
 }
 
+int64_t scanner_bulk_events(const struct scanner *scanner)
+{
+    return scanner->bulk_events;
+}
+
 void scanner_save(struct scanner *scanner)
 {
     unchecked_save(&scanner->unchecked, scanner->env->store);
+    scanner->bulk_events = 0;
     if (!scanner->changed)
         return;
     scanner->changed = false;
@@ -169,7 +173,7 @@ struct scan_status scanner_status(struct scanner *scanner)
     /* The tip still counts as scanned while a new block is fetched. */
     bool fresh_block =
         scanner->live_next == tip && scanner->env->now.ms < scanner->headers->tip_ms + GRACE_MS;
-    struct scan_status status = {
+    return (struct scan_status){
         .scanned = next - 1,
         .checked = MIN_OF(next, unchecked_span(&scanner->unchecked).first) - 1,
         .claimed_tip = MAX_OF(tip, schedule->claimed_tip),
@@ -187,9 +191,6 @@ struct scan_status scanner_status(struct scanner *scanner)
         .refusal =
             notices->refusal.text[0] && notices->refusal_is_final ? notices->refusal.text : NULL,
         .doubt = scanned && notices->doubt.text[0] ? notices->doubt.text : NULL};
-    for (const struct pass *pass = schedule->passes; pass < schedule->passes + ROLE_COUNT; pass++)
-        status.in_bulk |= pass->task.head + BULK_BLOCKS < pass->task.limit;
-    return status;
 }
 
 uint64_t scanner_bytes(const struct scanner *scanner, enum source source, uint32_t first,
@@ -227,16 +228,4 @@ bool scanner_has_unchecked(const struct scanner *scanner, uint32_t height)
 {
     return scanner->unchecked.ranges.count > 0 &&
            unchecked_span(&scanner->unchecked).last >= height;
-}
-
-void scanner_discredit(struct scanner *scanner, const struct supplier *liar)
-{
-    unchecked_discredit(&scanner->unchecked, liar->group);
-    for (enum role role = 0; role < ROLE_COUNT; role++) {
-        const struct pass *pass = &scanner->schedule->passes[role];
-        for (uint32_t height = pass->task.head; pass->source && height < pass->end; height++)
-            for (struct request *r = *pass_slot(pass, height); r; r = r->next_in_slot)
-                if (r->supplier && r->supplier->ban_id == liar->ban_id)
-                    r->supplier->convicted = true;
-    }
 }

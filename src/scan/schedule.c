@@ -71,12 +71,10 @@ static void skip_if_unserved(struct scanner *scanner, const struct situation *at
     if (scanner->schedule->plan.live_source || !at->headers_known || at->settling || at->in_order ||
         scanner->ledger->pending.by_txid.count == 0 || at->live_next + RECENT_BLOCKS > at->tip)
         return;
-    unchecked_add(&scanner->unchecked, &(struct unchecked_range){at->live_next, at->tip,
-                                                                 .wanted = scanner->config.quorum});
-    scanner->conflicts_from = MIN_OF(scanner->conflicts_from, at->live_next);
+    pass_leave_unchecked(&scanner->schedule->passes[ROLE_LIVE], at->live_next, at->tip,
+                         &(struct groups){0});
     scanner->live_next = at->tip + 1;
     scanner->changed = true;
-    env_again(scanner->env);
 }
 
 static void list_choices(const struct scanner *scanner, struct choice *choice)
@@ -198,7 +196,6 @@ void schedule_step(struct scanner *scanner)
                          ? MIN_OF(task.limit, chain_known_until(scanner->chain, task.head))
                          : 0;
         pass_assign(&schedule->passes[role], &task);
-
         scanner->in_use |= 1U << task.choice.source;
     }
     if (scanner->in_use != was_in_use)
@@ -209,16 +206,19 @@ void schedule_step(struct scanner *scanner)
         scanner->refused_from = schedule->plan.refusal.height;
         scanner->changed = true;
     }
-    for (struct pass *pass = schedule->passes; pass < schedule->passes + ROLE_COUNT; pass++) {
-        bool checks = pass->role == ROLE_CHECK;
-        /* The range that is being checked may grow, and must then be asked about its new coins. */
-        if (pass->source && pass_take(pass, checks ? NO_HEIGHT : gather(pass, &at))) {
-            needs_raise(&schedule->passes[ROLE_CHECK].needs, scanner->list->coverage);
-            schedule->plan.checker = HEALTH_GOOD; /* until the next plan knows better */
-        }
+    struct pass *check = &schedule->passes[ROLE_CHECK];
+    for (struct pass *pass = schedule->passes; pass < check; pass++)
+        if (pass->source)
+            pass_take(pass, gather(pass, &at));
+    /* What the check has asked may lack the items and coins of what was left to it since. */
+    if (scanner->unchecked.grew) {
+        scanner->unchecked.grew = false;
+        needs_raise(&check->needs, scanner->list->coverage);
+        schedule->plan.checker = HEALTH_GOOD; /* until the next plan knows better */
+        env_again(scanner->env);
     }
+    pass_take(check, NO_HEIGHT);
     for (struct pass *pass = schedule->passes; pass < schedule->passes + ROLE_COUNT; pass++)
-        pass_ask(pass, pass->role == ROLE_CHECK && schedule->plan.checker != HEALTH_GOOD
-                           ? SLOW_CHECK_REACH
-                           : PASS_SLOTS);
+        pass_ask(pass, pass == check && schedule->plan.checker != HEALTH_GOOD ? SLOW_CHECK_REACH
+                                                                              : PASS_SLOTS);
 }

@@ -30,6 +30,7 @@ struct supplier *supplier_create(struct scanner *scanner, struct peer *peer)
                                   peer->ban_id,
                                   endpoint_show(&peer->endpoint),
                                   .pace = pace_start(peer->round_trip)};
+    LIST_INSERT_HEAD(&scanner->all_suppliers, supplier, others);
     if (scanner->refusals.count >= MAX_REMEMBERED)
         map_clear(&scanner->refusals);
     return supplier;
@@ -37,8 +38,10 @@ struct supplier *supplier_create(struct scanner *scanner, struct peer *peer)
 
 static void supplier_release(struct supplier *supplier)
 {
-    if (supplier && --supplier->holders == 0)
-        free(supplier);
+    if (!supplier || --supplier->holders > 0)
+        return;
+    LIST_REMOVE(supplier, others);
+    free(supplier);
 }
 
 struct supplier *supplier_next(const struct scanner *scanner, size_t *cursor)
@@ -81,21 +84,22 @@ static void mark_refusing(struct supplier *supplier, enum source source)
     record->doublings += record->doublings < MOST_DOUBLINGS;
 }
 
-void supplier_note_hang_up(struct supplier *supplier, enum source source)
+void supplier_note_hang_up(struct supplier *supplier, const struct source_ops *source)
 {
     struct peer *peer = supplier->peer;
     if (peer->close_cause != CLOSE_LOST || peer->stalled ||
-        ++open_record(supplier, source)->hang_ups < MAX_HANG_UPS)
+        ++open_record(supplier, source->id)->hang_ups < MAX_HANG_UPS)
         return;
     if (peer->origin != ORIGIN_NAMED)
         peer->close_cause = CLOSE_UNFIT; /* there are others to try */
     /* Each new attempt costs the connection, and an upload target lasts for a day. */
-    open_record(supplier, source)->doublings = MOST_DOUBLINGS;
-    mark_refusing(supplier, source);
-    error_set(&peer->reason,
-              "hangs up whenever it is asked for `%s`: a node does that once it has used up its "
-              "-maxuploadtarget, unless this machine has the `download` permission (-whitelist)",
-              source_name(source));
+    if (source->rationed)
+        open_record(supplier, source->id)->doublings = MOST_DOUBLINGS;
+    mark_refusing(supplier, source->id);
+    error_set(&peer->reason, "hangs up whenever it is asked for `%s`%s", source_name(source->id),
+              source->rationed ? ": a node does that once it has used up its -maxuploadtarget, "
+                                 "unless this machine has the `download` permission (-whitelist)"
+                               : "");
 }
 
 bool supplier_is_catching_up(const struct supplier *supplier, int64_t patience_ms)
@@ -116,12 +120,14 @@ void supplier_convict(struct supplier *supplier, const char *deed, ...)
     va_start(arguments, deed);
     vsnprintf(reason.text, sizeof reason.text, deed, arguments);
     va_end(arguments);
-    supplier->convicted = true;
+    for (struct supplier *same = LIST_FIRST(&scanner->all_suppliers); same;
+         same = LIST_NEXT(same, others))
+        same->convicted |= same->ban_id == supplier->ban_id;
     if (!store_is_banned(scanner->env->store, supplier->ban_id, scanner->env->now.time))
         journal_warn(&scanner->ledger->journal, "peer_omitted", "%s %s, and is banned for a day",
                      supplier->name.text, reason.text);
     pool_ban(scanner->pool, supplier->ban_id, reason.text);
-    scanner_discredit(scanner, supplier);
+    unchecked_discredit(&scanner->unchecked, supplier->group);
 }
 
 struct request *request_create(struct scanner *scanner, const struct source_ops *source,
@@ -286,7 +292,7 @@ struct request *supplier_find(struct supplier *supplier, enum source source, enu
 void supplier_retire(struct supplier *supplier)
 {
     if (supplier->first)
-        supplier_note_hang_up(supplier, supplier->first->source->id);
+        supplier_note_hang_up(supplier, supplier->first->source);
     while (supplier->first)
         dequeue(supplier, supplier->first, STATE_REFUSED);
     supplier->peer = NULL;

@@ -52,6 +52,7 @@ struct supplier {
     size_t unprompted;                     /* bytes of answers since it was last pinged to go on */
     unsigned strays, disputes;
     bool convicted;
+    LIST_ENTRY(supplier) others;
 };
 
 struct supplier *supplier_create(struct scanner *scanner, struct peer *peer);
@@ -67,12 +68,11 @@ bool supplier_refuses(const struct supplier *supplier, enum source source);
 bool supplier_hangs_up(const struct supplier *supplier, enum source source);
 /* Whether it is still telling its tip, or is just behind one that came within `patience_ms`. */
 bool supplier_is_catching_up(const struct supplier *supplier, int64_t patience_ms);
-/* Bans it and warns `peer_omitted`. `deed` follows its name. */
+/* Bans it and warns `peer_omitted`. `deed` follows its name. Nothing that it has said counts any
+ * more, on this connection or an earlier one. */
 PRINTF_LIKE(2, 3) void supplier_convict(struct supplier *supplier, const char *deed, ...);
-/* scanner.c: its word no longer counts, nor do the answers held from its earlier connections. */
-void scanner_discredit(struct scanner *scanner, const struct supplier *liar);
 /* Its connection has ended while it was asked for something of that source's. */
-void supplier_note_hang_up(struct supplier *supplier, enum source source);
+void supplier_note_hang_up(struct supplier *supplier, const struct source_ops *source);
 
 /* A request that the caller holds, and that no peer is asked. */
 struct request *request_create(struct scanner *scanner, const struct source_ops *source,

@@ -1,10 +1,13 @@
 #include "durations.h"
 #include "pass.h"
+#include "spv/store/events.h"
 
 #include <stdlib.h>
 
 /* In blocks and transactions, after which other work gets its turn: some milliseconds. */
 enum { STEP_WORK = 20000, MATCH_WORK = 50 };
+/* With more blocks to go, a pass's events can wait a moment for their commit. */
+enum { BULK_BLOCKS = 16 };
 
 /* Whether a peer of another group is worth waiting for. */
 static bool more_may_answer(const struct pass *pass, const struct tally *tally)
@@ -28,7 +31,7 @@ static bool has_quorum(const struct pass *pass, const struct tally *tally)
 static bool has_new_voice(const struct pass *pass, const struct tally *tally)
 {
     for (uint32_t i = 0; i < tally->answered.count; i++)
-        if (!groups_hold(&pass->task.range.heard, tally->answered.at[i]))
+        if (!groups_hold(&pass->task.heard, tally->answered.at[i]))
             return true;
     return tally->content->vouched;
 }
@@ -101,20 +104,15 @@ static void note_unchecked(struct pass *pass, const struct groups *heard)
 {
     struct scanner *scanner = pass->scanner;
     uint32_t height = pass->task.head;
-    uint32_t quorum = scanner->config.quorum;
-    unchecked_add(&scanner->unchecked,
-                  &(struct unchecked_range){height, height, quorum, false, *heard});
-    if (pass->role == ROLE_LIVE && scanner->ledger->pending.by_txid.count > 0)
-        scanner->conflicts_from = MIN_OF(scanner->conflicts_from, height);
+    pass_leave_unchecked(pass, height, height, heard);
     if (take_turn_to_warn(scanner->env, &scanner->quorum_warned_ms))
         journal_warn(&scanner->ledger->journal, "below_quorum",
                      "only %u of %u peers answered for block %u, so a payment could be hidden; "
                      "such blocks are checked again when another peer appears",
-                     heard->count, quorum, height);
+                     heard->count, scanner->config.quorum, height);
 }
 
-/* Returns whether it was left unchecked. */
-static bool advance(struct pass *pass, const struct tally *tally)
+static void advance(struct pass *pass, const struct tally *tally)
 {
     struct scanner *scanner = pass->scanner;
     struct task *task = &pass->task;
@@ -125,10 +123,9 @@ static bool advance(struct pass *pass, const struct tally *tally)
             groups_remove(&heard, r->supplier->group);
     bool proven = tally->whole || tally->content->vouched;
     bool matters = task->cohort || scanner->ledger->pending.by_txid.count > 0;
-    bool unchecked = false;
     if (pass->role == ROLE_CHECK)
-        unchecked_advance(&scanner->unchecked, &task->range, &heard, proven);
-    else if ((unchecked = matters && !proven && heard.count < scanner->config.quorum))
+        unchecked_hear(&scanner->unchecked, task->head, &heard, proven);
+    else if (matters && !proven && heard.count < scanner->config.quorum)
         note_unchecked(pass, &heard);
     if (task->cohort) {
         task->cohort->row.next = task->head + 1;
@@ -140,11 +137,10 @@ static bool advance(struct pass *pass, const struct tally *tally)
     scanner->counts.blocks++;
     scanner->env->progress_ms = scanner->env->now.ms;
     pass_pop(pass);
-    return unchecked;
 }
 
 /* Returns the work done, or 0 if the block must be asked again. */
-static size_t take_head(struct pass *pass, const struct tally *tally, bool *left_unchecked)
+static size_t take_head(struct pass *pass, const struct tally *tally)
 {
     const struct source_ops *reader = tally->whole ? pass->scanner->whole : pass->source;
     struct taking taking = {.pass = pass,
@@ -165,22 +161,23 @@ static size_t take_head(struct pass *pass, const struct tally *tally, bool *left
         free((void *)block->paths);
     }
     if (taken)
-        *left_unchecked |= advance(pass, tally);
+        advance(pass, tally);
     return taken ? 1 + block->count + MATCH_WORK * taking.matches : 0;
 }
 
-bool pass_take(struct pass *pass, uint32_t pause)
+void pass_take(struct pass *pass, uint32_t pause)
 {
     uint32_t stop = MIN_OF(pause, pass->task.limit);
-    bool left_unchecked = false;
+    int64_t first_event = store_next_event(pass->scanner->env->store);
     size_t work = 0;
     for (size_t done = 1; done > 0 && work < STEP_WORK && pass->task.head < MIN_OF(stop, pass->end);
          work += done) {
         struct tally tally = pass_tally(pass, pass->task.head);
-        done = is_ready(pass, &tally) ? take_head(pass, &tally, &left_unchecked) : 0;
+        done = is_ready(pass, &tally) ? take_head(pass, &tally) : 0;
     }
+    if (pass->task.head + BULK_BLOCKS < pass->task.limit)
+        pass->scanner->bulk_events += store_next_event(pass->scanner->env->store) - first_event;
     /* The plan may have to change. */
-    if (work >= STEP_WORK || left_unchecked || (work > 0 && pass->task.head >= stop))
+    if (work >= STEP_WORK || (work > 0 && pass->task.head >= stop))
         env_again(pass->scanner->env);
-    return left_unchecked;
 }

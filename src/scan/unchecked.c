@@ -37,6 +37,11 @@ static struct groups groups_in_both(const struct groups *a, const struct groups 
     return both;
 }
 
+static uint32_t groups_due(const struct unchecked_range *range)
+{
+    return MAX_OF(range->wanted, range->disputed ? 2U : 0U);
+}
+
 void unchecked_load(struct unchecked *set, struct store *store, uint32_t quorum)
 {
     struct buf saved = {0};
@@ -44,12 +49,11 @@ void unchecked_load(struct unchecked *set, struct store *store, uint32_t quorum)
     for (struct reader r = reader_of(buf_span(&saved)); r.left > 0;) {
         struct unchecked_range range = {.first = read_u32(&r)};
         range.last = read_u32(&r);
-        range.wanted = read_u8(&r);
-        range.disputed = read_u8(&r);
+        uint32_t wanted = read_u8(&r);
+        range.wanted = MIN_OF(wanted, quorum);
+        range.disputed = read_u8(&r) && wanted > 1;
         for (uint8_t left = read_u8(&r); left > 0; left--)
             groups_add(&range.heard, read_u64(&r));
-        if (!range.disputed)
-            range.wanted = MIN_OF(range.wanted, quorum);
         unchecked_add(set, &range);
     }
     buf_clear(&saved);
@@ -65,7 +69,7 @@ void unchecked_save(struct unchecked *set, struct store *store)
         const struct unchecked_range *range = &set->ranges.at[i];
         buf_put_u32(&saved, range->first);
         buf_put_u32(&saved, range->last);
-        buf_put_u8(&saved, (uint8_t)range->wanted);
+        buf_put_u8(&saved, (uint8_t)groups_due(range));
         buf_put_u8(&saved, range->disputed);
         buf_put_u8(&saved, (uint8_t)range->heard.count);
         for (uint32_t g = 0; g < range->heard.count; g++)
@@ -81,104 +85,126 @@ void unchecked_clear(struct unchecked *set)
     free(set->ranges.at);
 }
 
-/* How many blocks lie between the two. */
-static uint32_t distance(const struct unchecked_range *a, const struct unchecked_range *b)
+static bool is_settled(const struct unchecked_range *range)
 {
-    uint32_t start = MAX_OF(a->first, b->first);
-    uint32_t end = MIN_OF(a->last, b->last) + 1;
-    return start > end ? start - end : 0;
+    return range->heard.count >= groups_due(range);
 }
 
-static bool are_alike(const struct unchecked_range *a, const struct unchecked_range *b)
+static bool is_continued_by(const struct unchecked_range *a, const struct unchecked_range *b)
 {
-    return a->wanted == b->wanted && a->disputed == b->disputed &&
+    return a->last + 1 == b->first && a->wanted == b->wanted && a->disputed == b->disputed &&
            a->heard.count == b->heard.count &&
            groups_in_both(&a->heard, &b->heard).count == a->heard.count;
 }
 
-static void add(struct unchecked *set, const struct unchecked_range *range, size_t most)
+static void take_on_doubts(struct unchecked_range *range, const struct unchecked_range *other)
 {
-    if (range->heard.count >= range->wanted)
-        return;
+    range->wanted = MAX_OF(range->wanted, other->wanted);
+    range->disputed |= other->disputed;
+    range->heard = groups_in_both(&range->heard, &other->heard);
+    /* With the suspect forgotten, no conviction can end the dispute. */
+    if (range->heard.count == 0)
+        range->wanted = groups_due(range);
+}
+
+static void insert(struct unchecked *set, size_t index, struct unchecked_range range)
+{
+    ARRAY_PUSH(&set->ranges, range);
+    struct unchecked_range *place = &set->ranges.at[index];
+    memmove(place + 1, place, (set->ranges.count - 1 - index) * sizeof range);
+    *place = range;
+}
+
+/* Splits the range that straddles `height`, and returns the index of the first from there on. */
+static size_t split_at(struct unchecked *set, uint32_t height)
+{
+    size_t index = 0;
+    while (index < set->ranges.count && set->ranges.at[index].last < height)
+        index++;
+    if (index == set->ranges.count || set->ranges.at[index].first >= height)
+        return index;
+    insert(set, index, set->ranges.at[index]);
+    set->ranges.at[index].last = height - 1;
+    set->ranges.at[index + 1].first = height;
+    return index + 1;
+}
+
+/* Drops what is settled and joins what is alike, and then the nearest until `most` are left. */
+static void tidy(struct unchecked *set, size_t most)
+{
+    struct unchecked_range *at = set->ranges.at;
+    size_t count = 0;
+    for (size_t i = 0; i < set->ranges.count; i++)
+        if (count > 0 && is_continued_by(&at[count - 1], &at[i]))
+            at[count - 1].last = at[i].last;
+        else if (!is_settled(&at[i]))
+            at[count++] = at[i];
+    for (; count > most; count--) {
+        size_t nearest = 1;
+        for (size_t i = 2; i < count; i++)
+            if (at[i].first - at[i - 1].last < at[nearest].first - at[nearest - 1].last)
+                nearest = i;
+        take_on_doubts(&at[nearest - 1], &at[nearest]);
+        at[nearest - 1].last = at[nearest].last;
+        memmove(at + nearest, at + nearest + 1, (count - nearest - 1) * sizeof *at);
+    }
+    set->ranges.count = count;
     set->changed = true;
-    bool full = set->ranges.count >= most;
-    struct unchecked_range *nearest = NULL;
-    for (size_t i = 0; i < set->ranges.count; i++) {
-        struct unchecked_range *other = &set->ranges.at[i];
-        if ((full || (distance(other, range) == 0 && are_alike(other, range))) &&
-            (!nearest || distance(other, range) < distance(nearest, range)))
-            nearest = other;
-    }
-    if (!nearest) {
-        ARRAY_PUSH(&set->ranges, *range);
-        return;
-    }
-    *nearest = (struct unchecked_range){
-        MIN_OF(nearest->first, range->first), MAX_OF(nearest->last, range->last),
-        MAX_OF(nearest->wanted, range->wanted), nearest->disputed || range->disputed,
-        groups_in_both(&nearest->heard, &range->heard)};
 }
 
 void unchecked_add(struct unchecked *set, const struct unchecked_range *range)
 {
-    add(set, range, MAX_RANGES);
-}
-
-static void remove_at(struct unchecked *set, size_t index)
-{
-    set->ranges.at[index] = set->ranges.at[--set->ranges.count];
-}
-
-void unchecked_advance(struct unchecked *set, struct unchecked_range *range,
-                       const struct groups *more, bool proven)
-{
-    uint32_t height = range->first++;
-    /* The range may have lost a group since it was copied, or been joined to another. */
-    size_t index = 0;
-    while (index < set->ranges.count &&
-           !(set->ranges.at[index].first == height && are_alike(&set->ranges.at[index], range)))
-        index++;
-    if (index == set->ranges.count)
+    if (is_settled(range))
         return;
-    struct unchecked_range block = set->ranges.at[index];
-    block.last = height;
+    split_at(set, range->last + 1);
+    struct unchecked_range rest = *range;
+    for (size_t i = split_at(set, range->first); rest.first <= range->last; i++) {
+        uint32_t next = i < set->ranges.count ? set->ranges.at[i].first : NO_HEIGHT;
+        if (next > rest.first) {
+            rest.last = MIN_OF(range->last, next - 1);
+            insert(set, i, rest);
+        }
+        take_on_doubts(&set->ranges.at[i], range);
+        rest.first = set->ranges.at[i].last + 1;
+    }
+    tidy(set, MAX_RANGES);
+    set->grew = true;
+}
+
+void unchecked_hear(struct unchecked *set, uint32_t height, const struct groups *more, bool proven)
+{
+    split_at(set, height + 1);
+    size_t index = split_at(set, height);
+    if (index == set->ranges.count || set->ranges.at[index].first != height)
+        return;
+    struct unchecked_range *block = &set->ranges.at[index];
     for (uint32_t i = 0; i < more->count; i++)
-        groups_add(&block.heard, more->at[i]);
-    if (set->ranges.at[index].first++ == set->ranges.at[index].last)
-        remove_at(set, index);
+        groups_add(&block->heard, more->at[i]);
+    if (proven)
+        *block = (struct unchecked_range){height, height, .wanted = 0};
     /* With room to spare, or it would be joined to the range that it has just left. */
-    if (!proven)
-        add(set, &block, 2 * (size_t)MAX_RANGES);
-    set->changed = true;
+    tidy(set, 2 * (size_t)MAX_RANGES);
 }
 
 void unchecked_cut(struct unchecked *set, uint32_t fork)
 {
-    for (size_t i = set->ranges.count; i-- > 0;) {
-        set->ranges.at[i].last = MIN_OF(set->ranges.at[i].last, fork);
-        if (set->ranges.at[i].first > fork)
-            remove_at(set, i);
-        set->changed = true;
-    }
+    set->ranges.count = split_at(set, fork + 1);
+    set->changed = true;
 }
 
 void unchecked_discredit(struct unchecked *set, uint64_t group)
 {
-    for (size_t i = 0; i < set->ranges.count; i++) {
-        struct unchecked_range *range = &set->ranges.at[i];
-        if (groups_remove(&range->heard, group)) {
-            range->wanted -= range->disputed;
+    for (size_t i = 0; i < set->ranges.count; i++)
+        if (groups_remove(&set->ranges.at[i].heard, group)) {
+            set->ranges.at[i].disputed = false;
             set->changed = true;
         }
-    }
 }
 
 struct unchecked_range unchecked_span(const struct unchecked *set)
 {
-    struct unchecked_range all = {.first = NO_HEIGHT};
-    for (size_t i = 0; i < set->ranges.count; i++) {
-        all.first = MIN_OF(all.first, set->ranges.at[i].first);
-        all.last = MAX_OF(all.last, set->ranges.at[i].last);
-    }
-    return all;
+    const struct unchecked_range *at = set->ranges.at;
+    return set->ranges.count
+               ? (struct unchecked_range){at->first, .last = at[set->ranges.count - 1].last}
+               : (struct unchecked_range){.first = NO_HEIGHT};
 }

@@ -204,6 +204,7 @@ static void turn_on_new(struct watchlist *list, uint32_t id, const struct item *
     if (item->kind == ITEM_DESCRIPTOR)
         wallet_fit(list, watchlist_wallet(list, id), item->min_count);
     list->coverage.revision++;
+    list->switches++;
     item_set_dates(list, id, dates);
     place_item(list, id, state->start, dates.since);
 }
@@ -243,6 +244,7 @@ static void turn_on_again(struct watchlist *list, uint32_t id, const struct item
 
     watched->state.flags |= order->origin;
     list->coverage.revision += !cohort;
+    list->switches += !cohort;
     if (!cohort || widened || next != cohort->row.next || since_time != cohort->row.since_time) {
         if (cohort)
             cohort_leave(list, watched);
@@ -276,6 +278,7 @@ void watchlist_withdraw(struct watchlist *list, uint32_t id, unsigned origins)
     after.state.flags &= ~origins;
     if (!item_is_on(&after)) {
         uint32_t next = cohort_leave(list, item).next;
+        list->switches++;
         after.state.place = origins & ITEM_ENDED ? MIN_OF(next, dates.resume) : next;
     }
     *item = after;

@@ -1,6 +1,6 @@
 """BIP157: what a peer learns, and what happens when it lies or lags."""
 from harness import MARK, SHOP, Case, txids
-from harness.histories import trade
+from harness.histories import key_hash_script, trade
 from harness.relay import Gate, substitute, wait_until_quiet
 from testpeer import STRANGER, wire
 from testpeer.encoding import sized
@@ -34,6 +34,13 @@ class CompactFilters(Case):
             self.assertFalse(command.startswith("filter") or SHOP.script[2:] in payload, command)
         self.assertIn(len(peer.requested(wire.INV_BLOCK)), (7, 8))  # one may be a false positive
         self.assertEqual(peer.conduct.offences, [])
+
+    def test_the_last_of_very_many_items_is_looked_for_from_the_first_block(self):
+        lines = [f"script:{key_hash_script(number).hex()}" for number in range(90_000)]
+        peer = self.peer(self.blocks)
+        daemon = self.once(peer, "--since", self.blocks.height - 5, "--watch-file",
+                           self.file("many.txt", [*lines, SHOP.address]))
+        self.assertEqual(daemon.txids(), [self.paid.txid])
 
     def test_a_block_comes_from_another_peer_than_its_filter(self):
         peers = [self.peer(self.blocks), self.peer(self.blocks)]

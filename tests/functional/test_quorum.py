@@ -1,7 +1,7 @@
 """Several peers are asked about each block, so that one cannot hide a payment."""
 from harness import MARK, SHOP, Case, for_each_source, txids
 from harness.histories import invented, key_hash_script, trade
-from harness.relay import delay, drop
+from harness.relay import Gate, delay, drop, wait_until_quiet
 from testpeer import STRANGER, wire
 
 
@@ -22,6 +22,29 @@ class Omissions(Case):
             honest.drop_connections()
             self.mark(chain, daemon)
         self.assertEqual((liar.connections, daemon.warnings().count("peer_omitted")), (1, 1))
+
+    def test_a_liar_is_no_witness_on_any_of_its_connections(self):
+        def hang_up_once(message):
+            if message.payload.startswith(middle.header.raw()) and liar.connections == 1:
+                liar.drop_connections()
+            return [message]
+        chain = self.chain()
+        chain.mine(paid := chain.pay(SHOP.script))
+        middle, last = chain.mine(), chain.mine()
+        gate = Gate(lambda message: message.command == "merkleblock")
+        liar, late = self.peer(chain, down=hang_up_once), self.peer(chain)
+        liar.hide(paid)
+        late.go_down()
+        # A coin would make the liar's later answers worthless anyway.
+        daemon = self.start([liar, self.peer(chain, down=gate), late], f"txid:{paid.txid}")
+        daemon.wait_until(lambda: liar.connections > 1 and liar.sessions, "its return")
+        wait_until_quiet(liar)
+        gate.open()
+        daemon.wait("warning", code="peer_omitted")
+        daemon.wait("synced")
+        late.come_back()
+        self.wait_status(daemon, checked=chain.height)
+        self.assertIn(last.hash, late.requested(wire.INV_FILTERED_BLOCK))
 
     def test_a_hidden_spend_is_found(self):
         chain = self.chain()

@@ -146,7 +146,7 @@ class Backlogs(Case):
         self.assertCountEqual([row["watch"] for row in self.cli("list")],
                               [MARK.address, SHOP.address])
 
-    def test_ranges_that_overlap_are_checked_in_one_pass_each(self):
+    def test_ranges_that_overlap_are_checked_in_one_pass(self):
         chain = self.chain()
         chain.skip(300)
         peers = [self.peer(chain) for _ in range(3)]
@@ -155,6 +155,5 @@ class Backlogs(Case):
             for peer in peers:
                 peer.refusing = peer is not present
             self.once(peers, "--quorum", 3, *items)
-        asked = peers[-1].requested(wire.INV_FILTERED_BLOCK)
-        self.assertEqual(len(set(asked)), chain.height)
-        self.assertLess(len(asked), 3 * chain.height)
+        self.assertEqual(sorted(peers[-1].requested(wire.INV_FILTERED_BLOCK)),
+                         sorted(header.hash for header in chain.active[1:]))

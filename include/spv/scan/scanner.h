@@ -24,6 +24,8 @@ struct scanner *scanner_create(const struct scan_config *config, struct header_s
 void scanner_destroy(struct scanner *scanner);
 /* Whether it has moved on since the last scanner_save(). */
 bool scanner_has_changes(const struct scanner *scanner);
+/* How many events since then come from the middle of a long scan. */
+int64_t scanner_bulk_events(const struct scanner *scanner);
 void scanner_save(struct scanner *scanner);
 
 void scanner_on_ready(struct scanner *scanner, struct peer *peer);
@@ -50,7 +52,6 @@ struct scan_status {
     bool caught_up;                  /* nothing is left to do for now */
     bool backfilling;                /* some item is behind the tip */
     bool dated;                      /* every item's start has been looked up */
-    bool in_bulk;                    /* so much is under way that a commit can wait a moment */
     enum source source, live_source; /* of the history if any, and of new blocks; or SOURCE_AUTO */
     enum source ideal_source;        /* for new blocks, if every peer offered it */
     unsigned sources_in_use;         /* a bit for each */

@@ -56,6 +56,7 @@ struct watchlist {
     size_t on, on_of_kind[ITEM_SIG + 1];
     struct coverage coverage; /* of the present */
     struct coverage windows;  /* covers every address inside a gap limit */
+    uint64_t switches;        /* moves whenever an item goes on or off */
     uint64_t window_moves;    /* also counts those that stay within the derived addresses */
 };
 
