@@ -101,7 +101,11 @@ void manners_check_thrift(struct sim *sim)
         enum source source = setting->config.source;
         bool is_needed =
             source != SOURCE_BLOOM && (source != SOURCE_FILTERS || block->concerns_cast);
-        needless += copies - (is_needed && copies > 0);
+        /* A check by whole blocks may find a coin past the first pass's gap window. The blocks
+         * after it are then scanned for its spend, by too few peers again, and so checked again. */
+        size_t needed =
+            is_needed ? 1U + (source == SOURCE_AUTO && sim->record.fell_below_quorum) : 0;
+        needless += copies - MIN_OF(copies, needed);
     }
     /* A compact filter has false positives, one in 784,931 for each script. */
     if (needless > SPARE_BLOCKS + chain->count * setting->config.gap_limit / 20000)

@@ -183,8 +183,14 @@ static void replay_payment(struct record *record, const json_t *json, enum state
                  text_in(json, "txid"));
 }
 
-static void replay_accusation(struct record *record, const char *message)
+static void replay_accusation(struct record *record, const json_t *json)
 {
+    const char *message = text_in(json, "message");
+    struct since told;
+    struct error error;
+    if (!EXPECT(record->run, since_parse(text_in(json, "time"), 0, &told, &error), "%s",
+                error.text))
+        return;
     struct setting *setting = record->setting;
     const char *block = strstr(message, "block ");
     uint32_t height = block ? (uint32_t)strtoul(block + strlen("block "), NULL, 10) : UINT32_MAX;
@@ -194,7 +200,7 @@ static void replay_accusation(struct record *record, const char *message)
         if (!strstr(message, node->endpoint.host))
             continue;
         justly = node->conduct == OMITS || node->conduct == FORGES;
-        node->accused_at = run_now(record->run).time;
+        node->accused_at = told.value;
         answers_convict(&setting->answers, node, height);
     }
     run_reach(record->run, RARE_OMITTER_ACCUSED);
@@ -221,7 +227,7 @@ static void replay(struct record *record, const json_t *json)
     else if (strcmp(name, "warning") != 0)
         run_fail(record->run, "an event of the unknown kind '%s'", name);
     else if (strcmp(text_in(json, "code"), "peer_omitted") == 0)
-        replay_accusation(record, text_in(json, "message"));
+        replay_accusation(record, json);
     else if (strcmp(text_in(json, "code"), "below_quorum") == 0)
         record->fell_below_quorum = true;
 }

@@ -267,7 +267,7 @@ void setting_init(struct setting *setting, const struct stage *stage, struct run
     setting->is_calm = chance(rng, setting->long_filter_scan ? 25 : 5);
     bool has_prefix = setting->long_filter_scan || chance(rng, 1);
     world_init(world, &stage->cast, rng, has_prefix ? &stage->prefix : NULL);
-    setting->long_scan = !has_prefix && chance(rng, 15);
+    setting->long_scan = !has_prefix && chance(rng, 24);
     setting->upload_spent = !setting->long_scan && !has_prefix && chance(rng, 3);
     world->palette =
         setting->long_scan || setting->long_filter_scan ? PALETTE_SCRIPTS : ONE_OF(rng, PALETTES);

@@ -125,7 +125,9 @@ void shop_note_match(struct shop *shop, const json_t *json, const struct event *
     instalment->counts |= event->state == STATE_SEEN ||
                           (event->state == STATE_CONFIRMED &&
                            ancestor_at(invoice->tip, event->block->height) != event->block);
-    instalment->state = event->state;
+    /* Only `reorged` unsettles it, not a second item's `confirmed` on a chain that got shorter. */
+    if (instalment->state != STATE_SETTLED || event->state != STATE_CONFIRMED)
+        instalment->state = event->state;
     instalment->by = event->by;
     if (event->state == STATE_CONFIRMED) {
         instalment->height = event->block->height;

@@ -65,11 +65,21 @@ static bool has_uncommitted_events(const struct sim *sim)
     return store_next_event(sim->store) - 1 > store_last_event(sim->store);
 }
 
+/* An item ends without an event, and a crash may undo that. */
+static bool may_have_uncommitted_ending(const struct sim *sim)
+{
+    for (size_t i = 0; store_has_writes(sim->store) && i < sim->watches.count; i++)
+        if (sim->watches.at[i].until && sim->watches.at[i].until <= run_now(&sim->run).time)
+            return true;
+    return false;
+}
+
 /* After each call into the engine. One that went on after its commit is audited at the next. */
 static void read_commits(struct sim *sim)
 {
     record_read(&sim->record, sim->store);
-    if (sim->audited_commits == wraps_commits() || has_uncommitted_events(sim))
+    if (sim->audited_commits == wraps_commits() || has_uncommitted_events(sim) ||
+        may_have_uncommitted_ending(sim))
         return;
     sim->audited_commits = wraps_commits();
     audit_commit(&sim->audit, sim->engine);
