@@ -1,7 +1,7 @@
 """Compact filters in bulk: comparing peers by checkpoints, and keeping what was verified."""
 from harness import MARK, SHOP, Case, txids
 from harness.histories import WALLET, trade, wallet_scripts
-from harness.relay import Gate
+from harness.relay import Gate, drop
 from testpeer import STRANGER, Service
 
 
@@ -171,3 +171,16 @@ class KeptFilters(Case):
         honest = self.peer(self.blocks)
         self.scan(SHOP.address, peers=[honest])
         self.assertEqual(self.scan(MARK.address, peers=[honest])[0], [hidden.txid])
+
+    def test_also_if_another_source_checks_their_blocks(self):
+        block = self.blocks.mine(hidden := self.blocks.pay(MARK.script))
+        liar, honest = self.peer(self.blocks), self.peer(self.blocks, up=drop("getcfilters"))
+        liar.falsify_filter(block, without=MARK.script)
+        self.scan(SHOP.address, peers=[liar])
+        daemon = self.start(honest, "--keep-filters", SHOP.address)
+        daemon.wait_until(lambda: honest.payloads("getcfilters"), "the check to begin")
+        daemon.stop()
+        self.source = "blocks"
+        self.scan(SHOP.address, peers=[honest])
+        self.source = "filters"
+        self.assertEqual(self.scan(MARK.address, peers=[self.peer(self.blocks)])[0], [hidden.txid])

@@ -115,6 +115,14 @@ class FilteredBlocks(ProofCase):
         self.blocks.mine(SMALL_TX)
         self.assertEqual(self.once(self.peer(self.blocks), "text:hi").txids(), [SMALL_TX.txid])
 
+    def test_more_matches_than_a_block_can_hold(self):
+        outputs = [Output(1, SHOP.script), Output(0, b"\x4e" * 1_500_000)]
+        self.blocks.mine(*(Tx([Input(bytes([n]) * 36)], outputs) for n in (1, 2, 3)))
+        daemon = self.start(self.peer(self.blocks), SHOP.address)
+        daemon.wait_until(lambda: "sent more than block 103 can hold" in daemon.stderr, "a refusal")
+        daemon.stop()
+        self.assertEqual(daemon.txids(), [])
+
     def test_an_unmarked_transaction_after_a_true_proof(self):
         block = self.blocks.mine(self.paid)
         fake = Tx(self.paid.inputs, [Output(10**9, SHOP.script)])

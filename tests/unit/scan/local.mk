@@ -5,3 +5,8 @@ test_scan_SOURCES = %D%/coverage_test.c %D%/pace_test.c %D%/plan_test.c %D%/scan
 test_scan_LDADD = $(UNIT) $(SCAN)
 test_relay_SOURCES = %D%/relay_test.c
 test_relay_LDADD = $(UNIT) $(RELAY)
+
+check_PROGRAMS += test-suppliers
+TESTS += test-suppliers
+test_suppliers_SOURCES = %D%/listen_test.c %D%/scene.c %D%/scene.h %D%/supplier_test.c
+test_suppliers_LDADD = $(RELAY) $(P2P_STAGE)
