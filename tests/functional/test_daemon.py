@@ -352,8 +352,9 @@ class Names(Paid):
     def test_dns_seeds_are_dialled_through_the_proxy(self):
         proxy, dns, self.network = self.own(Socks()), self.own(NameServer()), "signet"
         daemon = self.start([], "--dns-server", dns.endpoint, "--proxy", proxy.endpoint)
-        kind, name, port = daemon.wait_until(lambda: proxy.targets, "a connection")[0]
-        self.assertEqual((kind, "seed.signet." in name, port, dns.names), (3, True, 38333, []))
+        seed = 3, "seed.signet.achownodes.xyz", 38333  # the fixed seeds are dialled beside it
+        daemon.wait_until(lambda: seed in proxy.targets, "a connection to a DNS seed")
+        self.assertEqual(dns.names, [])
 
 
 class Terminal(Paid):
