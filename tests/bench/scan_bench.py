@@ -30,8 +30,8 @@ TARGETS = {
     "long-blocks": {},
     "heavy-bloom": {"wall": 1.15, "cpu": 0.05, "memory": 20},
     "heavy-filters": {},
-    "heavy-blocks": {"hashing": 1.3, "memory": 48},
-    "fanout": {"wall": 0.2},
+    "heavy-blocks": {"wall": 2, "hashing": 1.3, "memory": 48},
+    "fanout": {"wall": 0.14},
     "scanblocks": {"wall": 0.25},
 }
 SCRIPTS = [purse.script for purse in WATCHED]

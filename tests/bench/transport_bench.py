@@ -16,7 +16,7 @@ def scan_once(bench, scan):
     bench.new_datadir()
     before, used = scan.node.cpu_seconds(), bench.once(scan.peers, *scan.options)
     check_same(used.confirmed, scan.node.expected, "confirmed")
-    return used.wall, used.cpu, scan.node.cpu_seconds() - before, used.peak_mib
+    return used.wall, used.cpu, scan.node.cpu_seconds() - before, used.peak_mib, scan.reference()
 
 
 def measure(bench, name, scale, runs):
@@ -32,6 +32,9 @@ def measure(bench, name, scale, runs):
             uses[encrypted].append(scan_once(bench, scan))
     v1, v2 = ([statistics.median(column) for column in zip(*side)] for side in uses)
     report("over v1", v1[0], "s")
+    report("wall time over the floor, v1", v1[0] / v1[4])
+    report("wall time over the floor, v2", v2[0] / v2[4])
+    report("the node's processor time over the floor, v2", v2[2] / v2[4])
     report("wall time, v2 over v1", v2[0] / v1[0], at_most=1.1)
     report("spvd's processor time, v2 over v1", v2[1] / v1[1])
     report("the node's processor time, v2 over v1", v2[2] / v1[2])
