@@ -23,9 +23,12 @@ struct named_peer *named_create(size_t count)
 
 bool named_expects_more(const struct pool *pool)
 {
-    for (size_t i = 0; i < pool->size; i++)
-        if (peer_is_connecting(&pool->peers[i]) && pool->named[i].attempts <= 1)
+    for (size_t i = 0; i < pool->size; i++) {
+        const struct named_peer *named = &pool->named[i];
+        bool returns = named->attempts == 0 && named->dial_ms <= pool->env->now.ms + MOMENT_MS;
+        if (returns || (peer_is_connecting(&pool->peers[i]) && named->attempts == 1))
             return true;
+    }
     return false;
 }
 

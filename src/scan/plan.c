@@ -62,7 +62,8 @@ static struct task choose(const struct situation *at, struct cohort *cohort, uin
 {
     unsigned blind_spots = cohort ? cohort_blind_spots(cohort) : all_blind_spots(at->list);
     struct refusal too_large = {0};
-    for (enum tolerance tolerance = ONLY_FIT; tolerance <= ALSO_REFUSING; tolerance++)
+    enum tolerance most = at->settling ? ALSO_RESTING : ALSO_REFUSING;
+    for (enum tolerance tolerance = ONLY_FIT; tolerance <= most; tolerance++)
         for (const struct choice *choice = at->choices; choice->source; choice++) {
             if (choice->blind_spots & blind_spots)
                 continue;

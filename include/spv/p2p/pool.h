@@ -49,8 +49,8 @@ struct peer *pool_next(struct pool *pool, enum peer_state state, size_t *cursor)
 bool pool_is_fit(const struct pool *pool, const struct peer *peer);
 /* Fit peers that offer those services. */
 size_t pool_count_ready(struct pool *pool, uint64_t services);
-/* Whether more peers are worth waiting for: named ones on their first attempt, or found ones until
- * a quorum offers all that is preferred. It ends within seconds. */
+/* Whether more peers are worth waiting for: named ones on their first attempt or about to return,
+ * or found ones until a quorum offers all that is preferred. It ends within seconds. */
 bool pool_is_settling(struct pool *pool);
 
 /* A handshake has finished. The pool may close the peer. */

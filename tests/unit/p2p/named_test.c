@@ -139,6 +139,20 @@ START_TEST(only_a_first_attempt_is_waited_for)
 }
 END_TEST
 
+START_TEST(a_peer_that_hangs_up_early_is_waited_for_until_it_returns_or_fails)
+{
+    struct node *other = stage_add(SERVES, FILTER_NODE);
+    stage_start(2, 0);
+    stage_run(2000);
+    other->conduct = _i ? REFUSES : SERVES;
+    node_hang_up(other);
+    stage_run(150);
+    ck_assert(!peer_of(other) && pool_is_settling(&stage.pool));
+    ck_assert_int_le(stage_run_until(is_settled), 500);
+    ck_assert((peer_of(other) == NULL) == _i);
+}
+END_TEST
+
 START_TEST(a_banned_peer_is_left_alone_for_a_day)
 {
     stage_start(1, 0);
@@ -239,6 +253,8 @@ void add_cases(Suite *suite)
     TCase *tests = new_case(suite, "named peers");
     tcase_add_checked_fixture(tests, set_up, stage_tear_down);
     tcase_add_test(tests, the_pause_doubles_up_to_half_a_minute_and_the_complaint_is_made_once);
+    tcase_add_loop_test(tests, a_peer_that_hangs_up_early_is_waited_for_until_it_returns_or_fails,
+                        0, 2);
     tcase_add_test(tests, five_visits_that_only_show_headers_keep_the_pause_short);
     tcase_add_loop_test(tests, the_pause_starts_over_after_a_visit_of_use_or_of_length, 0, 2);
     tcase_add_test(tests, a_planned_close_is_followed_by_a_dial_at_once);

@@ -105,6 +105,16 @@ START_TEST(no_worse_source_is_taken_while_peers_are_still_connecting)
 }
 END_TEST
 
+START_TEST(nor_is_one_that_is_being_refused)
+{
+    peer_offering(BLOOM | FILTERS)->refuses = BLOOM;
+    at.settling = true;
+    ck_assert_int_eq(source_of(ROLE_LIVE), SOURCE_AUTO);
+    at.settling = false;
+    ck_assert_int_eq(source_of(ROLE_LIVE), SOURCE_FILTERS);
+}
+END_TEST
+
 START_TEST(a_peer_that_rests_refuses_or_is_behind_counts_only_if_no_other_can_serve)
 {
     struct ability *first = peer_offering(BLOOM);
@@ -256,6 +266,7 @@ void add_plan_cases(Suite *suite)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, the_best_source_on_offer_that_sees_every_item_is_chosen);
     tcase_add_test(tests, no_worse_source_is_taken_while_peers_are_still_connecting);
+    tcase_add_test(tests, nor_is_one_that_is_being_refused);
     tcase_add_test(tests, a_peer_that_rests_refuses_or_is_behind_counts_only_if_no_other_can_serve);
     tcase_add_test(tests, ten_gigabytes_of_whole_blocks_are_refused_and_others_go_on);
     tcase_add_test(tests, history_takes_the_lowest_cohort_and_recent_ones_do_not_wait_for_it);
