@@ -116,7 +116,7 @@ static void finish_request(struct header_sync *sync, struct peer *peer)
         state->lacks_stretches = state->stretch->next == state->asked_height;
     else if (state->approach.asked)
         state->approach.failed = true;
-    else if (sync->chain->started)
+    else if (sync->chain->started && peer->greeting.height >= sync->chain->base.height)
         state->lacks_root = true;
     else
         header_peer_note_trouble(

@@ -243,11 +243,31 @@ START_TEST(ancestors_are_taken_as_far_as_a_peer_has_them)
 }
 END_TEST
 
+static bool is_started(void)
+{
+    return stage.chain.started;
+}
+
+START_TEST(a_peer_that_is_behind_is_no_reason_to_do_without_ancestors)
+{
+    struct node *node = start_from(9000);
+    stage_run_until(is_started);
+    node->height = 100;
+    stage_start(1, 0);
+    stage_run(60000);
+    ck_assert(!stage.chain.rooted);
+    node->height = LENGTH;
+    stage_run_until(is_rooted);
+    ck_assert_uint_eq(stage.chain.lowest, 8064);
+}
+END_TEST
+
 void add_cases(Suite *suite)
 {
     TCase *tests = new_case(suite, "header sync");
     tcase_add_checked_fixture(tests, stage_set_up, stage_tear_down);
     tcase_add_test(tests, a_long_chain_takes_a_round_trip_for_each_batch);
+    tcase_add_test(tests, a_peer_that_is_behind_is_no_reason_to_do_without_ancestors);
     tcase_add_test(tests, two_peers_at_most_fetch_the_same_batches);
     tcase_add_loop_test(tests, a_named_peer_that_does_not_answer_is_waited_for_a_while, 0, 2);
     tcase_add_loop_test(tests, a_quorum_of_found_peers_waits_only_for_one_that_claims_more, 0, 2);
