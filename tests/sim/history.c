@@ -105,6 +105,7 @@ static void play(struct sim *sim)
     act_end_outages(sim);
     if (chance(rng, 30))
         lie_in_wait(sim, SECONDS(20), &quarry);
+    act_end_outages(sim); /* a strike may have begun another */
 }
 
 void history_play(struct sim *sim)

@@ -134,6 +134,8 @@ static void apply(struct record *record, const struct event *event, const struct
         entry->highest = MAX_OF(entry->highest, event->block->height);
         ARRAY_PUSH(&record->confirmations, (size_t)(entry - record->entries.at));
     }
+    entry->came_back |=
+        match->watch->ended && (entry->state == STATE_REPLACED || entry->state == STATE_EXPIRED);
     entry->state = event->state;
     const struct tree *tree = &record->setting->world.tree;
     entry->was_contested =

@@ -9,6 +9,7 @@ struct entry {
     enum state state;
     uint32_t label;
     bool was_contested;        /* when it was seen, some block already held it or a rival */
+    bool came_back;            /* from `replaced` or `expired`, after its item had ended */
     const struct mined *block; /* of the last `confirmed` */
     uint32_t highest;          /* of all the blocks that it was confirmed in */
     const struct payment *by;  /* of the last `replaced` */

@@ -55,6 +55,7 @@ void session_send(struct session *session, const char *command)
           (double)session->output.last_due / 1000);
     if (session->node->drops_left > 0 && !run->calm && chance(&run->rng, 3)) {
         session->node->drops_left--;
+        session->node->dropped++;
         session_close(session, "the line drops");
     }
 }

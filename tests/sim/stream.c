@@ -77,9 +77,15 @@ static void collect(struct stream *stream)
     stream->debts.count = kept;
 }
 
-/* When `auto` leaves `bloom` it reconnects, and a node never announces what came meanwhile. */
+/* When `auto` leaves `bloom` it reconnects, and a node never announces what came meanwhile. With
+ * nothing watched, it has yet to learn that the nodes hang up on `bloom`. */
 static bool keeps_source(const struct sim *sim, const struct watch *watch)
 {
+    bool has_tried = false;
+    for (size_t i = 0; i < sim->watches.count; i++)
+        has_tried |= watch_is_on(&sim->watches.at[i]);
+    if (sim->setting.upload_spent && !has_tried)
+        return false;
     bool has_no_push = watch->owner.branch == BRANCHES && watch->owner.index == PLAIN_NO_PUSH;
     return sim->setting.config.source != SOURCE_AUTO || (watch_has_coins(watch) && !has_no_push);
 }

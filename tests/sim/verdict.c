@@ -5,6 +5,8 @@
 #include "spv/engine/report.h"
 
 enum { POLL_SECONDS = 5, PATIENCE_SECONDS = 300, LONGEST_LAG_SECONDS = 7 };
+/* A stranger that keeps hanging up is left alone for a while. */
+enum { SHUNNED_DROPS = 3, LONGEST_REST_SECONDS = 2048 };
 
 static bool is_at_best_tip(const struct sim *sim, const struct engine_status *status)
 {
@@ -59,16 +61,26 @@ static bool has_caught_up(struct sim *sim, struct error *why)
            shop_agrees(&sim->record.shop, sim->engine, why);
 }
 
+static bool some_node_kept_dropping(const struct setting *setting)
+{
+    for (size_t i = 0; i < setting->node_count; i++)
+        if (setting->nodes[i].dropped >= SHUNNED_DROPS)
+            return true;
+    return false;
+}
+
 static void await(struct sim *sim, bool (*holds)(struct sim *, struct error *))
 {
+    bool may_shun = !sim->setting.config.connect_count && some_node_kept_dropping(&sim->setting);
+    int patience = PATIENCE_SECONDS + (may_shun ? LONGEST_REST_SECONDS : 0);
     struct error why;
     for (int waited = 0; !sim->run.failed; waited += POLL_SECONDS) {
         sim_pass(sim, SECONDS(POLL_SECONDS));
         verdict_spot_check(sim);
         if (sim->run.failed || holds(sim, &why))
             return;
-        if (waited >= PATIENCE_SECONDS)
-            run_fail(&sim->run, "after %d quiet minutes: %s", PATIENCE_SECONDS / 60, why.text);
+        if (waited >= patience)
+            run_fail(&sim->run, "after %d quiet minutes: %s", patience / 60, why.text);
     }
 }
 
@@ -104,6 +116,7 @@ static void try_kept_filters(struct sim *sim)
     size_t served = 0;
     if (!watch_is_on(wallet) || wallet->until)
         return;
+    sim_pass(sim, SECONDS(LONGEST_REST_SECONDS)); /* a node that rests is no witness */
     for (int round = 0; round < 2 && !sim->run.failed; round++) {
         served = count_filters_served(&sim->setting);
         sim_rescan(sim, wallet, (struct since){SINCE_HEIGHT, 1});

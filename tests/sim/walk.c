@@ -33,7 +33,9 @@ bool walk_wants(const struct record *record, const struct match *match, uint32_t
     const struct output *coin = match_coin(match);
     if (coin && match->kind == MATCH_SPEND) {
         struct match receipt = match_receipt(match);
-        return is_confirmed(record, &receipt);
+        /* An item that ends with no coin is off for good, even if a lost payment then returns. */
+        return is_confirmed(record, &receipt) &&
+               !(match->watch->ended && record_find(record, &receipt)->came_back);
     }
     if (match->watch->ended)
         return false;
