@@ -58,6 +58,15 @@ static void trade(struct stream *stream)
         note_payment(stream, world->tree.payments.at[made]);
 }
 
+/* A bloom filter can also fill up by itself, and `auto` then reconnects. What had been announced to
+ * no avail, as by a node that hoards, is not announced again. */
+static bool is_lost_in_reconnecting(const struct sim *sim, const struct debt *debt)
+{
+    int64_t changed = sim->record.source_changed_ms;
+    return !setting_is_honest(&sim->setting) && sim->run.ms >= debt->due &&
+           changed > debt->due - SECONDS(RELAY_SECONDS) && changed < debt->due;
+}
+
 static void collect(struct stream *stream)
 {
     struct sim *sim = stream->sim;
@@ -70,6 +79,7 @@ static void collect(struct stream *stream)
             debt->due = sim->run.ms + SECONDS(RELAY_SECONDS);
         if (!record_find(&sim->record, &debt->match) &&
             list_has(&sim->setting.world.mempool, debt->match.payment) &&
+            !is_lost_in_reconnecting(sim, debt) &&
             EXPECT(&sim->run, sim->run.ms < debt->due, "%s was relayed, but not seen in time",
                    match_show(&debt->match).text))
             stream->debts.at[kept++] = *debt;
