@@ -18,37 +18,25 @@ def whole_blocks(*peers):
 
 
 class EndlessHeaders(Case):
-    def assert_syncs_despite(self, later_answer):
-        """A peer answers with the first batch of headers, and from then on with another."""
+    def test_batches_that_connect_to_nothing(self):
         def answer(message):
             if message.command != "getheaders":
                 return [message]
-            nuisance.inject(next(answers))
+            nuisance.inject(wire.headers(next(answers)))
             time.sleep(0.3)
             return []
+        run = [Header(1, b"\7" * 32, bytes(32), 0, 0, 0)]
+        while len(run) < 2000:
+            run.append(Header(1, run[-1].hash, bytes(32), 0, 0, 0))
         chain = self.chain(clock=int(time.time()) - 5000)
         chain.skip(3903)
         honest = [self.peer(chain), self.peer(chain)]
         self.once(honest, "--since", 4005, SHOP.address)
         chain.mine(paid := chain.pay(SHOP.script))
-        answers = itertools.chain([wire.headers(chain.active[1:2001])],
-                                  itertools.repeat(later_answer(chain)))
+        answers = itertools.chain([chain.active[1:2001]], itertools.repeat(run))
         nuisance = self.peer(chain, up=answer)
         daemon = self.once([*honest, nuisance], "--timeout", 60, "--since", 4005, SHOP.address)
         self.assertEqual(daemon.txids(), [paid.txid])
-
-    def test_batches_that_connect_to_nothing(self):
-        run = [Header(1, b"\7" * 32, bytes(32), 0, 0, 0)]
-        while len(run) < 2000:
-            run.append(Header(1, run[-1].hash, bytes(32), 0, 0, 0))
-        self.assert_syncs_despite(lambda _: wire.headers(run))
-
-    def test_one_weaker_fork_again_and_again(self):
-        def fork(chain):
-            rival = chain.fork(2000)
-            rival.skip(2000)
-            return wire.headers(rival.active[2001:])
-        self.assert_syncs_despite(fork)
 
 
 class Steering(Case):

@@ -160,6 +160,30 @@ START_TEST(a_reorg_of_any_depth_is_followed)
 }
 END_TEST
 
+static bool third_node_has_answered(void)
+{
+    return stage.nodes[2].getheaders > 0;
+}
+
+START_TEST(one_weaker_fork_again_and_again_is_waited_for_half_a_minute)
+{
+    const struct node *honest = add_node(4005);
+    add_node(4005);
+    stage_start(2, 0);
+    stage_run_until(is_current);
+    struct node *nuisance = add_node(MAX_HEADERS);
+    fork_off(nuisance, MAX_HEADERS, 2 * MAX_HEADERS, 601);
+    nuisance->round_trip = 500;
+    nuisance->stuck_at = 1;
+    stage_start(3, 0);
+    stage_run_until(third_node_has_answered);
+    nuisance->stuck_at = MAX_HEADERS + 1;
+    ck_assert_int_eq(stage_run_until(is_current), 30000);
+    ck_assert_uint_gt(nuisance->getheaders, 50);
+    assert_tip_is_that_of(honest);
+}
+END_TEST
+
 START_TEST(a_bad_header_closes_the_peer_and_one_from_the_future_waits)
 {
     struct node *node = add_node(20);
@@ -276,6 +300,7 @@ void add_cases(Suite *suite)
     tcase_add_test(tests, a_peer_that_does_not_announce_the_new_tip_is_asked);
     tcase_add_test(tests, an_announcement_that_does_not_connect_is_followed_up);
     tcase_add_loop_test(tests, a_reorg_of_any_depth_is_followed, 0, 2);
+    tcase_add_test(tests, one_weaker_fork_again_and_again_is_waited_for_half_a_minute);
     tcase_add_loop_test(tests, a_bad_header_closes_the_peer_and_one_from_the_future_waits, 0, 2);
     tcase_add_test(tests, a_peer_of_another_chain_is_warned_of_once);
     tcase_add_test(tests, only_wanted_stretches_are_fetched_and_a_silent_peers_goes_to_another);

@@ -99,6 +99,7 @@ static void answer_getheaders(struct node *node, struct reader r)
     uint32_t stop = read_height(node, &r);
     ck_assert(reader_finished(&r));
     uint32_t first = count == 0 ? stop : (known == NO_HEIGHT ? node->first : known) + 1;
+    first = node->stuck_at ? node->stuck_at : first;
     uint32_t last = MIN_OF(first + MAX_HEADERS - 1, stop >= first ? stop : NO_HEIGHT);
     node->getheaders++;
     if (first != NO_HEIGHT && !node->ignores_getheaders)

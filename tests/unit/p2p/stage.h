@@ -30,6 +30,7 @@ struct node {
     uint32_t boast;                   /* added to the height that it claims */
     const char *quits_on, *mute_from; /* commands */
     bool ignores_getheaders;
+    uint32_t stuck_at;        /* if not 0, every answer starts with that header */
     size_t knows_from, knows; /* the nodes that it gossips */
 
     struct endpoint endpoint;
