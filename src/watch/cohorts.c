@@ -21,22 +21,9 @@ void cohorts_load(struct watchlist *list)
     store_each_cohort(list->store, load_cohort, list);
 }
 
-void item_changed(struct watchlist *list, uint32_t id)
-{
-    while (list->changed.count <= id / CHUNK_ITEMS)
-        ARRAY_PUSH(&list->changed, false);
-    list->changed.at[id / CHUNK_ITEMS] = true;
-}
-
 static bool same_dates(struct item_dates a, struct item_dates b)
 {
     return a.until == b.until && a.since == b.since && a.resume == b.resume;
-}
-
-void reach_dates(struct watchlist *list, uint32_t id)
-{
-    while (list->dates.count <= id)
-        ARRAY_PUSH(&list->dates, (struct item_dates){0});
 }
 
 void item_set_dates(struct watchlist *list, uint32_t id, struct item_dates dates)
@@ -52,7 +39,7 @@ static void count_in(struct watchlist *list, const struct watched *item, size_t 
 {
     struct cohort *cohort = list->cohorts.at[item->state.place];
     cohort->members += step;
-    for (unsigned spot = 0; spot < BLIND_SPOTS; spot++)
+    for (unsigned spot = 0; item->blind_spots >> spot; spot++)
         cohort->blind[spot] += item->blind_spots >> spot & 1 ? step : 0;
     list->on += step;
     list->watched += item_is_watched(item) ? step : 0;
@@ -97,12 +84,11 @@ static void save_chunk(struct watchlist *list, uint32_t chunk)
     size_t count = 0;
     size_t end = MIN_OF(list->items.count, (chunk + (size_t)1) * CHUNK_ITEMS);
     for (uint32_t id = chunk * CHUNK_ITEMS; id < end; id++) {
-        struct item_run run = {1, list->items.at[id].state, watchlist_dates(list, id)};
-        if (count > 0 && memcmp(&runs[count - 1].state, &run.state, sizeof run.state) == 0 &&
-            same_dates(runs[count - 1].dates, run.dates))
-            runs[count - 1].count++;
-        else
-            runs[count++] = run;
+        const struct item_state *state = &list->items.at[id].state;
+        if (count == 0 || memcmp(&runs[count - 1].state, state, sizeof *state) != 0 ||
+            !same_dates(runs[count - 1].dates, watchlist_dates(list, id)))
+            runs[count++] = (struct item_run){0, *state, watchlist_dates(list, id)};
+        runs[count - 1].count++;
     }
     store_save_runs(list->store, chunk, runs, count);
 }

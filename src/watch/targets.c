@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* A mark counts units, so that 32 bits reach 16 GiB. */
-enum { UNIT = _Alignof(struct target), FIRST_CAPACITY = 1024 };
+enum { UNIT = _Alignof(struct target), FIRST_CAPACITY = 1024, BATCH = 32 };
 
 static size_t units_for(size_t size)
 {
@@ -20,69 +20,66 @@ static uint32_t targets_end(const struct targets *targets)
     return (uint32_t)(targets->packed.size / UNIT);
 }
 
-static uint32_t target_mark(const struct targets *targets, const struct target *target)
-{
-    return (uint32_t)(((const uint8_t *)target - targets->packed.data) / UNIT);
-}
-
-static size_t hint_for(const struct targets *targets, struct span bytes)
+static size_t hint_for(const struct targets *targets, size_t capacity, struct span bytes)
 {
     uint64_t tail = bytes.size >= 8 ? load_u64(bytes.data + bytes.size - 8) : bytes.size;
     uint64_t mixed = (tail ^ tail >> 32) * targets->hint_factor;
-    return (size_t)(mixed >> 32) & (8 * targets->capacity - 1);
+    return (size_t)(mixed >> 32) & (8 * capacity - 1);
 }
 
-/* Where a target goes in the index. */
-struct spot {
-    size_t hint, slot;
-    uint32_t mark;
-};
-
-static struct spot spot_for(const struct targets *targets, const struct target *target)
+/* Adds the next few targets together, so that the waits for memory overlap. False once it has all.
+ */
+static bool index_some(const struct targets *targets, struct target_index *index)
 {
-    return (struct spot){hint_for(targets, target_bytes(target)),
-                         siphash(targets->secret, target_bytes(target)) & (targets->capacity - 1),
-                         target_mark(targets, target)};
-}
-
-static void occupy(struct targets *targets, struct spot spot)
-{
-    targets->hints[spot.hint / 8] |= (uint8_t)(1 << spot.hint % 8);
-    while (targets->slots[spot.slot])
-        spot.slot = (spot.slot + 1) & (targets->capacity - 1);
-    targets->slots[spot.slot] = spot.mark + 1;
-}
-
-/* In batches, so that the waits for memory overlap. */
-static void index_all(struct targets *targets)
-{
-    struct spot spots[32];
-    for (uint32_t mark = 0; mark < targets_end(targets);) {
-        size_t count = 0;
-        for (const struct target *target;
-             count < COUNT_OF(spots) && (target = targets_next(targets, &mark)); count++) {
-            spots[count] = spot_for(targets, target);
-            __builtin_prefetch(&targets->slots[spots[count].slot], 1);
-            __builtin_prefetch(&targets->hints[spots[count].hint / 8], 1);
-        }
-        for (size_t i = 0; i < count; i++)
-            occupy(targets, spots[i]);
+    struct spot {
+        size_t hint, slot;
+        uint32_t mark;
+    } spots[BATCH];
+    size_t mask = index->capacity - 1;
+    struct spot *end = spots;
+    for (; end < spots + BATCH && index->end < targets_end(targets); end++) {
+        uint32_t mark = index->end;
+        struct span bytes = target_bytes(targets_next(targets, &index->end));
+        *end = (struct spot){hint_for(targets, index->capacity, bytes),
+                             siphash(targets->secret, bytes) & mask, mark};
+        __builtin_prefetch(&index->slots[end->slot], 1);
+        __builtin_prefetch(&index->hints[end->hint / 8], 1);
     }
+    for (struct spot *spot = spots; spot < end; spot++) {
+        index->hints[spot->hint / 8] |= (uint8_t)(1 << spot->hint % 8);
+        while (index->slots[spot->slot])
+            spot->slot = (spot->slot + 1) & mask;
+        index->slots[spot->slot] = spot->mark + 1;
+    }
+    return index->end < targets_end(targets);
+}
+
+static void index_clear(struct target_index *index)
+{
+    free(index->slots);
+    free(index->hints);
 }
 
 void targets_index(struct targets *targets, size_t more)
 {
-    size_t capacity = FIRST_CAPACITY;
+    struct target_index *larger = &targets->larger;
+    size_t room = MAX_OF(targets->index.capacity, larger->capacity);
+    size_t capacity = MAX_OF(room, (size_t)FIRST_CAPACITY);
     while (capacity < 2 * (targets->count + more))
         capacity *= 2;
-    if (capacity <= targets->capacity)
+    if (capacity > room) {
+        index_clear(larger);
+        *larger = (struct target_index){xcalloc(capacity, sizeof *larger->slots),
+                                        xcalloc(capacity, 1), capacity, 0};
+    }
+    if (!larger->slots)
         return;
-    free(targets->slots);
-    free(targets->hints);
-    targets->capacity = capacity;
-    targets->slots = xcalloc(capacity, sizeof *targets->slots);
-    targets->hints = xcalloc(capacity, 1);
-    index_all(targets);
+    while (index_some(targets, larger))
+        if (targets->index.slots)
+            return;
+    index_clear(&targets->index);
+    targets->index = *larger;
+    *larger = (struct target_index){0};
 }
 
 void targets_init(struct targets *targets, struct rng *rng)
@@ -94,8 +91,8 @@ void targets_init(struct targets *targets, struct rng *rng)
 void targets_clear(struct targets *targets)
 {
     buf_clear(&targets->packed);
-    free(targets->slots);
-    free(targets->hints);
+    index_clear(&targets->index);
+    index_clear(&targets->larger);
 }
 
 void targets_add(struct targets *targets, enum item_kind kind, struct span bytes, uint32_t item,
@@ -104,10 +101,11 @@ void targets_add(struct targets *targets, enum item_kind kind, struct span bytes
     struct target *target = (void *)buf_extend(&targets->packed, units_for(bytes.size) * UNIT);
     *target = (struct target){item, index, branch & 0x3ff, bytes.size & 0x7ffff, kind & 7};
     memcpy(target->bytes, bytes.data, bytes.size);
-    if (2 * ++targets->count <= targets->capacity)
-        occupy(targets, spot_for(targets, target));
-    else if (targets->slots)
+    targets->count++;
+    if (targets->index.slots) {
+        index_some(targets, &targets->index);
         targets_index(targets, 0);
+    }
 }
 
 const struct target *targets_next(const struct targets *targets, uint32_t *mark)
@@ -122,16 +120,17 @@ const struct target *targets_next(const struct targets *targets, uint32_t *mark)
 const struct target *targets_find(const struct targets *targets, enum item_kind kind,
                                   struct span bytes, size_t *cursor)
 {
-    size_t mask = targets->capacity - 1;
+    const struct target_index *index = &targets->index;
+    size_t mask = index->capacity - 1;
     if (*cursor == 0) {
-        size_t hint = hint_for(targets, bytes);
-        if (!(targets->hints[hint / 8] >> hint % 8 & 1))
+        size_t hint = hint_for(targets, index->capacity, bytes);
+        if (!(index->hints[hint / 8] >> hint % 8 & 1))
             return NULL;
         *cursor = siphash(targets->secret, bytes) & mask;
     } else {
         (*cursor)--;
     }
-    for (uint32_t slot; (slot = targets->slots[(*cursor)++ & mask]);) {
+    for (uint32_t slot; (slot = index->slots[(*cursor)++ & mask]);) {
         const struct target *target = target_at(targets, slot - 1);
         if (target->kind == kind && span_equal(target_bytes(target), bytes)) {
             (*cursor)++;

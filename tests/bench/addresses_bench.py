@@ -16,12 +16,12 @@ LAST_USED = 7  # of the descriptor's indexes
 OTHER_BLOCKS, OTHER_OUTPUTS = 20, 4000
 
 
-def address_file(count):
-    path = CHAINS / f"addresses-{count}.txt"
+def address_file(count, first=0):
+    path = CHAINS / f"addresses-{first}-{count}.txt"
     if not path.exists():
         CHAINS.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(".part")
-        draft.write_text("".join(f"{address(key_hash_script(n))}\n" for n in range(count)))
+        draft.write_text("".join(f"{address(key_hash_script(first + n))}\n" for n in range(count)))
         draft.rename(path)
     return path
 

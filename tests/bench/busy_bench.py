@@ -101,6 +101,10 @@ def main():
         check(bench.cli("status")["watches"] == args.addresses + 1, "items are missing")
         scene.measure("list", "list")
         scene.measure("backup", "backup", bench.dir / "copy")
+        scene.measure("watch --file, as many more", "watch", "--since", "unused", "--file",
+                      address_file(args.addresses, first=2 * args.addresses))
+        check(bench.cli("status")["watches"] == 2 * args.addresses + 1, "items are missing")
+        scene.measure("rescan of all", "rescan", "--since", str(node.height))
 
 
 if __name__ == "__main__":

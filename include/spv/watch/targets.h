@@ -15,11 +15,18 @@ struct target {
     uint8_t bytes[];
 };
 
-struct targets {
-    struct buf packed;
+struct target_index {
     uint32_t *slots; /* marks plus one, by hash; 0 is empty */
     uint8_t *hints;  /* a bit for each cheap hash in use, which spares most look-ups */
-    size_t capacity, count;
+    size_t capacity;
+    uint32_t end; /* the mark of the first target that it lacks */
+};
+
+struct targets {
+    struct buf packed;
+    size_t count;
+    struct target_index index;
+    struct target_index larger; /* filled a little with each addition, and then takes over */
     struct sip_key secret;
     uint64_t hint_factor;
 };
@@ -27,7 +34,7 @@ struct targets {
 /* Nothing can be found until targets_index() has run once, which spares a large load the cost of
  * growing the index. */
 void targets_init(struct targets *targets, struct rng *rng);
-/* Indexes them, with room for `more`, unless that is so already. */
+/* Sees to an index with room for `more`. Only the first call takes longer for more targets. */
 void targets_index(struct targets *targets, size_t more);
 void targets_clear(struct targets *targets);
 /* Moves the targets in memory. */

@@ -114,6 +114,29 @@ START_TEST(every_target_is_found_after_the_table_has_grown)
 }
 END_TEST
 
+static bool is_target(uint32_t number)
+{
+    return targets_find(&list.targets, ITEM_OUTPOINT, span_of(outside(number).b, 5), &(size_t){0});
+}
+
+START_TEST(a_larger_table_is_filled_by_and_by_while_all_can_be_found)
+{
+    struct targets *targets = &list.targets;
+    for (uint32_t i = 0; i < 9000; i++) {
+        size_t capacity = targets->index.capacity;
+        /* The second request for room overtakes the first. */
+        if (i == 5000 || i == 5010) {
+            targets_index(targets, i == 5000 ? 10000 : 50000);
+            ck_assert_uint_eq(targets->index.capacity, capacity);
+        }
+        targets_add(targets, ITEM_OUTPOINT, span_of(outside(i).b, 5), i, 0, 0);
+        ck_assert(is_target(i) && is_target(i / 2) && is_target(0) && !is_target(i + 1));
+        ck_assert_uint_le(targets->count, capacity * 5 / 8);
+    }
+    ck_assert(targets->index.capacity == 1 << 17 && !targets->larger.slots);
+}
+END_TEST
+
 void add_matcher_cases(Suite *suite)
 {
     TCase *tests = new_watch_case(suite, "matcher");
@@ -123,4 +146,5 @@ void add_matcher_cases(Suite *suite)
     tcase_add_test(tests, an_item_matches_from_its_start_on);
     tcase_add_test(tests, a_forged_witness_is_never_confirmed);
     tcase_add_test(tests, every_target_is_found_after_the_table_has_grown);
+    tcase_add_test(tests, a_larger_table_is_filled_by_and_by_while_all_can_be_found);
 }
