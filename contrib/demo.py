@@ -12,7 +12,6 @@ import json
 import os
 import re
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -23,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from testpeer import STRANGER, Input, Output, Peer, Purse, Regtest, Tx, op_return, push
+from testpeer.server import free_port
 
 PATIENCE_SECONDS = 60
 BUSY_BLOCKS, TRANSACTIONS_PER_BLOCK = 30, 100
@@ -214,8 +214,7 @@ class Story:
 
 
 def free_address() -> str:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return f"127.0.0.1:{probe.getsockname()[1]}"
+    return f"127.0.0.1:{free_port()}"
 
 
 def keep_shop(spvd: Daemon, chain: Regtest, checkout: str) -> None:

@@ -11,6 +11,23 @@ from .wire import Message
 # Stands between the two ends: gives the messages to pass on in place of one. It may sleep.
 Rewrite = Callable[[Message], Iterable[Message]]
 
+HELD_PORTS = 256
+_port_holders: list[socket.socket] = []
+
+
+def free_port() -> int:
+    """A port that refuses connections until a server takes it with SO_REUSEADDR.
+
+    The latest stay bound here, or the kernel could give one to another program meanwhile.
+    """
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    _port_holders.append(holder)
+    if len(_port_holders) > HELD_PORTS:
+        _port_holders.pop(0).close()
+    return int(holder.getsockname()[1])
+
 
 def unchanged(message: Message) -> list[Message]:
     return [message]

@@ -1,9 +1,8 @@
 """Finding peers, keeping them, and doing without those that are slow or gone."""
 import itertools
 import re
-import socket
 
-from harness import MARK, SHOP, Case, for_each_source, txids, wait_for
+from harness import MARK, SHOP, Case, for_each_source, free_port, txids, wait_for
 from harness.histories import trade
 from harness.relay import delay, drop, wait_until_quiet
 from receivers import Socks
@@ -38,10 +37,8 @@ class Connections(Case):
         self.assert_gives_up(self.peer(chain, services=PRUNED), "pruned")
 
     def test_a_closed_port_is_named(self):
-        with socket.socket() as closed:
-            closed.bind(("127.0.0.1", 0))
-            endpoint = f"127.0.0.1:{closed.getsockname()[1]}"
-            daemon = self.once([], "--connect", endpoint, "--timeout", 3, SHOP.address, status=1)
+        endpoint = f"127.0.0.1:{free_port()}"
+        daemon = self.once([], "--connect", endpoint, "--timeout", 3, SHOP.address, status=1)
         self.assertRegex(daemon.stderr, f"{endpoint}.*refused")
 
     def test_a_peer_that_never_greets_is_named(self):

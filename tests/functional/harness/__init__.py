@@ -10,9 +10,11 @@
 $SPVD_BUILD names the folder of the programs (build), $SPVD_TEST_DATA that of the public data
 (../shared/data), and $BITCOIND the node (bitcoind, else litecoind).
 """
+from testpeer.server import free_port
+
 from .case import MARK, SHOP, SOURCES, Case, for_each_source, txids
 from .daemon import Daemon
-from .environment import BUILD, PATIENCE, ROOT, data_file, free_port, wait_for
+from .environment import BUILD, PATIENCE, ROOT, data_file, wait_for
 from .node import Node
 from .relay import Relay
 

@@ -1,6 +1,5 @@
 """Where things are, and how to wait for them."""
 import os
-import socket
 import time
 import unittest
 from pathlib import Path
@@ -18,11 +17,6 @@ def data_file(name):
     if not (DATA / name).exists():
         raise unittest.SkipTest(f"no {name} in $SPVD_TEST_DATA")
     return DATA / name
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def wait_for(condition, what, seconds=PATIENCE):

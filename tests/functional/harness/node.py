@@ -15,8 +15,9 @@ from contextlib import closing
 from pathlib import Path
 
 from testpeer import Header, Reader, Regtest
+from testpeer.server import free_port
 
-from .environment import PATIENCE, free_port, wait_for
+from .environment import PATIENCE, wait_for
 
 _COMMON_OPTIONS = """
     -regtest -listen=1 -connect=0 -dnsseed=0 -discover=0 -listenonion=0 -disablewallet

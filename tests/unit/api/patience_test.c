@@ -17,13 +17,14 @@ static struct sockaddr_in loopback(uint16_t port)
         .sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
 }
 
+/* It stays bound, or the kernel could give it to another program meanwhile. */
 static uint16_t free_port(void)
 {
     struct sockaddr_in address = loopback(0);
     const int fd = socket(AF_INET, SOCK_STREAM, 0);
+    ck_assert_int_eq(setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)), 0);
     ck_assert_int_eq(bind(fd, (struct sockaddr *)&address, sizeof address), 0);
     getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address});
-    close(fd);
     return ntohs(address.sin_port);
 }
 
