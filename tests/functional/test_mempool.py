@@ -1,7 +1,4 @@
 """Unconfirmed transactions: seen, replaced, and invented."""
-import math
-import time
-
 from harness import MARK, SHOP, Case, for_each_source, txids
 from harness.histories import invented
 from harness.relay import drop, wait_until_quiet
@@ -228,16 +225,6 @@ class Waiting(MempoolCase):
         daemon = self.watch()
         self.cli("watch", STRANGER.address, "--since", "unused")
         daemon.wait("seen", waiting)
-
-    def test_the_mempool_is_read_three_times_a_minute_at_most(self):
-        began = time.monotonic()
-        daemon = self.watch()
-        for number in range(5):
-            self.cli("watch", f"text:order {number}", "--since", "now")
-            self.mark(self.blocks, daemon)
-            time.sleep(1.2)  # or the items would share a read anyway
-        minutes = math.ceil((time.monotonic() - began) / 60)
-        self.assertIn(len(self.relayer.payloads("mempool")), range(2, 3 * minutes + 1))
 
     def test_one_transaction_cannot_fill_the_filter(self):
         daemon = self.watch()

@@ -4,7 +4,7 @@ import time
 
 from harness import SHOP, Case
 from harness.histories import invented
-from harness.relay import delay, drop, wait_until_quiet
+from harness.relay import drop, wait_until_quiet
 from testpeer import STRANGER, Header, Message, Service, Tx, hash256, wire
 from testpeer.encoding import uint
 from testpeer.gcs import compact_filter
@@ -40,13 +40,6 @@ class EndlessHeaders(Case):
 
 
 class Steering(Case):
-    def test_auto_leaves_a_bloom_peer_that_is_behind(self):
-        chain = self.chain()
-        stuck = self.peer(chain.fork(), services=NO_FILTERS)
-        daemon = self.live([stuck, self.peer(chain, services=NO_BLOOM)], SHOP.address)
-        chain.mine(paid := chain.pay(SHOP.script))
-        daemon.wait("confirmed", paid)
-
     def test_auto_leaves_a_bloom_peer_that_refuses(self):
         chain = self.chain()
         chain.mine(paid := chain.pay(SHOP.script))
@@ -57,11 +50,6 @@ class Steering(Case):
 
 class Stalling(Case):
     source = "bloom"
-
-    def test_a_slow_handshake_buys_no_time_for_blocks(self):
-        peer = self.peer(self.chain(), up=drop("getdata", "ping"), down=delay(5, "version"))
-        daemon = self.once(peer, "--timeout", 10, SHOP.address, status=1)
-        self.assertIn(f"{peer.endpoint}: is slow to send block", daemon.stderr)
 
     def test_an_answer_now_and_then_does_not_excuse_refusals(self):
         def grudge(message):

@@ -44,12 +44,6 @@ class Connections(Case):
     def test_a_peer_that_never_greets_is_named(self):
         self.assert_gives_up(self.peer(self.chain(), up=drop("version")))
 
-    def test_waiting_for_a_mute_peer_does_not_count_against_the_timeout(self):
-        chain = self.chain()
-        chain.mine(paid := chain.pay(SHOP.script))
-        peers = [self.peer(chain, up=drop("version")), self.peer(chain)]
-        self.assertEqual(self.once(peers, "--timeout", 5, SHOP.address).txids(), [paid.txid])
-
     def test_a_peer_that_starts_later_is_found(self):
         chain = self.chain()
         peer = self.peer(chain)
@@ -65,7 +59,7 @@ class Connections(Case):
         peer = self.peer(chain)
         daemon = self.live(peer, SHOP.address, MARK.address)
         peer.go_down()
-        daemon.wait("warning", code="no_peers")
+        self.wait_status(daemon, peers=0)
         txs = trade(chain, 3)
         peer.come_back()
         last = self.mark(chain, daemon)
@@ -88,13 +82,6 @@ class Connections(Case):
         chain = self.chain()
         daemon = self.once([self.peer(chain, down=boast), self.peer(chain)], SHOP.address)
         self.assertEqual(daemon.wait("synced")["height"], 102)
-
-    def test_a_slow_peer_is_kept_when_it_is_the_only_one(self):
-        chain = self.chain()
-        txs = trade(chain, 1, gap=6)
-        peer = self.peer(chain, down=delay(1.5, *ANSWERS))
-        daemon = self.once(peer, "--since", 103, SHOP.address)
-        self.assertEqual((daemon.txids(), peer.connections), (txids(*txs), 1))
 
 
 @for_each_source

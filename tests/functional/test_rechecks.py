@@ -7,12 +7,6 @@ from harness.relay import Gate, delay
 from testpeer import STRANGER, Service, wire
 
 
-def soon():
-    """A time that is still ahead when a busy daemon reads it, and its text for --until."""
-    end = int(time.time()) + 6
-    return end, time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(end))
-
-
 class HiddenPayment(Case):
     """A liar hides a payment in block 103 of 108."""
 
@@ -116,35 +110,9 @@ class ChangingItems(HiddenPayment):
         daemon.wait("confirmed", swept)
         self.assertEqual((daemon.txids(), self.cli("coins")), (txids(paid, swept), []))
 
-    def test_until_waits_for_a_check_that_is_due(self):
-        spare = self.peer(self.blocks)  # a quorum is left once the liar is banned
-        self.honest.go_down()
-        spare.go_down()
-        daemon = self.live([*self.peers, spare], "--source", "bloom", MARK.address)
-        end, text = soon()
-        self.cli("watch", SHOP.address, "--until", text)
-        self.wait_scanned(daemon, SHOP.address)
-        daemon.wait_until(lambda: time.time() > end + 2, "the item's time to pass")
-        self.assertEqual(self.cli("status")["watches"], 2)
-        self.honest.come_back()
-        spare.come_back()
-        daemon.wait("confirmed", self.paid)
-        self.wait_status(daemon, watches=1)
-
 
 class Backlogs(Case):
     source = "bloom"
-
-    def test_an_item_that_cannot_end_yet_does_not_keep_later_ones_on(self):
-        chain = self.chain()
-        chain.skip(300)
-        pruned = self.peer(chain, services=Service.ALL & ~Service.NETWORK)
-        daemon = self.live(pruned, "--since", chain.height, MARK.address)
-        self.cli("watch", SHOP.address, "--since", 1, "--until", soon()[1])
-        self.cli("watch", STRANGER.address, "--since", chain.height, "--until", soon()[1])
-        self.wait_status(daemon, watches=2)
-        self.assertCountEqual([row["watch"] for row in self.cli("list")],
-                              [MARK.address, SHOP.address])
 
     def test_ranges_that_overlap_are_checked_in_one_pass(self):
         chain = self.chain()

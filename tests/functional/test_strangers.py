@@ -1,7 +1,6 @@
 """What `auto` tells peers that were merely found, and how far their word is taken."""
 from harness import MARK, SHOP, Case, txids
 from harness.histories import trade
-from harness.relay import drop
 from testpeer import Service, wire
 from testpeer.server import hang_up
 
@@ -104,13 +103,3 @@ class SpentNodes(Case):
     def test_with_no_source_left_the_warning_names_the_setting(self):
         daemon = self.start(self.spent(self.chain()), "--source", "bloom", MARK.address)
         self.assertIn("-maxuploadtarget", daemon.wait("warning", code="limited_source")["message"])
-
-    def test_auto_also_leaves_a_source_that_is_refused_in_silence(self):
-        def ignore_filtered(message):
-            asked = wire.parse_inventory(message.payload) if message.command == "getdata" else []
-            filtered = any(kind == wire.INV_FILTERED_BLOCK for kind, _ in asked)
-            return drop("getdata")(message) if filtered else [message]
-        chain = self.chain()
-        txs = trade(chain, 1)
-        daemon = self.once(self.peer(chain, up=ignore_filtered), SHOP.address)
-        self.assertEqual((daemon.txids(), daemon.warnings()), (txids(*txs), ["limited_source"]))

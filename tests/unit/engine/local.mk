@@ -4,3 +4,8 @@ test_shop_SOURCES = %D%/addresses_test.c %D%/alarms_test.c %D%/books_test.c %D%/
 	%D%/model_test.c %D%/shop_test.c %D%/shop_test.h tests/support/answer_rows.h \
 	tests/support/desk.c tests/support/desk.h
 test_shop_LDADD = $(UNIT) $(ENGINE)
+
+check_PROGRAMS += test-deadlines
+TESTS += test-deadlines
+test_deadlines_SOURCES = %D%/deadlines_test.c
+test_deadlines_LDADD = $(ENGINE) $(P2P_STAGE)

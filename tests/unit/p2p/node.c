@@ -7,7 +7,13 @@ enum { FRAME_HEAD_SIZE = 24, SHORT_GETHEADERS = 12, SHORT_PING = 18 };
 
 static void cause(const struct node *node, enum arrival_kind kind, struct buf bytes)
 {
-    stage_expect((struct arrival){stage.env.now.ms + node->round_trip, kind, node->link, bytes});
+    int64_t sent = MAX_OF(stage.env.now.ms, node->busy_until);
+    stage_expect((struct arrival){sent + node->round_trip, kind, node->link, bytes});
+}
+
+static void work(struct node *node, int64_t ms)
+{
+    node->busy_until = MAX_OF(stage.env.now.ms, node->busy_until) + ms;
 }
 
 void node_hang_up(struct node *node)
@@ -106,6 +112,24 @@ static void answer_getheaders(struct node *node, struct reader r)
         node_announce(node, first, MIN_OF(last, node->height));
 }
 
+static void answer_getdata(struct node *node, struct reader r)
+{
+    for (uint64_t left = read_compact(&r); left > 0; left--) {
+        ck_assert_uint_eq(read_u32(&r), INVENTORY_FILTERED_BLOCK);
+        uint32_t height = read_height(node, &r);
+        ck_assert_uint_ne(height, NO_HEIGHT);
+        struct hash root = header_root(&node->headers[height]);
+        struct buf out = {0};
+        buf_put(&out, &node->headers[height], HEADER_SIZE);
+        buf_put_u32(&out, 1);
+        buf_put_compact(&out, 1);
+        buf_put(&out, root.b, HASH_SIZE);
+        buf_put_sized(&out, span_of("", 1));
+        work(node, node->block_ms);
+        say(node, "merkleblock", &out);
+    }
+}
+
 static void answer_version(struct node *node)
 {
     struct buf out = {0};
@@ -113,6 +137,7 @@ static void answer_version(struct node *node)
     save_u32(out.data + 4, (uint32_t)node->services);
     save_u32(out.data + out.size - 5, node->height + node->boast);
     node->greetings++;
+    work(node, node->greeting_ms);
     say(node, "version", &out);
     say(node, "verack", &out);
 }
@@ -133,9 +158,11 @@ static void answer(struct node *node, const char *command, struct span payload)
         answer_version(node);
     } else if (is(command, "getheaders")) {
         answer_getheaders(node, reader_of(payload));
+    } else if (is(command, "getdata") && node->serves_blocks) {
+        answer_getdata(node, reader_of(payload));
     } else if (is(command, "getaddr") && node->knows) {
         node_gossip(node);
-    } else if (is(command, "ping")) {
+    } else if (is(command, "ping") && !node->ignores_pings) {
         struct buf nonce = {0};
         buf_put(&nonce, payload.data, payload.size);
         say(node, "pong", &nonce);

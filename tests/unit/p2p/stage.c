@@ -117,14 +117,14 @@ void stage_set_up(void)
 
 static void stop(void)
 {
-    if (!started)
-        return;
+    if (started) {
+        chain_save(&stage.chain);
+        pool_save(&stage.pool);
+        header_sync_clear(&stage.headers);
+        pool_clear(&stage.pool);
+        chain_clear(&stage.chain);
+    }
     started = false;
-    chain_save(&stage.chain);
-    pool_save(&stage.pool);
-    header_sync_clear(&stage.headers);
-    pool_clear(&stage.pool);
-    chain_clear(&stage.chain);
     while (arrivals.count > 0)
         buf_clear(&arrivals.at[--arrivals.count].bytes);
     for (size_t i = 0; i < stage.node_count; i++) {
@@ -142,22 +142,6 @@ void stage_tear_down(void)
     store_close(store);
 }
 
-void stage_start(size_t named, size_t seed_nodes)
-{
-    stop();
-    for (size_t i = 0; i < stage.node_count; i++)
-        endpoints[i] = stage.nodes[i].endpoint;
-    stage.config.named = stage.config.seed_nodes = endpoints;
-    stage.config.named_count = named;
-    stage.config.seed_node_count = seed_nodes;
-    ck_assert(
-        chain_init(&stage.chain, store, &stage.network, stage.checkpoint, &(struct error){0}));
-    pool_init(&stage.pool, &stage.env, &stage.config);
-    stage.pool.wants.preferred = SERVICE_FILTERS | SERVICE_WITNESS;
-    header_sync_init(&stage.headers, &stage.pool, &stage.chain);
-    started = true;
-}
-
 static void take_message(struct peer *peer, const struct message *message)
 {
     bool was_ready = peer->state == PEER_READY;
@@ -172,7 +156,7 @@ static void take_message(struct peer *peer, const struct message *message)
     }
 }
 
-static void deliver(struct arrival *arrival)
+static void take(const struct arrival *arrival)
 {
     struct peer *peer = pool_find(&stage.pool, arrival->id);
     struct input input = {arrival->bytes.data, arrival->bytes.size};
@@ -185,11 +169,11 @@ static void deliver(struct arrival *arrival)
     else if (peer)
         for (struct message message; peer_receive(peer, &input, &message);)
             take_message(peer, &message);
-    buf_clear(&arrival->bytes);
 }
 
-static void step(void)
+static int64_t step(void)
 {
+    stage.env.wake_ms = INT64_MAX;
     size_t cursor = 0;
     for (struct peer *peer; (peer = pool_next(&stage.pool, PEER_CLOSED, &cursor));) {
         header_sync_on_closed(&stage.headers, peer);
@@ -197,21 +181,38 @@ static void step(void)
     }
     header_sync_step(&stage.headers);
     pool_step(&stage.pool);
+    return stage.env.wake_ms;
+}
+
+void stage_start(size_t named, size_t seed_nodes)
+{
+    stop();
+    for (size_t i = 0; i < stage.node_count; i++)
+        endpoints[i] = stage.nodes[i].endpoint;
+    stage.config.named = stage.config.seed_nodes = endpoints;
+    stage.config.named_count = named;
+    stage.config.seed_node_count = seed_nodes;
+    ck_assert(
+        chain_init(&stage.chain, store, &stage.network, stage.checkpoint, &(struct error){0}));
+    pool_init(&stage.pool, &stage.env, &stage.config);
+    stage.pool.wants.preferred = SERVICE_FILTERS | SERVICE_WITNESS;
+    header_sync_init(&stage.headers, &stage.pool, &stage.chain);
+    stage.client = (struct client){step, take};
+    started = true;
 }
 
 /* Time moves only to an arrival or to a wake-up that was asked for, so a forgotten one shows. */
 static bool run(int64_t end, bool (*holds)(void))
 {
     for (;;) {
-        stage.env.wake_ms = INT64_MAX;
-        step();
+        int64_t wake_ms = stage.client.step();
         if (holds && holds())
             return true;
         struct arrival *first = NULL;
         for (size_t i = 0; i < arrivals.count; i++)
             if (!first || arrivals.at[i].ms < first->ms)
                 first = &arrivals.at[i];
-        int64_t next = MIN_OF(stage.env.wake_ms, first ? first->ms : INT64_MAX);
+        int64_t next = MIN_OF(wake_ms, first ? first->ms : INT64_MAX);
         set_clock(MIN_OF(next, end));
         if (next > end)
             return false;
@@ -220,7 +221,8 @@ static bool run(int64_t end, bool (*holds)(void))
             arrivals.count--;
             memmove(first, first + 1,
                     (size_t)(arrivals.at + arrivals.count - first) * sizeof *first);
-            deliver(&arrival);
+            stage.client.take(&arrival);
+            buf_clear(&arrival.bytes);
         }
     }
 }

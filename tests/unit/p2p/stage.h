@@ -1,4 +1,4 @@
-/* The pool and header sync among scripted nodes, on virtual time. */
+/* The pool and header sync, or another client, among scripted nodes on virtual time. */
 #pragma once
 
 #include "spv/p2p/header_sync.h"
@@ -29,19 +29,31 @@ struct node {
     uint32_t first, height;
     uint32_t boast;                   /* added to the height that it claims */
     const char *quits_on, *mute_from; /* commands */
-    bool ignores_getheaders;
+    bool ignores_getheaders, ignores_pings;
+    bool serves_blocks;            /* filtered ones, with no match */
+    int64_t greeting_ms, block_ms; /* its work on `version`, and on each block */
     uint32_t stuck_at;        /* if not 0, every answer starts with that header */
     size_t knows_from, knows; /* the nodes that it gossips */
 
     struct endpoint endpoint;
     size_t dials, refused_openings, greetings, getheaders;
     int64_t dialled_ms[NOTED_DIALS]; /* since the start */
+    int64_t busy_until;
     peer_id link;
     bool greeted, encrypted, muted;
     struct responder responder;
 };
 
+struct arrival;
+
+/* What the nodes talk to. */
+struct client {
+    int64_t (*step)(void); /* returns when it wants the next */
+    void (*take)(const struct arrival *arrival);
+};
+
 struct stage {
+    struct client client; /* stage_start() makes it the pool and header sync */
     struct network network;
     struct env env;
     struct chain chain;

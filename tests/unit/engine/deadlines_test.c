@@ -1,0 +1,230 @@
+/* A whole engine among named nodes, on virtual time. A round trip takes 100 ms. */
+#include "spv/engine/control.h"
+#include "spv/engine/status.h"
+#include "spv/store/events.h"
+#include "unit/p2p/node.h"
+#include "unit/unit.h"
+
+#include <stdlib.h>
+
+enum { BLOOM_NODE = PLAIN_NODE | SERVICE_BLOOM, HEIGHT = 20 };
+
+static struct engine *engine;
+static struct engine_config config;
+
+static int64_t step(void)
+{
+    engine_set_clock(engine, stage.env.now);
+    return engine_step(engine);
+}
+
+static void take(const struct arrival *arrival)
+{
+    engine_set_clock(engine, stage.env.now);
+    if (arrival->kind == ARRIVAL_CONNECTED)
+        engine_on_connected(engine, arrival->id);
+    else if (arrival->kind == ARRIVAL_CLOSED)
+        engine_on_closed(engine, arrival->id, "closed the connection");
+    else
+        engine_on_bytes(engine, arrival->id, arrival->bytes.data, arrival->bytes.size);
+}
+
+static void set_up(void)
+{
+    stage_set_up();
+    stage.client = (struct client){step, take};
+    config = (struct engine_config){&stage.network, .quorum = 2, .fp_rate = 0.0001,
+                                    .confirmations = 6, .gap_limit = 20};
+}
+
+static void tear_down(void)
+{
+    engine_destroy(engine);
+    stage_tear_down();
+}
+
+static struct node *add_node(uint64_t services)
+{
+    struct node *node = stage_add(SERVES, services);
+    node->serves_blocks = true;
+    return node;
+}
+
+/* `until` is in seconds from now, or 0. */
+static void watch(unsigned number, uint32_t height, int64_t until)
+{
+    struct item_list items = {0};
+    struct error error;
+    char *text = xformat("script:0014%040x", number);
+    ck_assert(item_list_add(&items, text, NULL, &stage.network, &error));
+    ck_assert(engine_watch(engine, &items, (struct since){SINCE_HEIGHT, height},
+                           until ? stage.env.now.time + until : 0, &error));
+    item_list_clear(&items);
+    free(text);
+}
+
+static void start(void)
+{
+    static struct endpoint named[MAX_CONNECT];
+    for (size_t i = 0; i < stage.node_count; i++)
+        named[i] = stage.nodes[i].endpoint;
+    config.connect = named;
+    config.connect_count = stage.node_count;
+    engine =
+        engine_create(&config, stage.env.store, &stage.env.host, stage.env.now, &(struct error){0});
+    ck_assert_ptr_nonnull(engine);
+}
+
+static struct engine_status status(void)
+{
+    struct engine_status now;
+    engine_status(engine, &now);
+    return now;
+}
+
+static bool has_ended(void)
+{
+    return engine_state(engine) != ENGINE_RUNNING;
+}
+
+/* Returns how long it took. */
+static int64_t scan_once(uint32_t timeout_seconds)
+{
+    config.once = true;
+    config.timeout_seconds = timeout_seconds;
+    start();
+    watch(0, 1, 0);
+    return stage_run_until(has_ended);
+}
+
+static size_t count_warnings(const char *code)
+{
+    size_t count = 0;
+    for (int64_t id = 1; id <= store_last_event(stage.env.store); id++) {
+        char *event = store_event(stage.env.store, id);
+        count += strstr(event, code) != NULL;
+        free(event);
+    }
+    return count;
+}
+
+START_TEST(the_wait_for_a_mute_peer_does_not_count_against_the_timeout)
+{
+    stage_add(IS_MUTE, BLOOM_NODE);
+    add_node(BLOOM_NODE);
+    ck_assert_int_ge(scan_once(5), 10000);
+    ck_assert(engine_state(engine) == ENGINE_DONE && status().scanned == HEIGHT);
+}
+END_TEST
+
+START_TEST(a_slow_handshake_buys_no_time_for_blocks)
+{
+    struct node *node = stage_add(SERVES, BLOOM_NODE);
+    node->greeting_ms = 5000;
+    node->ignores_pings = true;
+    ck_assert_int_lt(scan_once(10), 16000);
+    ck_assert_int_eq(engine_state(engine), ENGINE_FAILED);
+    ck_assert_ptr_nonnull(strstr(engine_failure(engine), "is slow to send block 1"));
+}
+END_TEST
+
+START_TEST(a_slow_peer_is_kept_when_it_is_the_only_one)
+{
+    struct node *node = add_node(BLOOM_NODE);
+    node->block_ms = _i ? 8000 : 1500;
+    ck_assert_int_lt(scan_once(60), HEIGHT * node->block_ms + 1000);
+    ck_assert(engine_state(engine) == ENGINE_DONE && status().scanned == HEIGHT);
+    ck_assert_uint_eq(node->greetings, 1);
+}
+END_TEST
+
+START_TEST(an_outage_is_told_of_after_ten_seconds)
+{
+    struct node *node = add_node(BLOOM_NODE);
+    start();
+    watch(0, 1, 0);
+    stage_run(60000);
+    node->conduct = REFUSES;
+    node_hang_up(node);
+    stage_run(9000);
+    ck_assert_uint_eq(count_warnings("no_peers"), 0);
+    stage_run(2000);
+    ck_assert_uint_eq(count_warnings("no_peers"), 1);
+}
+END_TEST
+
+START_TEST(auto_leaves_a_bloom_peer_that_stays_behind)
+{
+    add_node(BLOOM_NODE);
+    struct node *ahead = stage_add(SERVES, FILTER_NODE);
+    config.quorum = 1; /* these nodes serve no compact filter, so none may be asked for yet */
+    start();
+    watch(0, 1, 0);
+    stage_run(60000);
+    stage_headers(++ahead->height);
+    node_announce(ahead, ahead->height, ahead->height);
+    stage_run(10000);
+    ck_assert_int_eq(status().source, SOURCE_BLOOM);
+    stage_run(100);
+    ck_assert_int_eq(status().source, SOURCE_FILTERS);
+}
+END_TEST
+
+static bool has_left_bloom(void)
+{
+    return status().source > SOURCE_BLOOM;
+}
+
+START_TEST(auto_leaves_a_source_that_is_refused_in_silence)
+{
+    stage_add(SERVES, BLOOM_NODE | SERVICE_FILTERS);
+    start();
+    watch(0, 1, 0);
+    int64_t took = stage_run_until(has_left_bloom);
+    ck_assert(took > 3000 && took < 10000 && status().source == SOURCE_FILTERS);
+    ck_assert_uint_eq(count_warnings("limited_source"), 1);
+}
+END_TEST
+
+START_TEST(an_item_does_not_end_while_a_check_is_due)
+{
+    add_node(BLOOM_NODE);
+    struct node *second = add_node(BLOOM_NODE);
+    second->conduct = REFUSES;
+    start();
+    watch(0, 1, 30);
+    stage_run(120000);
+    ck_assert(status().scanned == HEIGHT && status().checked == 0 && status().watches == 1);
+    second->conduct = SERVES;
+    stage_run(120000);
+    ck_assert(status().checked == HEIGHT && status().watches == 0);
+}
+END_TEST
+
+START_TEST(an_item_that_cannot_end_yet_does_not_keep_later_ones_on)
+{
+    struct node *pruned = add_node(SERVICE_LIMITED | SERVICE_WITNESS | SERVICE_BLOOM);
+    stage_headers(pruned->height = 400);
+    start();
+    watch(0, 1, 30);
+    watch(1, pruned->height, 40);
+    stage_run(39000);
+    ck_assert_uint_eq(status().watches, 2);
+    stage_run(3000);
+    ck_assert(status().watches == 1 && status().scanned == 0);
+}
+END_TEST
+
+void add_cases(Suite *suite)
+{
+    TCase *tests = new_case(suite, "deadlines");
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_test(tests, the_wait_for_a_mute_peer_does_not_count_against_the_timeout);
+    tcase_add_test(tests, a_slow_handshake_buys_no_time_for_blocks);
+    tcase_add_loop_test(tests, a_slow_peer_is_kept_when_it_is_the_only_one, 0, 2);
+    tcase_add_test(tests, an_outage_is_told_of_after_ten_seconds);
+    tcase_add_test(tests, auto_leaves_a_bloom_peer_that_stays_behind);
+    tcase_add_test(tests, auto_leaves_a_source_that_is_refused_in_silence);
+    tcase_add_test(tests, an_item_does_not_end_while_a_check_is_due);
+    tcase_add_test(tests, an_item_that_cannot_end_yet_does_not_keep_later_ones_on);
+}
