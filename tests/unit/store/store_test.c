@@ -19,7 +19,7 @@ static char *folder, *path, *log_path, *copy_path;
 
 static void make_folder(void)
 {
-    folder = xstrdup("store-test-XXXXXX");
+    folder = xstrdup("/tmp/spvd-store-XXXXXX");
     ck_assert_ptr_nonnull(mkdtemp(folder));
     path = xformat("%s/db", folder);
     copy_path = xformat("%s/copy", folder);

@@ -126,7 +126,7 @@ static int number_in(const char *path, const char *query)
 
 START_TEST(format_1_opens_whole)
 {
-    char path[] = "format-test-XXXXXX";
+    char path[] = "/tmp/spvd-format-XXXXXX";
     close(mkstemp(path));
     char *dump = read_dump("format1.sql");
     sqlite3 *db;
