@@ -12,10 +12,10 @@ enum { BLOOM_NODE = PLAIN_NODE | SERVICE_BLOOM, HEIGHT = 20 };
 static struct engine *engine;
 static struct engine_config config;
 
-static int64_t step(void)
+static void step(void)
 {
     engine_set_clock(engine, stage.env.now);
-    return engine_step(engine);
+    stage.env.wake_ms = engine_step(engine);
 }
 
 static void take(const struct arrival *arrival)

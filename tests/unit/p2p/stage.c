@@ -171,9 +171,8 @@ static void take(const struct arrival *arrival)
             take_message(peer, &message);
 }
 
-static int64_t step(void)
+static void step(void)
 {
-    stage.env.wake_ms = INT64_MAX;
     size_t cursor = 0;
     for (struct peer *peer; (peer = pool_next(&stage.pool, PEER_CLOSED, &cursor));) {
         header_sync_on_closed(&stage.headers, peer);
@@ -181,7 +180,6 @@ static int64_t step(void)
     }
     header_sync_step(&stage.headers);
     pool_step(&stage.pool);
-    return stage.env.wake_ms;
 }
 
 void stage_start(size_t named, size_t seed_nodes)
@@ -205,14 +203,15 @@ void stage_start(size_t named, size_t seed_nodes)
 static bool run(int64_t end, bool (*holds)(void))
 {
     for (;;) {
-        int64_t wake_ms = stage.client.step();
+        stage.env.wake_ms = INT64_MAX;
+        stage.client.step();
         if (holds && holds())
             return true;
         struct arrival *first = NULL;
         for (size_t i = 0; i < arrivals.count; i++)
             if (!first || arrivals.at[i].ms < first->ms)
                 first = &arrivals.at[i];
-        int64_t next = MIN_OF(wake_ms, first ? first->ms : INT64_MAX);
+        int64_t next = MIN_OF(stage.env.wake_ms, first ? first->ms : INT64_MAX);
         set_clock(MIN_OF(next, end));
         if (next > end)
             return false;

@@ -48,7 +48,7 @@ struct arrival;
 
 /* What the nodes talk to. */
 struct client {
-    int64_t (*step)(void); /* returns when it wants the next */
+    void (*step)(void); /* sets `stage.env.wake_ms` */
     void (*take)(const struct arrival *arrival);
 };
 
