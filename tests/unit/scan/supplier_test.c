@@ -57,6 +57,21 @@ START_TEST(a_stranger_that_stays_late_is_replaced_if_there_are_plenty)
 }
 END_TEST
 
+START_TEST(a_slow_peer_is_asked_only_if_no_good_one_can_serve)
+{
+    bool both_slow = _i;
+    scene_open(SOURCE_BLOOM, 2, true);
+    ask(0, &BLOOM_SOURCE);
+    if (both_slow)
+        ask(1, &BLOOM_SOURCE);
+    scene_wait(LATE_MS + 1000);
+    scene_watch(1);
+    scanner_step(scene.scanner);
+    ck_assert_int_eq(scanner_in_flight(scene.scanner, scene.peers[0]) > 1, both_slow);
+    ck_assert_uint_gt(scanner_in_flight(scene.scanner, scene.peers[1]), 1);
+}
+END_TEST
+
 START_TEST(three_hang_ups_rule_out_a_stranger_and_rest_a_named_peers_source)
 {
     bool named = _i;
@@ -190,6 +205,7 @@ void add_supplier_cases(Suite *suite)
     tcase_add_checked_fixture(tests, NULL, scene_close);
     tcase_add_test(tests, a_peer_is_slow_only_beside_a_much_faster_one);
     tcase_add_loop_test(tests, a_stranger_that_stays_late_is_replaced_if_there_are_plenty, 0, 2);
+    tcase_add_loop_test(tests, a_slow_peer_is_asked_only_if_no_good_one_can_serve, 0, 2);
     tcase_add_loop_test(tests, three_hang_ups_rule_out_a_stranger_and_rest_a_named_peers_source, 0,
                         2);
     tcase_add_test(tests, no_upload_target_explains_a_hang_up_on_compact_filters);
