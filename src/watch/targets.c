@@ -27,8 +27,7 @@ static size_t hint_for(const struct targets *targets, size_t capacity, struct sp
     return (size_t)(mixed >> 32) & (8 * capacity - 1);
 }
 
-/* Adds the next few targets together, so that the waits for memory overlap. False once it has all.
- */
+/* A few at a time, so that the waits for memory overlap. False once it has them all. */
 static bool index_some(const struct targets *targets, struct target_index *index)
 {
     struct spot {
