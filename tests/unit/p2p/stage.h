@@ -32,8 +32,8 @@ struct node {
     bool ignores_getheaders, ignores_pings;
     bool serves_blocks;            /* filtered ones, with no match */
     int64_t greeting_ms, block_ms; /* its work on `version`, and on each block */
-    uint32_t stuck_at;        /* if not 0, every answer starts with that header */
-    size_t knows_from, knows; /* the nodes that it gossips */
+    uint32_t stuck_at;             /* if not 0, every answer starts with that header */
+    size_t knows_from, knows;      /* the nodes that it gossips */
 
     struct endpoint endpoint;
     size_t dials, refused_openings, greetings, getheaders;
