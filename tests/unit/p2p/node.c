@@ -162,6 +162,11 @@ static void answer(struct node *node, const char *command, struct span payload)
         answer_getheaders(node, reader_of(payload));
     } else if (is(command, "getdata") && node->serves_blocks) {
         answer_getdata(node, reader_of(payload));
+    } else if (is(command, "getdata") && node->gives.size) {
+        struct buf tx = {0};
+        buf_put(&tx, node->gives.data, node->gives.size);
+        node->txs_given++;
+        say(node, "tx", &tx);
     } else if (is(command, "getaddr") && node->knows) {
         node_gossip(node);
     } else if (is(command, "ping") && !node->ignores_pings) {

@@ -31,13 +31,14 @@ struct node {
     const char *quits_on, *mute_from; /* commands */
     bool ignores_getheaders, ignores_pings;
     bool serves_blocks;            /* filtered ones, with no match */
+    struct span gives;             /* a transaction, with which it answers any `getdata` */
     int64_t greeting_ms, block_ms; /* its work on `version`, and on each block */
     uint32_t stuck_at;             /* if not 0, every answer starts with that header */
     uint32_t long_from;            /* if not 0, headers from there on have 164 bytes */
     size_t knows_from, knows;      /* the nodes that it gossips */
 
     struct endpoint endpoint;
-    size_t dials, refused_openings, greetings, getheaders;
+    size_t dials, refused_openings, greetings, getheaders, txs_given;
     int64_t dialled_ms[NOTED_DIALS]; /* since the start */
     int64_t busy_until;
     peer_id link;

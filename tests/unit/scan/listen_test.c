@@ -92,6 +92,19 @@ START_TEST(without_a_bloom_filter_only_as_many_reconnect_as_the_quorum_lacks)
 }
 END_TEST
 
+START_TEST(without_a_bloom_filter_the_mempool_is_read_from_a_peer_that_relays)
+{
+    scene.peers[_i]->relay = true;
+    listening.listeners[_i].reads_ms[0] = stage.env.now.ms; /* so it is not its turn */
+    for (size_t i = 0; i < 3; i++)
+        listening.listeners[i].capped_ms = stage.env.now.ms; /* so none is made to reconnect */
+    hearing.earshot.listening = true;
+    step(SOURCE_FILTERS);
+    for (size_t i = 0; i < 3; i++)
+        ck_assert_uint_eq(scene_sent(i, "mempool"), i == (size_t)_i);
+}
+END_TEST
+
 START_TEST(a_listener_that_falls_silent_or_behind_is_joined_by_another)
 {
     scene.peers[0]->relay = scene.peers[1]->relay = true;
@@ -143,6 +156,8 @@ void add_listen_cases(Suite *suite)
     tcase_add_test(tests, a_new_coin_leaves_the_last_read_of_the_budget_to_a_new_item);
     tcase_add_test(tests, a_flood_of_items_is_loaded_ten_times_a_second_and_read_only_when_loaded);
     tcase_add_test(tests, without_a_bloom_filter_only_as_many_reconnect_as_the_quorum_lacks);
+    tcase_add_loop_test(tests, without_a_bloom_filter_the_mempool_is_read_from_a_peer_that_relays,
+                        0, 3);
     tcase_add_loop_test(tests, a_listener_that_falls_silent_or_behind_is_joined_by_another, 0, 4);
     tcase_add_loop_test(tests, the_next_announcer_is_asked_at_once_if_the_first_leaves_or_lacks_it,
                         0, 2);

@@ -81,6 +81,18 @@ START_TEST(a_scan_hears_how_the_window_moved_and_a_busy_branch_gets_more_spares)
 }
 END_TEST
 
+START_TEST(the_address_just_past_the_window_is_always_a_spare)
+{
+    watch(WALLET);
+    for (uint32_t index = 0; index <= SPARE_ADDRESSES; index++) {
+        relay(to_index(index));
+        ck_assert_uint_eq(branch()->row.watched, index + 1 + GAP);
+        struct tx early = to_index(index + 1 + GAP);
+        ck_assert_msg(pays_spare_address(&list, &early), "after address %u", index);
+    }
+}
+END_TEST
+
 START_TEST(deriving_in_slices_gives_what_deriving_at_once_would)
 {
     enum { COUNT = 2500 };
@@ -107,5 +119,6 @@ void add_wallet_cases(Suite *suite)
     tcase_add_test(tests, an_address_that_is_handed_out_is_watched_without_a_rescan);
     tcase_add_test(tests, only_a_new_payment_past_twenty_unused_addresses_warns);
     tcase_add_test(tests, a_scan_hears_how_the_window_moved_and_a_busy_branch_gets_more_spares);
+    tcase_add_test(tests, the_address_just_past_the_window_is_always_a_spare);
     tcase_add_test(tests, deriving_in_slices_gives_what_deriving_at_once_would);
 }
