@@ -59,10 +59,11 @@ static bool set_aside(const struct choice *choice, enum peer_purpose purpose,
 {
     struct pool *pool = choice->pool;
     struct choice eager = *choice;
-    eager.eager = scan_has_all_it_wants(pool);
+    eager.eager = true;
     if (roles_count(pool->roles, purpose) > 0 ||
-        !(pick(*choice, 0, found) || pick(eager, 0, found) ||
-          (eager.eager && pick(*choice, 1U << PURPOSE_SCAN, found))))
+        !(pick(*choice, 0, found) ||
+          (scan_has_all_it_wants(pool) &&
+           (pick(eager, 0, found) || pick(*choice, 1U << PURPOSE_SCAN, found)))))
         return false;
     pool->book_changed |= roles_note(pool->roles, found, purpose);
     return true;
