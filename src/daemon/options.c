@@ -37,37 +37,6 @@ static bool keep(const char *text, const char **out)
     return true;
 }
 
-/* The options that say who may ask. */
-static bool apply_access(struct service_config *service, enum option_id id, const char *text,
-                         struct error *error)
-{
-    struct api_config *api = &service->api;
-    switch (id) {
-    case OPTION_HTTP:
-        return parse_endpoint(text, 0, &api->http, error);
-    case OPTION_CHECKOUT:
-        return parse_endpoint(text, 0, &api->checkout, error) &&
-               (!endpoint_equal(&api->checkout, &api->http) ||
-                FAIL(error, "it needs a port of its own, apart from that of --http"));
-    case OPTION_TOLERANCE:
-        return tolerance_parse(text, &api->tolerance, error);
-    case OPTION_API_GROUP:
-        return parse_group(text, &api->group_id, error) && keep(text, &api->group);
-    case OPTION_ELECTRUM:
-        return parse_endpoint(text, 0, &service->electrum.tcp, error);
-    case OPTION_ELECTRUM_TLS:
-        return parse_endpoint(text, 0, &service->electrum.tls, error);
-    case OPTION_ELECTRUM_CERT:
-        return keep(text, &service->electrum.certificate);
-    case OPTION_ELECTRUM_KEY:
-        return keep(text, &service->electrum.key);
-    case OPTION_ELECTRUM_ALLOW:
-        return electrum_allow(&service->electrum, text, error);
-    default:
-        return true;
-    }
-}
-
 static bool apply(struct options *options, enum option_id id, const char *text, struct error *error)
 {
     struct engine_config *engine = &options->engine;
@@ -117,35 +86,34 @@ static bool apply(struct options *options, enum option_id id, const char *text, 
     case OPTION_WALLETS:
         return receiver_wallets_check(text, error);
     case OPTION_HTTP:
+        return parse_endpoint(text, 0, &api->http, error);
     case OPTION_CHECKOUT:
+        return parse_endpoint(text, 0, &api->checkout, error) &&
+               (!endpoint_equal(&api->checkout, &api->http) ||
+                FAIL(error, "it needs a port of its own, apart from that of --http"));
     case OPTION_TOLERANCE:
+        return tolerance_parse(text, &api->tolerance, error);
     case OPTION_API_GROUP:
+        return parse_group(text, &api->group_id, error) && keep(text, &api->group);
     case OPTION_ELECTRUM:
+        return parse_endpoint(text, 0, &service->electrum.tcp, error);
     case OPTION_ELECTRUM_TLS:
+        return parse_endpoint(text, 0, &service->electrum.tls, error);
     case OPTION_ELECTRUM_CERT:
+        return keep(text, &service->electrum.certificate);
     case OPTION_ELECTRUM_KEY:
+        return keep(text, &service->electrum.key);
     case OPTION_ELECTRUM_ALLOW:
-        return apply_access(service, id, text, error);
+        return electrum_allow(&service->electrum, text, error);
     case OPTION_CHECK_CONFIG:
         return parse_switch(text, true, &options->check_only, error);
     case OPTION_RESTORE:
         return keep(text, &options->restore);
     case OPTION_LOG_LEVEL:
         return parse_level(text, &options->log_level, error);
-    case OPTION_WATCH:
-    case OPTION_WATCH_FILE:
-    case OPTION_NETWORK:
-    case OPTION_HOOK:
-    case OPTION_WEBHOOK:
-    case OPTION_WEBHOOK_SECRET_FILE:
-    case OPTION_ALERT:
-    case OPTION_DATADIR:
-    case OPTION_CONF:
-    case OPTION_HELP:
-    case OPTION_VERSION:
-        break; /* read before or after the others */
+    default: /* read before or after the others */
+        return true;
     }
-    return true;
 }
 
 static enum rank rank_of(const struct options *options, const struct setting *setting)
