@@ -182,7 +182,7 @@ static bool check_text(const struct param *param, const char *text, const char *
 {
     const size_t size = strlen(text), wanted = 2 * (size_t)param->most;
     if (param->type == PARAM_LABEL)
-        return label_check(text, error);
+        return label_check_as(text, shown, error);
     if (param->type == PARAM_CHOICE && !is_choice(text, param->placeholder))
         return FAIL(error, "%s must be one of %s", shown, param->placeholder);
     if (param->type == PARAM_NAME &&

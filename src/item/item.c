@@ -135,19 +135,24 @@ static bool read_item(struct text text, const struct network *network, struct pa
     return false;
 }
 
-static bool check_label(struct text label, struct error *error)
+static bool check_label(struct text label, const char *name, struct error *error)
 {
     size_t offset;
     if (label.size > MAX_LABEL_BYTES)
-        return FAIL(error, "the label is longer than the limit of %d bytes", MAX_LABEL_BYTES);
+        return FAIL(error, "%s is longer than the limit of %d bytes", name, MAX_LABEL_BYTES);
     if (!text_secret_free(label, &offset, error))
         return false;
-    return text_valid_size(label) == label.size || FAIL(error, "the label is not UTF-8 text");
+    return text_valid_size(label) == label.size || FAIL(error, "%s is not UTF-8 text", name);
+}
+
+bool label_check_as(const char *text, const char *name, struct error *error)
+{
+    return check_label(text_of(text), name, error);
 }
 
 bool label_check(const char *label, struct error *error)
 {
-    return !label || check_label(text_of(label), error);
+    return !label || label_check_as(label, "the label", error);
 }
 
 /* Escapes hide a secret from a look at the text itself. */
@@ -180,7 +185,7 @@ static bool add_parsed(struct item_list *list, struct entry entry, const struct 
 {
     if (entry.label.size == 0)
         entry.label = (struct text){(const char *)parsed->label.data, parsed->label.size};
-    if (!item_list_knows_label(list, entry.label) && !check_label(entry.label, error))
+    if (!item_list_knows_label(list, entry.label) && !check_label(entry.label, "the label", error))
         return explain(entry.text, error);
     return item_list_put(list, &entry, parsed->kind, buf_span(&parsed->key), parsed->branches,
                          error);

@@ -50,6 +50,8 @@ bool item_list_add(struct item_list *list, const char *text, const char *label,
 bool item_list_label_rest(struct item_list *list, const char *label, struct error *error);
 /* Whether item_list_add() would take this label, which may be NULL. */
 bool label_check(const char *label, struct error *error);
+/* The same for other short text, which the error calls `name`. */
+bool label_check_as(const char *text, const char *name, struct error *error);
 /* What the user should be told about the files that were loaded, such as records that name nothing
  * to watch: one line for each index from 0, then NULL. */
 const char *item_list_note(const struct item_list *list, size_t index);
