@@ -33,15 +33,15 @@ static int by_subject(const void *left, const void *right)
     return a < b ? -1 : 1;
 }
 
-/* In a file's own order, each slice would rewrite most of the store's index. */
+/* In a file's own order, each slice would rewrite most of the store's index. A short file is sorted
+ * too, since notes are exported in the order in which they were stored. */
 static void choose_order(struct intake *import)
 {
     const size_t count = import->file.notes.count;
     import->order = xcalloc(count, sizeof(const struct note *));
     for (size_t i = 0; i < count; i++)
         import->order[i] = &import->file.notes.at[i];
-    if (count > SLICE_NOTES)
-        qsort(import->order, count, sizeof(const struct note *), by_subject);
+    qsort(import->order, count, sizeof(const struct note *), by_subject);
 }
 
 static void parse_upload(void *argument)

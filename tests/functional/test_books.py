@@ -157,7 +157,7 @@ class TwoWallets(Books):
         path.write_text("".join(json.dumps(record) + "\r\n" for record in records),
                         encoding="utf-16")
         self.assertEqual(self.cli("labels", "--import", path)["imported"], 3)
-        self.assertEqual(self.exported()[-3:], records)
+        self.assertEqual(self.exported()[-3:], [records[2], *records[:2]])
         self.assertEqual(len(self.cli("list")), 2)
         row, = self.sheet("--wallet", "cold", "--search", "аРЕНДА ")
         self.assert_fields(row, note="'=1+1;'@SUM(A1) Аренда", transfer="from cold",
@@ -179,6 +179,18 @@ class TwoWallets(Books):
                    for n in range(2100)]
         self.cli("labels", "--import", self.file("long.jsonl", map(json.dumps, records)))
         self.assertCountEqual(self.exported()[-700:], records[-700:])
+
+    def test_a_short_file_is_exported_in_the_same_order_as_a_long_one(self):
+        self.open_books()
+        records = [{"type": "tx", "ref": f"{n * 7919 % 1100:064x}"} for n in range(1100)]
+        for label, count in ("short", 10), ("long", 1100):
+            notes = [{**record, "label": label, "origin": label} for record in records[:count]]
+            self.cli("labels", "--import", self.file(label, map(json.dumps, notes)))
+        exported = self.exported()
+        short, long = ([note["ref"] for note in exported if note["label"] == label]
+                       for label in ("short", "long"))
+        self.assertEqual((len(short), len(long)), (10, 1100))
+        self.assertEqual(short, [ref for ref in long if ref in short])
 
     def test_a_label_is_looked_for_among_many_items(self):
         self.open_books()
