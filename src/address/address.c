@@ -95,12 +95,6 @@ bool address_read(struct text text, const struct network *network, struct buf *s
     return read_base58(text, network, script, error);
 }
 
-bool address_parse(const char *text, const struct network *network, struct buf *script,
-                   struct error *error)
-{
-    return address_read(text_of(text), network, script, error);
-}
-
 static bool show_base58(uint8_t prefix, const uint8_t *hash, char out[ADDRESS_TEXT_SIZE])
 {
     uint8_t payload[1 + HASH160_SIZE] = {prefix};

@@ -78,11 +78,3 @@ enum job_state engine_unwatch_step(struct unwatch_job *job, struct error *error)
         return commit_or_fail(engine, error) ? WATCH_MORE : WATCH_FAILED;
     return commit_command(engine, error) ? WATCH_DONE : WATCH_FAILED;
 }
-
-bool engine_unwatch(struct engine *engine, const struct item_list *items, struct error *error)
-{
-    struct unwatch_job *job = engine_unwatch_begin(engine, items, NO_WALLET, false, error);
-    const bool done = job && engine_unwatch_step(job, error) == WATCH_DONE;
-    engine_unwatch_end(job);
-    return done;
-}

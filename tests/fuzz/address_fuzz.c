@@ -10,12 +10,13 @@ static void try_network(const char *text, struct span bytes, const struct networ
     struct buf script = {0};
     struct error error;
     char shown[ADDRESS_TEXT_SIZE];
-    if (address_parse(text, network, &script, &error) &&
+    if (address_read(text_of(text), network, &script, &error) &&
         (!address_show(buf_span(&script), network, shown) || strcasecmp(shown, text) != 0))
         abort();
     script.size = 0;
     if (address_show(bytes, network, shown) &&
-        (!address_parse(shown, network, &script, &error) || !span_equal(buf_span(&script), bytes)))
+        (!address_read(text_of(shown), network, &script, &error) ||
+         !span_equal(buf_span(&script), bytes)))
         abort();
     buf_clear(&script);
 }

@@ -13,7 +13,7 @@ test_sim_SOURCES = %D%/actions.c %D%/actions.h %D%/answers.c %D%/answers.h %D%/a
 	%D%/stream.c %D%/tip.c %D%/tip.h \
 	%D%/trade.c %D%/trade.h %D%/tree.c %D%/tree.h %D%/verdict.c %D%/walk.c \
 	%D%/walk.h %D%/watch.c %D%/watch.h %D%/world.c %D%/world.h %D%/wraps.c %D%/wraps.h \
-	tests/support/forge.c tests/support/forge.h
+	tests/support/forge.c tests/support/forge.h tests/support/unwatch.h
 test_sim_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=descriptor_scripts,--wrap=store_commit \
 	-Wl,--wrap=sqlite3_open_v2,--wrap=key_pair_make,--wrap=descriptor_script
 test_sim_LDADD = $(ENGINE)

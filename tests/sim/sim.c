@@ -4,6 +4,7 @@
 #include "spv/engine/control.h"
 #include "spv/engine/report.h"
 #include "spv/store/events.h"
+#include "support/unwatch.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

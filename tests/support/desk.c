@@ -184,7 +184,8 @@ struct tx desk_tx(struct desk *desk, const struct outpoint *inputs, size_t input
     for (size_t i = 0; i < output_count; i++) {
         struct buf script = {0};
         if (outputs[i].address)
-            insist(address_parse(outputs[i].address, desk->engine->env.network, &script, &error),
+            insist(address_read(text_of(outputs[i].address), desk->engine->env.network, &script,
+                                &error),
                    error.text);
         buf_put_u64(&raw, (uint64_t)outputs[i].sats);
         buf_put_sized(&raw, buf_span(&script));

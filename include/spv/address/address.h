@@ -8,8 +8,6 @@
 enum { ADDRESS_TEXT_SIZE = 91 };
 
 /* Appends the script that the address pays. The error names the cause, not the address. */
-bool address_parse(const char *text, const struct network *network, struct buf *script,
-                   struct error *error);
 bool address_read(struct text text, const struct network *network, struct buf *script,
                   struct error *error);
 /* False if the script has no address. */

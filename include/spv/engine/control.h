@@ -21,8 +21,6 @@ bool engine_watch(struct engine *engine, const struct item_list *items, struct s
 /* Gives an item that is watched a new label, or with NULL none. Its past matches keep theirs. */
 bool engine_relabel(struct engine *engine, const struct item *item, uint32_t wallet,
                     const char *label, struct error *error);
-/* Takes items off. A configured one comes back with the next engine_configure() that lists it. */
-bool engine_unwatch(struct engine *engine, const struct item_list *items, struct error *error);
 bool engine_rename(struct engine *engine, uint32_t wallet, const char *name, struct error *error);
 /* Scans again from `since`, for one item or, given NULL, for all. Known matches give no event. */
 bool engine_rescan(struct engine *engine, const struct item *item, uint32_t wallet,
@@ -46,8 +44,9 @@ size_t engine_watch_left_out(const struct watch_job *job, const char **note);
 /* At any point. Takes NULL. */
 void engine_watch_end(struct watch_job *job);
 
-/* engine_unwatch() for those items or, given none, for all of the wallet. With `forget` they also
- * leave the books, which takes slices, and need not be watched. NULL if one is not found. */
+/* Takes those items off or, given none, all of the wallet. A configured one comes back with the
+ * next engine_configure() that lists it. With `forget` they also leave the books, which takes
+ * slices, and need not be watched. NULL if one is not found. */
 struct unwatch_job *engine_unwatch_begin(struct engine *engine, const struct item_list *items,
                                          uint32_t wallet, bool forget, struct error *error);
 enum job_state engine_unwatch_step(struct unwatch_job *job, struct error *error);

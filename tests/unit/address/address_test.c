@@ -36,7 +36,7 @@ START_TEST(an_address_and_its_script_give_each_other)
     struct buf script = {0};
     struct error error;
     char address[ADDRESS_TEXT_SIZE];
-    ck_assert(address_parse(PAIRS[_i][0], network, &script, &error));
+    ck_assert(address_read(text_of(PAIRS[_i][0]), network, &script, &error));
     ck_assert(span_equal(buf_span(&script), buf_span(&wanted)));
     ck_assert(address_show(buf_span(&script), network, address));
     ck_assert_str_eq(address, PAIRS[_i][0]);

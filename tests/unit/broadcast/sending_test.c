@@ -22,7 +22,8 @@ struct tx make(struct draft draft)
     struct buf raw = {0};
     struct buf script = {0};
     if (draft.pays_us)
-        address_parse(desk_address(&desk, 1, 0), network_named("regtest"), &script, &refusal);
+        address_read(text_of(desk_address(&desk, 1, 0)), network_named("regtest"), &script,
+                     &refusal);
     for (size_t i = 0; i < draft.padding; i++)
         buf_put_u8(&script, 0);
     buf_put_u32(&raw, draft.version ? draft.version : 2);

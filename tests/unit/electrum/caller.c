@@ -123,7 +123,8 @@ const char *call(const char *method, const char *params, ...)
 const char *hash_of(const char *address)
 {
     struct buf script = {0};
-    ck_assert(address_parse(address, network_named("regtest"), &script, &(struct error){0}));
+    ck_assert(
+        address_read(text_of(address), network_named("regtest"), &script, &(struct error){0}));
     const struct hash hash = sha256(buf_span(&script));
     buf_clear(&script);
     return format("%s", hash_show(&hash).text);

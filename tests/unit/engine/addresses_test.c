@@ -1,6 +1,7 @@
 #include "shop_test.h"
 
 #include "spv/engine/control.h"
+#include "support/unwatch.h"
 
 #include <stdlib.h>
 

@@ -67,7 +67,7 @@ static void pay(void)
     struct buf script = {0};
     struct buf raw = {0};
     struct tx tx;
-    ck_assert(address_parse(address, &stage.network, &script, &(struct error){0}));
+    ck_assert(address_read(text_of(address), &stage.network, &script, &(struct error){0}));
     buf_put_u32(&raw, 2);
     buf_put_compact(&raw, 1);
     buf_put(&raw, (uint8_t[OUTPOINT_SIZE + 5]){1}, OUTPOINT_SIZE + 5);

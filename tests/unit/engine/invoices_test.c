@@ -1,6 +1,7 @@
 #include "shop_test.h"
 
 #include "spv/engine/control.h"
+#include "support/unwatch.h"
 
 #define STANDING "state flags paid settled"
 #define EXPECT_STORY(expected) EXPECT(events_named("invoice"), STANDING, expected)

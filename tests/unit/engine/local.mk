@@ -4,7 +4,7 @@ test_shop_SOURCES = %D%/accounts_test.c %D%/books_test.h %D%/wallets_test.c %D%/
 	%D%/addresses_test.c %D%/alarms_test.c %D%/books_test.c %D%/invoices_test.c \
 	%D%/report_test.c %D%/starts_test.c %D%/watching_test.c \
 	%D%/model_test.c %D%/shop_test.c %D%/shop_test.h tests/support/answer_rows.h \
-	tests/support/desk.c tests/support/desk.h
+	tests/support/desk.c tests/support/desk.h tests/support/unwatch.h
 test_shop_LDADD = $(UNIT) libimport.a $(ENGINE) $(CSV_LIBS)
 
 check_PROGRAMS += test-deadlines

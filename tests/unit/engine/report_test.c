@@ -4,6 +4,7 @@
 #include "spv/engine/control.h"
 #include "spv/engine/report.h"
 #include "spv/watch/json_text.h"
+#include "support/unwatch.h"
 
 #define ACCOUNT(branch) "pkh(" DESK_KEY "/" branch "/*)"
 

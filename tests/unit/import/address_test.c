@@ -30,7 +30,7 @@ START_TEST(an_address_pays_its_script_and_a_typo_is_named)
         char address[ADDRESS_TEXT_SIZE];
         struct error error;
         ck_assert(address_show(buf_span(&script), network, address));
-        ck_assert(address_parse(address, network, &parsed, &error));
+        ck_assert(address_read(text_of(address), network, &parsed, &error));
         ck_assert(span_equal(buf_span(&parsed), buf_span(&script)));
         char *victim = &address[strlen(address) - 1 - rng_below(&rng, 10)];
         *victim = *victim == 'q' ? 'p' : 'q';
@@ -62,7 +62,7 @@ START_TEST(valid_keys_and_addresses)
         struct error error;
         char shown[ADDRESS_TEXT_SIZE];
         ck_assert(secret_free(text, &error) == !is_secret);
-        ck_assert(address_parse(text, network, &script, &error) == !is_secret);
+        ck_assert(address_read(text_of(text), network, &script, &error) == !is_secret);
         if (!is_secret) {
             assert_bytes(buf_span(&script), hex);
             ck_assert(address_show(buf_span(&script), network, shown));
@@ -83,7 +83,8 @@ START_TEST(invalid_addresses)
         for (size_t n = 0; network_at(n); n++) {
             struct buf script = {0};
             struct error error;
-            ck_assert_msg(!address_parse(text, network_at(n), &script, &error), "took %s", text);
+            ck_assert_msg(!address_read(text_of(text), network_at(n), &script, &error), "took %s",
+                          text);
             ck_assert_uint_eq(script.size, 0);
         }
     }
