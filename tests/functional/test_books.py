@@ -30,6 +30,8 @@ class BesideCore(Books):
     OWN = ("cold", "hot")
 
     def ask(self, wallet, method, *params):
+        # One of Core's wallets hears of another's transaction on a thread that may lag.
+        self.core.rpc("syncwithvalidationinterfacequeue")
         return self.core.rpc(method, *params, wallet=wallet)
 
     def address(self, wallet, kind="bech32"):
