@@ -2,6 +2,7 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 
+from .encoding import ZERO_HASH, hash256
 from .gcs import compact_filter
 from .script import OP_RETURN
 from .tx import Block, Header, Tx
@@ -26,6 +27,7 @@ class Chain:
         self.listeners: list[Callable[[Tx | None], None]] = []
         self._mined = {tx.hash: tx for block in self.blocks.values() for tx in block.txs}
         self._filters: dict[bytes, bytes] = {}
+        self._filter_headers: dict[tuple[bytes, bytes], bytes] = {}
 
     @property
     def tip(self) -> Header:
@@ -99,6 +101,16 @@ class Chain:
         if digest not in self._filters:
             self._filters[digest] = compact_filter(digest, self.filter_scripts(digest))
         return self._filters[digest]
+
+    def filter_headers(self, stop: bytes, false_filters: dict[bytes, bytes]) -> dict[int, bytes]:
+        """By height, up to that block."""
+        found, previous = {}, ZERO_HASH
+        for digest in self.ancestry(stop, 0):
+            link = false_filters.get(digest) or self.filter(digest), previous
+            if link not in self._filter_headers:
+                self._filter_headers[link] = hash256(hash256(link[0]) + previous)
+            found[self.heights[digest]] = previous = self._filter_headers[link]
+        return found
 
     def _evict_conflicts(self, winner: Tx) -> None:
         spent = {txin.outpoint for txin in winner.inputs}

@@ -284,12 +284,7 @@ class Session:
         return self._conduct.false_filters.get(digest) or self._chain.filter(digest)
 
     def _filter_headers(self, stop: bytes) -> dict[int, bytes]:
-        """By height, up to that block."""
-        found, previous = {}, ZERO_HASH
-        for digest in self._chain.ancestry(stop, 0):
-            previous = hash256(hash256(self._filter(digest)) + previous)
-            found[self._chain.heights[digest]] = previous
-        return found
+        return self._chain.filter_headers(stop, self._conduct.false_filters)
 
     def _can_serve_filters(self, filter_type: int, stop: bytes) -> bool:
         _require(self._offers(Service.FILTERS) and filter_type == 0, "filters are not offered")

@@ -24,6 +24,8 @@ class Checkpoints(Case):
         self.block = self.blocks.mine(paid := self.blocks.pay(SHOP.script))
         self.blocks.skip(1750)
         self.txs = [paid, *trade(self.blocks, 1)]
+        # Now, since a peer that works them out on a busy machine is too late for the quorum.
+        self.blocks.filter_headers(self.blocks.tip.hash, {})
 
     def test_each_hash_is_fetched_once_and_each_filter_too(self):
         peers = [self.peer(self.blocks) for _ in range(3)]
