@@ -212,8 +212,6 @@ static void clear_history(struct answer *answer)
 static bool check_query(const struct books *books, const struct account_query *query,
                         struct error *error)
 {
-    if (query->search && strlen(query->search) > MAX_SEARCH_BYTES)
-        return FAIL(error, "the search is longer than the limit of %d bytes", MAX_SEARCH_BYTES);
     return !query->before || books_know_tx(books, query, query->before) ||
            FAIL(error, "%s is not in the history", hash_show(query->before).text);
 }

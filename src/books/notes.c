@@ -39,7 +39,7 @@ static enum rank choose(struct walk *walk, enum note_kind kind, struct span subj
     return choice.best;
 }
 
-const char *note_on(struct walk *walk, enum note_kind kind, struct span subject, bool is_own)
+static const char *note_on(struct walk *walk, enum note_kind kind, struct span subject, bool is_own)
 {
     return choose(walk, kind, subject, is_own) == HIDDEN ? NULL : walk->note;
 }

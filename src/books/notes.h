@@ -4,13 +4,12 @@
 #include "spv/store/notes.h"
 #include "walk.h"
 
-/* Each gives a label or NULL, which is good until the next call. The wallet's own note comes first.
- * A confined asker gets no other, but for one of no wallet on what `is_own`: its wallet's alone. */
-const char *note_on(struct walk *walk, enum note_kind kind, struct span subject, bool is_own);
 /* Whether the walk's `labels` have a note with a label on it. */
 bool note_is_exported(struct walk *walk, enum note_kind kind, struct span subject, bool is_own);
 
-/* These are about the transaction in hand. */
+/* These are about the transaction in hand. Each gives a label or NULL, which is good until the next
+ * call. The wallet's own note comes first. A confined asker gets no other, but for one of no wallet
+ * on what `is_own`: its wallet's alone. */
 const char *note_on_tx(struct walk *walk);
 /* That on an output, or else on its address. */
 const char *note_on_output(struct walk *walk, uint32_t n, struct span script, bool is_own);

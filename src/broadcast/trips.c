@@ -77,10 +77,10 @@ bool trips_have_room(const struct trips *trips, const struct outgoing *entry)
 bool trips_start(struct trips *trips, enum trip_kind kind, const struct outgoing *entry)
 {
     struct pool *pool = trips->pool;
-    struct trip *place = NULL;
+    struct trip *place = trips->at;
     uint64_t shunned[MAX_TRIPS + CARRIERS];
     size_t count = 0;
-    if (!env_due(pool->env, trips->turns[kind].ms))
+    if (!env_due(pool->env, trips->turns[kind].ms) || !trips_have_room(trips, entry))
         return true;
     for (struct trip *trip = trips->at; trip < trips->at + MAX_TRIPS; trip++)
         if (trip->peer.state == PEER_FREE)
@@ -89,8 +89,6 @@ bool trips_start(struct trips *trips, enum trip_kind kind, const struct outgoing
             shunned[count++] = trip->peer.group;
     for (size_t i = 0; kind == TRIP_CARRY && i < entry->round.offers; i++)
         shunned[count++] = entry->round.groups[i];
-    if (!place || !trips_have_room(trips, entry))
-        return true;
     *place = (struct trip){.kind = kind, .began_ms = pool->env->now.ms};
     if (entry)
         place->txid = entry->row.txid;

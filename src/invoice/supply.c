@@ -301,7 +301,8 @@ bool supply_was_paid(const struct watchlist *list, struct keychain *wallet)
     return false;
 }
 
-bool supply_is_in_use(const struct watchlist *list, struct supply supply)
+/* Whether its numbering goes on from an address that this database handed out. */
+static bool supply_is_in_use(const struct watchlist *list, struct supply supply)
 {
     uint32_t reserved = numbering_of(list, supply).reserved;
     struct buf script = {0};

@@ -47,7 +47,8 @@ void journal_end(const struct journal *journal, struct buf *line)
     store_add_event(journal->store, (const char *)line->data);
 }
 
-void journal_event(const struct journal *journal, const char *name, json_t *fields)
+/* Takes `fields`, an object with at least one member. */
+static void journal_event(const struct journal *journal, const char *name, json_t *fields)
 {
     struct buf line = {0};
     char *members = json_dumps(fields, JSON_COMPACT | JSON_EMBED);

@@ -10,7 +10,7 @@
 
 struct books;
 
-enum { MAX_SEARCH_BYTES = 4096, USUAL_CHART_POINTS = 200 };
+enum { USUAL_CHART_POINTS = 200 };
 
 /* Zeroed is everything. */
 struct account_query {

@@ -18,8 +18,6 @@ bool supply_is_usable(const struct watchlist *list, struct keychain *wallet);
 uint32_t supply_named_wallet(const struct watchlist *list, const struct invoice_request *request);
 bool supply_choose(const struct watchlist *list, const struct invoice_request *request,
                    struct supply *supply, struct refusal *refusal);
-/* Whether its numbering goes on from an address that this database handed out. */
-bool supply_is_in_use(const struct watchlist *list, struct supply supply);
 /* Finds the next address, appends its script, and has it watched. */
 bool supply_take(struct watchlist *list, struct supply supply, uint32_t *index, struct buf *script,
                  struct error *error);

@@ -18,8 +18,6 @@ const char *tx_state_name(enum tx_state state);
 /* Starts an event in `line`. Add its members as json_text.h does, and end it. */
 void journal_begin(const struct journal *journal, const char *name, struct buf *line);
 void journal_end(const struct journal *journal, struct buf *line);
-/* The same in one call. Takes `fields`, an object with at least one member. */
-void journal_event(const struct journal *journal, const char *name, json_t *fields);
 void journal_synced(const struct journal *journal, uint32_t height, const struct hash *block);
 PRINTF_LIKE(3, 4)
 void journal_warn(const struct journal *journal, const char *code, const char *format, ...);
