@@ -9,6 +9,7 @@ enum { BATCH_BYTES = 2 << 20 };
 struct batch batch_after(struct store *store, int64_t position, enum event_style style)
 {
     struct batch batch = {0};
+    store_begin_reads(store);
     for (int64_t id = position + 1; batch.text.size < BATCH_BYTES; id++) {
         char *json = store_event(store, id);
         if (!json)
@@ -17,6 +18,7 @@ struct batch batch_after(struct store *store, int64_t position, enum event_style
         ARRAY_PUSH(&batch.ends, batch.text.size);
         free(json);
     }
+    store_end_reads(store);
     return batch;
 }
 

@@ -2,22 +2,6 @@
 
 #include "sql.h"
 
-/* SQLite keeps its lock while a statement stands at a row, and there is always a setting. */
-static struct rows any_setting(struct store *store)
-{
-    return SQL_READ(store, "SELECT 1 FROM settings");
-}
-
-void store_begin_reads(struct store *store)
-{
-    rows_next((struct rows[]){any_setting(store)});
-}
-
-void store_end_reads(struct store *store)
-{
-    rows_close((struct rows[]){any_setting(store)});
-}
-
 void store_each_touch(struct store *store, int64_t tx,
                       void (*visit)(void *, const struct touch_row *), void *context)
 {

@@ -123,6 +123,22 @@ bool store_has_writes(const struct store *store)
     return !sqlite3_get_autocommit(store->db);
 }
 
+/* SQLite keeps its lock while a statement stands at a row, and there is always a setting. */
+static struct rows any_setting(struct store *store)
+{
+    return SQL_READ(store, "SELECT 1 FROM settings");
+}
+
+void store_begin_reads(struct store *store)
+{
+    rows_next((struct rows[]){any_setting(store)});
+}
+
+void store_end_reads(struct store *store)
+{
+    rows_close((struct rows[]){any_setting(store)});
+}
+
 const char *store_failure(const struct store *store)
 {
     return store->failed ? store->failure.text : NULL;

@@ -3,11 +3,6 @@
 
 #include "spv/store/txs.h"
 
-/* Between these two, reads share one lock on the file, which otherwise takes a third of their time.
- */
-void store_begin_reads(struct store *store);
-void store_end_reads(struct store *store);
-
 /* A match that pays a script or spends from it. */
 struct touch_row {
     struct span script;

@@ -26,6 +26,10 @@ bool store_commit(struct store *store);
 /* Drops uncommitted writes, as a crash would. */
 void store_rollback(struct store *store);
 bool store_has_writes(const struct store *store);
+/* Between these two, reads share one lock on the file, which otherwise takes a third of their time.
+ * They do not nest. */
+void store_begin_reads(struct store *store);
+void store_end_reads(struct store *store);
 /* NULL while all is well. */
 const char *store_failure(const struct store *store);
 
