@@ -52,53 +52,54 @@ const struct indexed_tx *index_tx(const struct index *index, int64_t id)
     return stands ? &index->txs.at[id] : NULL;
 }
 
-struct placing {
-    struct index *index;
-    uint32_t tx, touches;
-    bool adds;
+struct found_touch {
+    struct hash script;
+    struct touch touch;
 };
 
-/* The order of a transaction's matches is not that of their arrival, so all are added again when
- * there are more. tidy() drops the repeats. */
-static void count_touch(void *context, const struct touch_row *row)
+typedef ARRAY_OF(struct found_touch) found_touches;
+
+static void find_touch(void *found, const struct touch_row *row)
 {
-    (void)row;
-    ((struct placing *)context)->touches++;
+    ARRAY_PUSH((found_touches *)found,
+               (struct found_touch){
+                   sha256(row->script),
+                   {row->sats, .coin_tx = (uint32_t)row->coin_tx, row->coin_n, row->spends}});
 }
 
-static void place_touch(void *context, const struct touch_row *row)
+static struct history *open_history(struct index *index, const struct hash *hash)
 {
-    struct placing *placing = context;
-    struct index *index = placing->index;
-    const struct hash hash = sha256(row->script);
-    struct script *script = put_script(index, &hash);
+    struct script *script = put_script(index, hash);
     if (!script->history) {
         ARRAY_PUSH(&index->histories, (struct history){0});
         script->history = (uint32_t)index->histories.count;
     }
     struct history *history = &index->histories.at[script->history - 1];
-    placing->touches++;
-    if (placing->adds)
-        ARRAY_PUSH(&history->touches, (struct touch){row->sats, placing->tx, (uint32_t)row->coin_tx,
-                                                     row->coin_n, row->spends});
     if (!history->is_news)
-        ARRAY_PUSH(&index->news, hash);
+        ARRAY_PUSH(&index->news, *hash);
     history->is_news = true;
     history->is_tidy = false;
+    return history;
 }
 
+/* The order of a transaction's matches is not that of their arrival, so all are added again when
+ * there are more. tidy() drops the repeats. */
 static void place(struct index *index, uint32_t id, int32_t height, uint32_t position)
 {
     struct indexed_tx *tx = &index->txs.at[id];
-    struct placing placing = {index, .tx = id};
-    if (tx->touches)
-        store_each_touch(index->parts.store, id, count_touch, &placing);
-    const bool has_more = !tx->touches || placing.touches > tx->touches;
-    if (!has_more && tx->height == height && tx->position == position)
-        return;
-    placing = (struct placing){index, id, .adds = has_more};
-    store_each_touch(index->parts.store, id, place_touch, &placing);
-    *tx = (struct indexed_tx){tx->txid, height, position, placing.touches};
+    found_touches found = {0};
+    store_each_touch(index->parts.store, id, find_touch, &found);
+    const bool has_more = found.count > tx->touches;
+    if (has_more || tx->height != height || tx->position != position) {
+        for (size_t i = 0; i < found.count; i++) {
+            struct history *history = open_history(index, &found.at[i].script);
+            found.at[i].touch.tx = id;
+            if (has_more)
+                ARRAY_PUSH(&history->touches, found.at[i].touch);
+        }
+        *tx = (struct indexed_tx){tx->txid, height, position, (uint32_t)found.count};
+    }
+    free(found.at);
 }
 
 static int32_t unconfirmed_height(const struct index *index, const struct hash *txid)
