@@ -17,6 +17,8 @@ static void start_parts(struct engine *engine)
                           : config->quorum;
     ledger_init(&engine->ledger, &engine->list,
                 (struct journal){env->store, env->network, &env->now.time}, &env->rng);
+    if (config->slice_matches)
+        engine->ledger.slice_matches = config->slice_matches;
     till_init(&engine->till, &engine->ledger, chain_height(&engine->chain));
     pool_init(&engine->pool, env,
               &(struct pool_config){config->connect, config->connect_count, config->seed_nodes,

@@ -76,7 +76,7 @@ void served_take(struct engine *engine, const struct fetched_block *fetched)
 {
     if (engine->env.keeps_witnesses)
         store_prove_witnesses(engine->env.store, fetched->ref.height, &fetched->ref.hash,
-                              fetched->block.txs, fetched->block.tx_count);
+                              fetched->block.txs, 0, fetched->block.tx_count);
     size_t wanted = engine->serving.witnesses.heights.count;
     forget_height(&engine->serving.witnesses, fetched->ref.height);
     engine->waits_ended += wanted != engine->serving.witnesses.heights.count;

@@ -14,6 +14,7 @@ static void hold(struct pass *pass, struct cohort *cohort)
         held->needs = pass->scanner->list->growth;
     }
     pass->task.cohort = cohort;
+    pass->bookmark.is_outdated = true;
     if (cohort)
         cohort->held = true;
 }
@@ -89,6 +90,7 @@ void pass_attach(struct pass *pass, struct request *request)
         }
     }
     *link = request;
+    pass->bookmark.is_outdated |= request->height == pass->task.head;
     request->holders++;
     pass->end = MAX_OF(pass->end, request->height + 1);
 }
@@ -104,6 +106,7 @@ void pass_empty_slot(struct pass *pass, uint32_t height)
 void pass_pop(struct pass *pass)
 {
     pass_empty_slot(pass, pass->task.head++);
+    pass->bookmark = (struct bookmark){0};
     pass->end = MAX_OF(pass->end, pass->task.head);
 }
 

@@ -14,6 +14,13 @@ struct rhythm {
     uint32_t last, gap;
 };
 
+/* Where the entering of a large block has stopped, and what its result so far rests on. */
+struct bookmark {
+    struct block_progress progress;
+    uint64_t answers, list_changes;
+    bool is_outdated; /* the block has gained a request since, or the pass another cohort */
+};
+
 struct pass {
     struct scanner *scanner;
     enum role role;
@@ -21,8 +28,9 @@ struct pass {
     const struct source_ops *source; /* NULL while it is idle */
     struct task task;
     struct needs needs;
-    uint32_t end;           /* no slot from here on has been used */
-    struct request **slots; /* a ring of lists */
+    uint32_t end;             /* no slot from here on has been used */
+    struct request **slots;   /* a ring of lists */
+    struct bookmark bookmark; /* in the head's block */
 
     /* A shortcut: at the last sweep, the slots below this lacked nothing. */
     uint32_t swept;

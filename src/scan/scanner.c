@@ -138,15 +138,25 @@ static void note_headers(struct scanner *scanner)
                                         : header_sync_is_current(scanner->headers);
     if (schedule->headers_known && !was_known)
         store_note_tip(scanner->env->store, tip, scanner->env->now.time);
+}
+
+/* False while there is more to do. */
+static bool settle(struct scanner *scanner)
+{
+    uint32_t tip = chain_height(scanner->chain);
     uint32_t deep_end = tip + 2 - MIN_OF(tip + 2, scanner->config.confirmations);
-    if (chain_is_trusted(scanner->chain) && deep_end > scanner->ledger->settled_end)
-        ledger_settle(scanner->ledger, deep_end - 1);
+    return !chain_is_trusted(scanner->chain) || deep_end <= scanner->ledger->settled_end ||
+           ledger_settle(scanner->ledger, deep_end - 1);
 }
 
 void scanner_step(struct scanner *scanner)
 {
     suppliers_review(scanner);
     note_headers(scanner);
+    if (!settle(scanner)) { /* no block is taken meanwhile, so that events keep the chain's order */
+        env_again(scanner->env);
+        return;
+    }
     TELL_SOURCES(step, scanner);
     schedule_step(scanner);
     if (scanner->config.once && scanner->config.strangers)

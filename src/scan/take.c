@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* In blocks and transactions, after which other work gets its turn: some milliseconds. */
-enum { STEP_WORK = 20000, MATCH_WORK = 50 };
+enum { STEP_WORK = 20000, MATCH_WORK = 100 };
 /* With more blocks to go, a pass's events can wait a moment for their commit. */
 enum { BULK_BLOCKS = 16 };
 
@@ -49,6 +49,7 @@ static bool is_ready(const struct pass *pass, const struct tally *tally)
 struct taking {
     struct pass *pass;
     struct proven_block block;
+    uint64_t answers; /* their digest when the block was read from them */
     size_t matches;
 };
 
@@ -79,29 +80,66 @@ static void on_coin_found(void *context, uint32_t item, const struct coin *coin,
 }
 
 /* False if the block's own payments moved a gap window past what the peers were asked. */
-static bool enter(struct taking *taking, const struct tally *tally)
+static bool widen(struct pass *pass, const struct proven_block *block, const struct tally *tally)
 {
-    struct pass *pass = taking->pass;
-    struct proven_block *block = &taking->block;
     struct scanner *scanner = pass->scanner;
-    block->hash = chain_hash(scanner->chain, block->height);
     uint32_t windows = scanner->list->windows.revision;
     struct window_motion motion = ledger_widen(scanner->ledger, block);
     if (motion.step > 0) {
         pass->motion = motion;
         beat(&pass->window_moves, block->height);
     }
-    if (!tally->whole && scanner->list->windows.revision != windows) {
-        env_again(scanner->env);
-        return false;
+    return tally->whole || scanner->list->windows.revision == windows;
+}
+
+/* Differs once one of the head's requests has begun or ceased to count as an answer. */
+static uint64_t digest_answers(const struct pass *pass)
+{
+    uint64_t digest = 0;
+    for (const struct request *r = *pass_slot(pass, pass->task.head); r; r = r->next_in_slot)
+        digest = 3 * digest + (r->state == STATE_ANSWERED && request_counts(pass, r));
+    return digest;
+}
+
+static uint64_t count_changes(const struct watchlist *list)
+{
+    return list->growth.revision + list->switches + list->window_moves;
+}
+
+/* Enters a slice of the block. False if more is to be done, or to be asked. */
+static bool enter(struct taking *taking, const struct tally *tally)
+{
+    struct pass *pass = taking->pass;
+    struct proven_block *block = &taking->block;
+    struct scanner *scanner = pass->scanner;
+    struct block_progress *progress = &pass->bookmark.progress;
+    const struct block_observer observer = {taking, on_matched, .coin_found = on_coin_found};
+    block->hash = chain_hash(scanner->chain, block->height);
+    /* What has been entered may now lack something. It is done again and then in one piece, since a
+     * busy watch list could keep a block from ever ending. */
+    const bool is_outdated =
+        progress->next > 0 &&
+        (pass->bookmark.is_outdated || pass->bookmark.answers != taking->answers ||
+         pass->bookmark.list_changes != count_changes(scanner->list));
+    if (is_outdated)
+        *progress = (struct block_progress){0};
+    const size_t first = progress->next;
+    bool is_done = false;
+    if (first > 0 || widen(pass, block, tally)) {
+        do
+            is_done = ledger_take_block(scanner->ledger, block, &observer, progress);
+        while (is_outdated && !is_done);
+        if (tally->whole && scanner->env->keeps_witnesses)
+            store_prove_witnesses(scanner->env->store, block->height, &block->hash, block->txs,
+                                  first, progress->next);
     }
-    struct block_observer observer = {taking, on_matched, .coin_found = on_coin_found};
-    size_t unwanted = ledger_take_block(scanner->ledger, block, &observer);
-    if (tally->whole && scanner->env->keeps_witnesses)
-        store_prove_witnesses(scanner->env->store, block->height, &block->hash, block->txs,
-                              block->count);
-    scanner->counts.false_positives += tally->whole ? 0 : unwanted;
-    return true;
+    pass->bookmark =
+        (struct bookmark){*progress, taking->answers, count_changes(scanner->list), false};
+    if (!is_done)
+        env_again(scanner->env);
+    else if (!tally->whole)
+        scanner->counts.false_positives += progress->unwanted;
+    return is_done;
 }
 
 static void note_unchecked(struct pass *pass, const struct groups *heard)
@@ -143,17 +181,18 @@ static void advance(struct pass *pass, const struct tally *tally)
     pass_pop(pass);
 }
 
-/* Returns the work done, or 0 if the block must be asked again. */
+/* Returns the work done, or 0 if the block is not done with. */
 static size_t take_head(struct pass *pass, const struct tally *tally)
 {
     const struct source_ops *reader = tally->whole ? pass->scanner->whole : pass->source;
     struct taking taking = {.pass = pass,
                             .block = {.height = pass->task.head,
                                       .at_tip = pass->role == ROLE_LIVE,
-                                      .corroborated = tally->whole || tally->answered.count > 1}};
+                                      .corroborated = tally->whole || tally->answered.count > 1},
+                            .answers = digest_answers(pass)};
     struct proven_block *block = &taking.block;
     bool taken = !reader->read || reader->read(pass, tally, block);
-    if (taken && tally->whole && pass->source->judge_block)
+    if (taken && tally->whole && pass->source->judge_block && pass->bookmark.progress.next == 0)
         pass->source->judge_block(pass, tally, block);
     /* A check mends the stored proofs even of items that are off by now. */
     if (taken && (block->count > 0 || (block->tx_count > 0 && pass->role == ROLE_CHECK)))

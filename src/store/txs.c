@@ -8,14 +8,7 @@
     "kind, n, item, sats, position, branch, outpoint, bytes, label, order_id, arrived, told, " \
     "stray, wallet, spent"
 #define AT_OUTPOINT "tx = (SELECT id FROM txs WHERE txid = ?1) AND kind = 1 AND n = ?2"
-/* The rows that put a transaction into its wallets' histories. */
-#define FILED_ROWS                                                     \
-    "wallet IN (SELECT wallet FROM matches WHERE tx = ?1) AND tx = ?1" \
-    " AND height = (SELECT height FROM txs WHERE id = ?1)"             \
-    " AND position = (SELECT position FROM txs WHERE id = ?1)"
 #define MINED_AT "state IN (2, 3) AND height = ?1"
-/* The index holds each state's transactions in order, and SQLite merges them without a sort. */
-#define IN_STATE(state) TX_COLUMNS " WHERE state = " #state " AND height >= ?1 AND height < ?2"
 
 _Static_assert(MATCH_RECEIVE == 1 && TX_CONFIRMED == 2 && TX_SETTLED == 3 && TX_REPLACED == 5,
                "the statements spell out these numbers");
@@ -25,22 +18,28 @@ static struct sql_value sql_outpoint(const struct outpoint *outpoint)
     return sql_blob(span_of(outpoint->b, OUTPOINT_SIZE));
 }
 
+static bool next_tx(struct rows *rows, struct tx_row *row)
+{
+    if (!rows_next(rows))
+        return false;
+    row->id = take_int(rows);
+    take_fixed(rows, &row->txid, HASH_SIZE);
+    row->state = (enum tx_state)take_int(rows);
+    row->coinbase = take_int(rows);
+    row->height = take_u32(rows);
+    row->position = take_u32(rows);
+    row->time = take_int(rows);
+    take_fixed(rows, &row->block, HASH_SIZE);
+    take_fixed(rows, &row->rival, HASH_SIZE);
+    row->rival_mined = take_int(rows);
+    return true;
+}
+
 static bool take_tx(struct rows rows, struct tx_row *row)
 {
-    if (!rows_next(&rows))
-        return false;
-    row->id = take_int(&rows);
-    take_fixed(&rows, &row->txid, HASH_SIZE);
-    row->state = (enum tx_state)take_int(&rows);
-    row->coinbase = take_int(&rows);
-    row->height = take_u32(&rows);
-    row->position = take_u32(&rows);
-    row->time = take_int(&rows);
-    take_fixed(&rows, &row->block, HASH_SIZE);
-    take_fixed(&rows, &row->rival, HASH_SIZE);
-    row->rival_mined = take_int(&rows);
+    const bool found = next_tx(&rows, row);
     rows_close(&rows);
-    return true;
+    return found;
 }
 
 bool store_find_tx(struct store *store, const struct hash *txid, struct tx_row *row)
@@ -62,13 +61,15 @@ bool store_lowest_tx(struct store *store, enum tx_state state, uint32_t last, st
                    row);
 }
 
-bool store_highest_tx(struct store *store, uint32_t first, struct tx_row *row)
+void store_txs_decided_from(struct store *store, uint32_t first, tx_row_list *txs)
 {
-    return take_tx(SQL_READ(store,
-                            IN_STATE(2) " UNION ALL " IN_STATE(3) " UNION ALL " IN_STATE(
-                                5) " ORDER BY height DESC, position DESC LIMIT 1",
-                            sql_int(first), sql_int(NO_HEIGHT)),
-                   row);
+    struct rows rows =
+        SQL_READ(store,
+                 TX_COLUMNS " WHERE state IN (2, 3, 5) AND height >= ? AND height < ?"
+                            " ORDER BY height DESC, position DESC, state, id DESC",
+                 sql_int(first), sql_int(NO_HEIGHT));
+    for (struct tx_row row; next_tx(&rows, &row);)
+        ARRAY_PUSH(txs, row);
 }
 
 void store_add_tx(struct store *store, struct tx_row *row, struct span raw, struct span proof)
@@ -82,10 +83,6 @@ void store_add_tx(struct store *store, struct tx_row *row, struct span raw, stru
 
 void store_save_tx(struct store *store, const struct tx_row *row)
 {
-    SQL_WRITE(store,
-              "UPDATE OR FAIL wallet_txs SET height = ?2, position = ?3 WHERE " FILED_ROWS
-              " AND (height != ?2 OR position != ?3)",
-              sql_int(row->id), sql_int(row->height), sql_int(row->position));
     bool has_rival = row->state == TX_REPLACED || row->state == TX_EXPIRED;
     SQL_WRITE(store,
               "UPDATE OR FAIL txs SET state = ?, height = ?, position = ?, time = ?, block = ?,"
@@ -93,6 +90,16 @@ void store_save_tx(struct store *store, const struct tx_row *row)
               sql_int(row->state), sql_int(row->height), sql_int(row->position), sql_int(row->time),
               sql_hash(&row->block), sql_blob(span_of(row->rival.b, has_rival ? HASH_SIZE : 0)),
               sql_int(row->rival_mined), sql_int(row->id));
+}
+
+void store_move_in_wallet(struct store *store, uint32_t wallet, const struct tx_row *from,
+                          const struct tx_row *to)
+{
+    SQL_WRITE(store,
+              "UPDATE OR FAIL wallet_txs SET height = ?, position = ?"
+              " WHERE wallet = ? AND height = ? AND position = ? AND tx = ?",
+              sql_int(to->height), sql_int(to->position), sql_int(wallet), sql_int(from->height),
+              sql_int(from->position), sql_int(from->id));
 }
 
 void store_save_proof(struct store *store, int64_t tx, struct span proof)
@@ -183,7 +190,11 @@ bool store_is_spent(struct store *store, const struct outpoint *outpoint)
 
 void store_refile_matches(struct store *store, int64_t tx)
 {
-    SQL_WRITE(store, "DELETE FROM wallet_txs WHERE " FILED_ROWS, sql_int(tx));
+    SQL_WRITE(store,
+              "DELETE FROM wallet_txs WHERE wallet IN (SELECT wallet FROM matches WHERE tx = ?1)"
+              " AND height = (SELECT height FROM txs WHERE id = ?1)"
+              " AND position = (SELECT position FROM txs WHERE id = ?1) AND tx = ?1",
+              sql_int(tx));
     SQL_WRITE(store,
               "DELETE FROM matches WHERE tx = ?"
               " AND (SELECT forget FROM refilings r WHERE r.item = matches.item)",

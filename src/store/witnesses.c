@@ -16,18 +16,19 @@ bool store_has_witness(struct store *store, const struct hash *txid)
 }
 
 void store_prove_witnesses(struct store *store, uint32_t height, const struct hash *block,
-                           const struct tx *txs, size_t count)
+                           const struct tx *txs, size_t first, size_t end)
 {
-    struct rows rows = SQL_READ(store,
-                                "SELECT id, position, txid FROM txs WHERE state IN (2, 3)"
-                                " AND height = ? AND block = ?",
-                                sql_int(height), sql_hash(block));
+    struct rows rows =
+        SQL_READ(store,
+                 "SELECT id, position, txid FROM txs WHERE state IN (2, 3)"
+                 " AND height = ? AND position >= ? AND position < ? AND block = ?",
+                 sql_int(height), sql_int((int64_t)first), sql_int((int64_t)end), sql_hash(block));
     while (rows_next(&rows)) {
         int64_t id = take_int(&rows);
         uint32_t position = take_u32(&rows);
         struct hash txid;
         take_fixed(&rows, &txid, HASH_SIZE);
-        if (position >= count || !hash_equal(&txs[position].txid, &txid))
+        if (!hash_equal(&txs[position].txid, &txid))
             continue;
         const struct tx *tx = &txs[position];
         SQL_WRITE(store, "REPLACE INTO witnesses VALUES (?, ?, ?)", sql_int(id), sql_hash(block),

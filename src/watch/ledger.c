@@ -10,10 +10,15 @@
 
 #include <stdlib.h>
 
+enum { SLICE_MATCHES = 200 }; /* with their commit and delivery, about 20 ms */
+
 void ledger_init(struct ledger *ledger, struct watchlist *list, struct journal journal,
                  struct rng *rng)
 {
-    *ledger = (struct ledger){.list = list, .journal = journal, .forgiven_time = *journal.unix_now};
+    *ledger = (struct ledger){.list = list,
+                              .journal = journal,
+                              .forgiven_time = *journal.unix_now,
+                              .slice_matches = SLICE_MATCHES};
     map_init(&ledger->coins, OUTPOINT_SIZE, sizeof(struct coin), rng_key(rng));
     map_init(&ledger->holdings, sizeof(uint32_t), sizeof(struct holding), ledger->coins.secret);
     coins_load(ledger);
@@ -140,55 +145,71 @@ static void confirm(struct record *record, const struct proven_block *block, siz
         settle(record);
 }
 
-size_t ledger_take_block(struct ledger *ledger, const struct proven_block *block,
-                         const struct block_observer *observer)
+/* Returns the work that it was, in matches. */
+static size_t take_tx(struct ledger *ledger, const struct proven_block *block,
+                      const struct block_observer *observer, struct block_progress *progress)
+{
+    const size_t index = progress->next++;
+    const struct tx *tx = &block->txs[index];
+    bool conflicted = replace_and_match(ledger, tx, block->height, block->at_tip);
+    const size_t work = ledger->found.matches.count + ledger->replaced.matches.count;
+    if (conflicted)
+        note_inputs_spent(ledger, tx, block->height);
+    for (size_t m = 0; m < ledger->found.matches.count; m++)
+        observer->matched(observer->context, index, &ledger->found.matches.at[m]);
+    struct pending *followed = pending_find(&ledger->pending, &tx->txid);
+    if (ledger->found.matches.count > 0 || (followed && followed->row.reported)) {
+        struct record record;
+        record_open_tx(&record, ledger, tx);
+        confirm(&record, block, index, observer);
+        record_close(&record);
+    } else {
+        progress->unwanted += !conflicted && !followed;
+    }
+    test_starts_by_inputs(ledger, tx, block->height);
+    if (ledger->onlooker.mined)
+        ledger->onlooker.mined(ledger->onlooker.context, tx, block->height);
+    if (followed)
+        pending_drop(&ledger->pending, followed);
+    return work;
+}
+
+bool ledger_take_block(struct ledger *ledger, const struct proven_block *block,
+                       const struct block_observer *observer, struct block_progress *progress)
 {
     size_t pending_before = ledger->pending.by_txid.count;
-    size_t unwanted = 0;
     int64_t sats_before = ledger->mined_sats;
     /* The read spares a write transaction for each block without a match. */
-    if (block->corroborated && store_proven_count(ledger->list->store, block->height) > 0)
+    if (progress->next == 0 && block->corroborated &&
+        store_proven_count(ledger->list->store, block->height) > 0)
         store_mend_proofs(ledger->list->store, block->height, block->tx_count);
-    for (size_t i = 0; i < block->count; i++) {
-        const struct tx *tx = &block->txs[i];
-        bool conflicted = replace_and_match(ledger, tx, block->height, block->at_tip);
-        if (conflicted)
-            note_inputs_spent(ledger, tx, block->height);
-        for (size_t m = 0; m < ledger->found.matches.count; m++)
-            observer->matched(observer->context, i, &ledger->found.matches.at[m]);
-        struct pending *followed = pending_find(&ledger->pending, &tx->txid);
-        if (ledger->found.matches.count > 0 || (followed && followed->row.reported)) {
-            struct record record;
-            record_open_tx(&record, ledger, tx);
-            confirm(&record, block, i, observer);
-            record_close(&record);
-        } else {
-            unwanted += !conflicted && !followed;
-        }
-        test_starts_by_inputs(ledger, tx, block->height);
-        if (ledger->onlooker.mined)
-            ledger->onlooker.mined(ledger->onlooker.context, tx, block->height);
-        if (followed)
-            pending_drop(&ledger->pending, followed);
-    }
+    for (size_t work = 0; work < ledger->slice_matches && progress->next < block->count;)
+        work += take_tx(ledger, block, observer, progress);
     if (ledger->pending.by_txid.count < pending_before)
         pending_prune(&ledger->pending);
     store_add_move(ledger->list->store, (struct move){block->height, header_time(&block->header),
                                                       sats_add(ledger->mined_sats, -sats_before)});
-    return unwanted;
+    return progress->next == block->count;
 }
 
-void ledger_settle(struct ledger *ledger, uint32_t height)
+bool ledger_settle(struct ledger *ledger, uint32_t height)
 {
     enum { SPENT_BLOCKS = 144 }; /* far more than any mempool lags */
-    ledger->settled_end = height + 1;
-    store_drop_spent_before(ledger->list->store, height - MIN_OF(height, SPENT_BLOCKS));
-    for (struct tx_row row; store_lowest_tx(ledger->list->store, TX_CONFIRMED, height, &row);) {
+    struct store *store = ledger->list->store;
+    size_t work = 0;
+    for (struct tx_row row; store_lowest_tx(store, TX_CONFIRMED, height, &row);) {
+        ledger->settled_end = MAX_OF(ledger->settled_end, row.height);
+        if (work >= ledger->slice_matches)
+            return false;
         struct record record;
         record_open_row(&record, ledger, &row);
         settle(&record);
+        work += MAX_OF(record.entries.count, 1U);
         record_close(&record);
     }
+    ledger->settled_end = height + 1;
+    store_drop_spent_before(store, height - MIN_OF(height, SPENT_BLOCKS));
+    return true;
 }
 
 static void unconfirm(struct record *record)
@@ -203,22 +224,22 @@ static void unconfirm(struct record *record)
 
 void ledger_undo(struct ledger *ledger, uint32_t fork)
 {
-    ARRAY_OF(struct hash) undone = {0};
+    tx_row_list undone = {0};
     ledger->settled_end = 0;
-    for (struct tx_row row; store_highest_tx(ledger->list->store, fork + 1, &row);) {
+    store_txs_decided_from(ledger->list->store, fork + 1, &undone);
+    for (size_t i = 0; i < undone.count; i++) {
         struct record record;
-        record_open_row(&record, ledger, &row);
-        if (row.state != TX_REPLACED)
+        record_open_row(&record, ledger, &undone.at[i]);
+        if (record.row.state != TX_REPLACED)
             unconfirm(&record);
         record.row.height = NO_HEIGHT;
         record.row.position = 0;
         record_close(&record);
-        if (!row.coinbase)
-            ARRAY_PUSH(&undone, row.txid);
     }
     /* Parents first, which is the order in which they will be told of. */
-    while (undone.count > 0)
-        follow_again(ledger, &undone.at[--undone.count]);
+    for (size_t i = undone.count; i-- > 0;)
+        if (!undone.at[i].coinbase)
+            follow_again(ledger, &undone.at[i].txid);
     free(undone.at);
     store_drop_spent_after(ledger->list->store, fork);
     store_drop_moves_after(ledger->list->store, fork);

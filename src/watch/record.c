@@ -62,6 +62,18 @@ void record_open_tx(struct record *record, struct ledger *ledger, const struct t
     tx_put_stripped(&record->raw, tx);
 }
 
+static void move_in_wallets(const struct record *record)
+{
+    uint32_t last = NO_WALLET;
+    for (size_t i = 0; i < record->entries.count; i++) {
+        const uint32_t wallet = record->entries.at[i].row.wallet;
+        if (wallet != NO_WALLET && wallet != last)
+            store_move_in_wallet(record->ledger->list->store, wallet, &record->stored,
+                                 &record->row);
+        last = wallet;
+    }
+}
+
 static void save_row(struct record *record)
 {
     struct store *store = record->ledger->list->store;
@@ -70,8 +82,11 @@ static void save_row(struct record *record)
         store_add_tx(store, &record->row, buf_span(&record->raw), buf_span(&record->proof));
         return;
     }
-    if (row->state != stored->state || row->height != stored->height ||
-        row->rival_mined != stored->rival_mined || !hash_equal(&row->rival, &stored->rival))
+    const bool has_moved = row->height != stored->height || row->position != stored->position;
+    if (has_moved)
+        move_in_wallets(record);
+    if (row->state != stored->state || has_moved || row->rival_mined != stored->rival_mined ||
+        !hash_equal(&row->rival, &stored->rival))
         store_save_tx(store, row);
     if (tx_state_is_mined(row->state) && !tx_state_is_mined(stored->state))
         store_save_proof(store, row->id, buf_span(&record->proof));

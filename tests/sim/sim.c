@@ -90,6 +90,7 @@ void sim_start(struct sim *sim)
     TRACE(&sim->run, "START with %s, gap %u%s%s", source_name(config->source), config->gap_limit,
           config->once ? ", once" : "", config->mempool ? "" : ", no mempool");
     rng_fill(&sim->run.rng, config->secret, sizeof config->secret);
+    config->slice_matches = config->secret[0] % 4; /* as if the blocks were large */
     struct host host = net_host(&sim->net);
     struct error error;
     sim->engine = engine_create(config, sim->store, &host, run_now(&sim->run), &error);

@@ -250,9 +250,12 @@ int64_t desk_mine(struct desk *desk, const struct tx *txs, size_t count, int64_t
             break;
     }
     ledger_widen(&engine->ledger, &block);
-    ledger_take_block(&engine->ledger, &block,
-                      &(struct block_observer){.matched = ignore_match, .coin_found = ignore_coin});
-    ledger_settle(&engine->ledger, block.height + 1 - DESK_CONFIRMATIONS);
+    const struct block_observer observer = {.matched = ignore_match, .coin_found = ignore_coin};
+    for (struct block_progress progress = {0};
+         !ledger_take_block(&engine->ledger, &block, &observer, &progress);)
+        ;
+    while (!ledger_settle(&engine->ledger, block.height + 1 - DESK_CONFIRMATIONS))
+        ;
     merkle_tree_clear(&tree);
     free(txids);
     return stamp;

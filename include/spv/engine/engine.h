@@ -37,6 +37,7 @@ struct engine_config {
     const char *folder;
     bool once;
     uint32_t timeout_seconds; /* for `once` */
+    size_t slice_matches;     /* how many of a block's are entered in one step; 0 is the usual */
 
     uint64_t secret[2]; /* seeds the random choices; keys and ids come from the host */
 };

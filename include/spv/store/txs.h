@@ -49,11 +49,15 @@ bool store_find_tx(struct store *store, const struct hash *txid, struct tx_row *
 bool store_load_tx(struct store *store, int64_t id, struct tx_row *row);
 /* The lowest transaction in that state up to the height `last`. */
 bool store_lowest_tx(struct store *store, enum tx_state state, uint32_t last, struct tx_row *row);
-/* The highest from `first` on that is mined, or replaced by one that is. */
-bool store_highest_tx(struct store *store, uint32_t first, struct tx_row *row);
+typedef ARRAY_OF(struct tx_row) tx_row_list;
+/* Appends, highest first, those from `first` on that are mined, or replaced by one that is. */
+void store_txs_decided_from(struct store *store, uint32_t first, tx_row_list *txs);
 /* Sets `row->id`. */
 void store_add_tx(struct store *store, struct tx_row *row, struct span raw, struct span proof);
 void store_save_tx(struct store *store, const struct tx_row *row);
+/* Due for each wallet that it has a match in, whenever its height or position is saved anew. */
+void store_move_in_wallet(struct store *store, uint32_t wallet, const struct tx_row *from,
+                          const struct tx_row *to);
 void store_save_proof(struct store *store, int64_t tx, struct span proof);
 /* The number of transactions that the stored proofs claim for the block, or 0 if it has none. */
 uint32_t store_proven_count(struct store *store, uint32_t height);

@@ -7,10 +7,10 @@
 /* Keeps a relayed transaction's witness. The caller has made sure that it has none yet. */
 void store_add_witness(struct store *store, const struct tx *tx);
 bool store_has_witness(struct store *store, const struct hash *txid);
-/* Takes those of all the stored transactions that are mined in that block, in place of any others.
- * `txs` is the whole block, whose witness commitment has been checked. */
+/* Takes those of the stored transactions from `first` up to `end` in that block, in place of any
+ * others. `txs` is the whole block, whose witness commitment has been checked. */
 void store_prove_witnesses(struct store *store, uint32_t height, const struct hash *block,
-                           const struct tx *txs, size_t count);
+                           const struct tx *txs, size_t first, size_t end);
 /* Appends the transaction, with its witness if one is kept. True if it is mined, and only its block
  * can tell its true witness. */
 bool store_load_whole_tx(struct store *store, const struct tx_row *row, struct buf *out);

@@ -57,6 +57,7 @@ struct ledger {
     uint64_t reviewed;       /* the list's revision plus its window moves, at the last review */
     int64_t forgiven_time;   /* when sources were last let off their beaten transactions */
     bool change_is_tested;   /* no stray change is mined since test_starts_by_change() */
+    size_t slice_matches;    /* so many are entered or settled before other work gets its turn */
 
     /* Scratch: the matches of the transaction in hand, those of what it replaces, and its event. */
     struct match_list found, replaced;
@@ -122,11 +123,18 @@ struct window_motion {
 /* Moves the gap windows for the block's payments. This comes first, since it may show that the
  * question behind the block was too narrow. */
 struct window_motion ledger_widen(struct ledger *ledger, const struct proven_block *block);
-/* Returns how many of the transactions were of no interest. */
-size_t ledger_take_block(struct ledger *ledger, const struct proven_block *block,
-                         const struct block_observer *observer);
-/* Settles all that is confirmed at `height` or below, now and from now on, short of a reorg. */
-void ledger_settle(struct ledger *ledger, uint32_t height);
+/* How far a block has been entered. Zeroed is not at all. */
+struct block_progress {
+    size_t next;     /* an index into its `txs` */
+    size_t unwanted; /* of those before it: how many were of no interest */
+};
+
+/* Enters the next slice of the block's transactions. True once it has come to the end. */
+bool ledger_take_block(struct ledger *ledger, const struct proven_block *block,
+                       const struct block_observer *observer, struct block_progress *progress);
+/* Settles a slice of what is confirmed at `height` or below. True once there is none left: from
+ * then on those blocks' transactions settle at once, short of a reorg. */
+bool ledger_settle(struct ledger *ledger, uint32_t height);
 /* The blocks after `fork` have left the best chain. */
 void ledger_undo(struct ledger *ledger, uint32_t fork);
 

@@ -9,5 +9,5 @@ test_relay_LDADD = $(UNIT) $(RELAY)
 check_PROGRAMS += test-suppliers
 TESTS += test-suppliers
 test_suppliers_SOURCES = %D%/hearing_test.c %D%/listen_test.c %D%/notices_test.c \
-	%D%/filters_test.c %D%/scene.c %D%/scene.h %D%/supplier_test.c
+	%D%/filters_test.c %D%/scene.c %D%/scene.h %D%/supplier_test.c %D%/take_test.c
 test_suppliers_LDADD = $(RELAY) $(P2P_STAGE)

@@ -100,4 +100,5 @@ void add_cases(Suite *suite)
     add_hearing_cases(suite);
     add_notice_cases(suite);
     add_filter_cases(suite);
+    add_take_cases(suite);
 }

@@ -39,3 +39,4 @@ void add_filter_cases(Suite *suite);
 void add_listen_cases(Suite *suite);
 void add_hearing_cases(Suite *suite);
 void add_notice_cases(Suite *suite);
+void add_take_cases(Suite *suite);

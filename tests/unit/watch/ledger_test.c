@@ -360,10 +360,12 @@ START_TEST(a_scan_hears_of_matches_of_unspent_coins_and_of_what_was_of_no_use)
     struct proven_block block = block_of(1, txs, COUNT_OF(txs));
     struct sightings seen = {0};
     struct block_observer observer = {&seen, .matched = count_match, .coin_found = count_coin};
-    ck_assert_uint_eq(ledger_take_block(&ledger, &block, &observer), 1);
+    struct block_progress progress = {0};
+    ck_assert(ledger_take_block(&ledger, &block, &observer, &progress));
+    ck_assert_uint_eq(progress.unwanted, 1);
     ck_assert_mem_eq(&seen, (&(struct sightings){3, 2, 2}), sizeof seen);
     seen = (struct sightings){0};
-    ledger_take_block(&ledger, &block, &observer);
+    ledger_take_block(&ledger, &block, &observer, &(struct block_progress){0});
     ck_assert_mem_eq(&seen, (&(struct sightings){2, 1, 0}), sizeof seen);
 }
 END_TEST

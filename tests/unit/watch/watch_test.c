@@ -211,9 +211,10 @@ void take(const struct proven_block *block)
 {
     uint32_t height = block->height;
     ledger_widen(&ledger, block);
-    ledger_take_block(
-        &ledger, block,
-        &(struct block_observer){&height, .matched = on_match, .coin_found = on_coin});
+    const struct block_observer observer = {&height, .matched = on_match, .coin_found = on_coin};
+    for (struct block_progress progress = {0};
+         !ledger_take_block(&ledger, block, &observer, &progress);)
+        ;
 }
 
 void mine(uint32_t height, const struct tx *txs, uint32_t count)
