@@ -79,7 +79,9 @@ static void ask_for_parents(struct relay *relay, const struct peer *peer, const 
     struct reader inputs = reader_of(tx->inputs);
     for (struct tx_input input; tx_next_input(&inputs, &input);) {
         struct hash parent = hash_load(input.outpoint->b);
-        if (!pending_find(&relay->ledger->pending, &parent))
+        const struct coin *coin = map_get(&relay->ledger->coins, input.outpoint);
+        const bool is_mined = coin && coin->height != NO_HEIGHT;
+        if (!is_mined && !pending_find(&relay->ledger->pending, &parent))
             fetcher_want(&relay->fetcher, peer, &parent);
     }
 }

@@ -93,6 +93,26 @@ class Replacements(MempoolCase):
         self.mark(self.blocks, daemon)
         self.assertEqual(daemon.story(paid), ["seen"])
 
+    def test_the_block_that_brought_a_coin_spares_asking_for_its_parent(self):
+        daemon = self.watch()
+        self.blocks.mine(paid := self.blocks.pay(SHOP.script))
+        daemon.wait("confirmed", paid)
+        spend = self.pending(daemon, SHOP.sweep(paid, STRANGER.script))
+        self.assertEqual(self.relayer.requested(wire.INV_TX), [spend.hash])
+
+    def test_a_block_that_takes_several_steps_is_told_in_order_and_undone_whole(self):
+        daemon = self.watch("--confirmations", 2)
+        paid = [invented(number, SHOP.script) for number in range(450)]
+        self.blocks.mine(*paid)
+        self.blocks.skip(1)
+        daemon.wait("settled", paid[-1])
+        self.blocks.rewind(2)
+        self.blocks.skip(3)
+        daemon.wait("reorged", paid[0])
+        order = [tx.txid for tx in paid]
+        for event, expected in ("confirmed", order), ("settled", order), ("reorged", order[::-1]):
+            self.assertEqual([told["txid"] for told in daemon.find(event)], expected)
+
     def test_a_replacement_after_a_restart(self):
         daemon = self.watch()
         paid = self.pending(daemon)
