@@ -265,12 +265,15 @@ static void tidy(const struct index *index, struct history *history)
     struct touch *touches = history->touches.at;
     qsort_r(touches, history->touches.count, sizeof *touches, by_protocol, index->txs.at);
     size_t kept = 0;
-    history->standing = 0;
+    history->standing = history->top = 0;
     for (size_t i = 0; i < history->touches.count; i++) {
         if (kept && !by_protocol(&touches[kept - 1], &touches[i], index->txs.at))
             continue;
         touches[kept++] = touches[i];
-        history->standing += index_tx(index, touches[i].tx) != NULL;
+        const struct indexed_tx *tx = index_tx(index, touches[i].tx);
+        history->standing += tx != NULL;
+        if (tx && tx->height > 0)
+            history->top = (uint32_t)tx->height;
     }
     history->touches.count = kept;
     history->status = status_of(index, history);

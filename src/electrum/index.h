@@ -39,7 +39,8 @@ struct history {
     ARRAY_OF(struct touch) touches;
     size_t standing;    /* how many of them are not gone; they are first, in the protocol's order */
     struct hash status; /* zeroes for none */
-    bool is_tidy;       /* those two hold */
+    uint32_t top;       /* the height of the last that is mined, or 0 */
+    bool is_tidy;       /* those three hold */
     bool is_news;
 };
 

@@ -36,6 +36,7 @@ struct counter {
     LIST_HEAD(, session) sessions;
     struct session *unmarked; /* from it on, they have yet to look at what was last followed */
     bool has_shifted;         /* by that, any script's standing may have changed */
+    bool has_new_tip;         /* by that too */
     struct unknown_warning {
         uint64_t wallet;
         int64_t ms;
@@ -68,6 +69,7 @@ struct session {
     struct map subscriptions;  /* by script hash */
     ARRAY_OF(struct hash) due; /* those from `due_next` on may have news */
     size_t due_next;
+    ARRAY_OF(struct hash) early; /* their news reaches above the tip, and waits for the next */
 
     int64_t rests_until_ms[CAUSES];      /* after a wait in vain */
     struct hash sent[MAX_SENT_TOGETHER]; /* by the call in hand */

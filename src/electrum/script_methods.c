@@ -63,6 +63,12 @@ static const struct history *history_of(struct counter *counter, const struct ha
     return index_history(&counter->index, standing == SCRIPT_WHOLE ? script : (struct script){0});
 }
 
+/* The index may have part of a large block, whose header no wallet has been given. */
+static bool is_early(const struct counter *counter, const struct history *history)
+{
+    return history && history->top > counter->sight.tip.height;
+}
+
 /* A much used wallet has addresses past any that its scan has derived so far. Nothing shows whose
  * a script is, so that goes by what else the client has asked, or else by what it can be. */
 static bool may_be_under_scan(struct query *query)
@@ -86,6 +92,10 @@ static enum outcome serve(struct query *query, history_writer *write, bool is_po
     if (holder != NO_ITEM) {
         query->session->is_watched = true;
         engine_want_mempool(counter->engine, counter->sight.revision);
+    }
+    if (is_early(counter, history)) {
+        error_set(query->error, "spvd is still scanning block %u", history->top);
+        history = NULL;
     }
     if (!history || (holder == NO_ITEM && may_be_under_scan(query))) {
         query->code = CODE_BUSY;
@@ -157,6 +167,10 @@ bool subscription_put_news(struct session *session, struct buf *out)
         return false;
     subscription->is_due = false;
     const struct history *history = history_of(session->counter, &hash, &(uint32_t){0}, NULL);
+    if (is_early(session->counter, history)) {
+        ARRAY_PUSH(&session->early, hash);
+        return false;
+    }
     if (!history || subscription->told == load_u64(history->status.b))
         return false;
     text_hash(out, NULL, &hash);

@@ -36,6 +36,8 @@ static size_t mark_news(struct session *session)
 {
     const struct index *index = &session->counter->index;
     const struct map *subscriptions = &session->subscriptions;
+    while (session->counter->has_new_tip && session->early.count)
+        subscription_mark(session, &session->early.at[--session->early.count]);
     if (!session->counter->has_shifted && index->news.count <= subscriptions->count) {
         for (size_t i = 0; i < index->news.count; i++)
             subscription_mark(session, &index->news.at[i]);
@@ -52,7 +54,9 @@ bool counter_follow(struct counter *counter, const char *doubt)
     struct index *index = &counter->index;
     const bool is_behind = counter->unmarked != NULL;
     if (!is_behind) {
+        const struct hash tip = counter->sight.tip.hash;
         counter->has_shifted = index_follow(index) && sight_follow(&counter->sight, index, doubt);
+        counter->has_new_tip = !hash_equal(&tip, &counter->sight.tip.hash);
         counter->unmarked = LIST_FIRST(&counter->sessions);
     }
     for (size_t marks = 0; counter->unmarked && marks < MARKS_AT_ONCE;
@@ -78,6 +82,7 @@ void session_destroy(struct session *session)
     buf_clear(&session->input);
     map_clear(&session->subscriptions);
     free(session->due.at);
+    free(session->early.at);
     free(session->client);
     free(session);
 }

@@ -173,6 +173,20 @@ START_TEST(nothing_is_told_before_its_commit_and_a_read_makes_none)
 }
 END_TEST
 
+START_TEST(part_of_a_block_is_told_only_with_its_header)
+{
+    ask("subscribe", MINE);
+    struct tx paid = payment(MINE, 5);
+    desk_mine(&desk, &paid, 1, DESK_START + 9);
+    desk_commit(&desk);
+    counter_follow(counter, NULL);
+    ck_assert_str_eq(exchange(""), "");
+    ck_assert_str_eq(ask("get_balance", MINE), "error -102: spvd is still scanning block 2");
+    settle();
+    assert_told(MINE, format("%s:2:", id_of(&paid)));
+}
+END_TEST
+
 START_TEST(half_a_scan_gives_an_error_after_one_wait_and_holds_up_no_other_wallet)
 {
     ck_assert_str_eq(ask("subscribe", OTHER), "null");
@@ -427,6 +441,7 @@ void add_script_cases(Suite *suite)
     tcase_add_test(tests, an_orphaned_reward_leaves_the_history);
     tcase_add_test(tests, a_strangers_parent_is_unconfirmed_once_it_is_announced);
     tcase_add_test(tests, nothing_is_told_before_its_commit_and_a_read_makes_none);
+    tcase_add_test(tests, part_of_a_block_is_told_only_with_its_header);
     tcase_add_test(tests, half_a_scan_gives_an_error_after_one_wait_and_holds_up_no_other_wallet);
     tcase_add_test(tests, a_spare_address_is_unsure_while_its_wallet_is_scanned);
     tcase_add_test(tests, so_is_one_that_its_scan_has_yet_to_derive);
