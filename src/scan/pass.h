@@ -18,7 +18,7 @@ struct rhythm {
 struct bookmark {
     struct block_progress progress;
     uint64_t answers, list_changes;
-    bool is_outdated; /* the block has gained a request since, or the pass another cohort */
+    bool is_outdated; /* the block has gained a request since, or the pass more to find */
 };
 
 struct pass {

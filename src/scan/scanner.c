@@ -154,6 +154,7 @@ void scanner_step(struct scanner *scanner)
     suppliers_review(scanner);
     note_headers(scanner);
     if (!settle(scanner)) { /* no block is taken meanwhile, so that events keep the chain's order */
+        scanner->env->progress_ms = scanner->env->now.ms;
         env_again(scanner->env);
         return;
     }

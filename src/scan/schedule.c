@@ -214,6 +214,7 @@ void schedule_step(struct scanner *scanner)
     if (scanner->unchecked.grew) {
         scanner->unchecked.grew = false;
         needs_raise(&check->needs, scanner->list->growth);
+        check->bookmark.is_outdated = true;
         schedule->plan.checker = HEALTH_GOOD; /* until the next plan knows better */
         env_again(scanner->env);
     }

@@ -50,6 +50,7 @@ struct taking {
     struct pass *pass;
     struct proven_block block;
     uint64_t answers; /* their digest when the block was read from them */
+    bool is_repeat; /* it is then entered in one piece, or a busy list could keep it from ending */
     size_t matches;
 };
 
@@ -106,6 +107,18 @@ static uint64_t count_changes(const struct watchlist *list)
     return list->growth.revision + list->switches + list->window_moves;
 }
 
+/* Goes back to the block's start if what has been entered may now lack something. */
+static bool rewind_if_outdated(struct pass *pass, uint64_t answers)
+{
+    struct bookmark *bookmark = &pass->bookmark;
+    const bool is_outdated = bookmark->progress.next > 0 &&
+                             (bookmark->is_outdated || bookmark->answers != answers ||
+                              bookmark->list_changes != count_changes(pass->scanner->list));
+    if (is_outdated)
+        bookmark->progress = (struct block_progress){0};
+    return is_outdated;
+}
+
 /* Enters a slice of the block. False if more is to be done, or to be asked. */
 static bool enter(struct taking *taking, const struct tally *tally)
 {
@@ -115,20 +128,13 @@ static bool enter(struct taking *taking, const struct tally *tally)
     struct block_progress *progress = &pass->bookmark.progress;
     const struct block_observer observer = {taking, on_matched, .coin_found = on_coin_found};
     block->hash = chain_hash(scanner->chain, block->height);
-    /* What has been entered may now lack something. It is done again and then in one piece, since a
-     * busy watch list could keep a block from ever ending. */
-    const bool is_outdated =
-        progress->next > 0 &&
-        (pass->bookmark.is_outdated || pass->bookmark.answers != taking->answers ||
-         pass->bookmark.list_changes != count_changes(scanner->list));
-    if (is_outdated)
-        *progress = (struct block_progress){0};
     const size_t first = progress->next;
     bool is_done = false;
     if (first > 0 || widen(pass, block, tally)) {
         do
             is_done = ledger_take_block(scanner->ledger, block, &observer, progress);
-        while (is_outdated && !is_done);
+        while (taking->is_repeat && !is_done);
+        scanner->env->progress_ms = scanner->env->now.ms;
         if (tally->whole && scanner->env->keeps_witnesses)
             store_prove_witnesses(scanner->env->store, block->height, &block->hash, block->txs,
                                   first, progress->next);
@@ -191,6 +197,7 @@ static size_t take_head(struct pass *pass, const struct tally *tally)
                                       .corroborated = tally->whole || tally->answered.count > 1},
                             .answers = digest_answers(pass)};
     struct proven_block *block = &taking.block;
+    taking.is_repeat = rewind_if_outdated(pass, taking.answers);
     bool taken = !reader->read || reader->read(pass, tally, block);
     if (taken && tally->whole && pass->source->judge_block && pass->bookmark.progress.next == 0)
         pass->source->judge_block(pass, tally, block);

@@ -16,6 +16,8 @@ static struct {
     bool is_hidden[PAYMENTS];
     struct request *late;
     struct pass *pass;
+    struct proven_block whole;
+    unsigned judgments;
 } made;
 
 static bool read_answers(struct pass *pass, const struct tally *tally, struct proven_block *block)
@@ -34,13 +36,23 @@ static bool read_answers(struct pass *pass, const struct tally *tally, struct pr
     return true;
 }
 
+/* The arrays of a whole block are its source's to free. */
+static void judge_whole(struct pass *pass, const struct tally *tally,
+                        const struct proven_block *whole)
+{
+    (void)pass, (void)tally;
+    made.whole = *whole;
+    made.judgments++;
+}
+
 static void clear_nothing(struct request *request)
 {
     (void)request;
 }
 
 static const struct source_ops MADE_SOURCE = {SOURCE_BLOOM, .request_size = sizeof(struct request),
-                                              .clear = clear_nothing, .read = read_answers};
+                                              .clear = clear_nothing, .read = read_answers,
+                                              .judge_block = judge_whole};
 
 static struct request *attach(enum request_state state)
 {
@@ -91,6 +103,8 @@ static void close_block(void)
     scene_close();
     for (size_t i = 0; i < PAYMENTS; i++)
         buf_clear(&made.raws[i]);
+    free((void *)made.whole.txs);
+    free((void *)made.whole.paths);
     merkle_tree_clear(&made.tree);
     memset(&made, 0, sizeof made);
 }
@@ -157,6 +171,35 @@ START_TEST(an_item_that_joins_meanwhile_is_followed_with_its_coins)
 }
 END_TEST
 
+START_TEST(the_check_starts_over_when_more_is_left_to_it)
+{
+    scene_open(SOURCE_BLOOM, 2, true);
+    scene_watch(1);
+    scanner_step(scene.scanner);
+    struct bookmark *bookmark = &scene.scanner->schedule->passes[ROLE_CHECK].bookmark;
+    *bookmark = (struct bookmark){.progress.next = 1};
+    scanner_step(scene.scanner);
+    ck_assert(!bookmark->is_outdated);
+    scene.scanner->unchecked.grew = true;
+    scanner_step(scene.scanner);
+    ck_assert(bookmark->is_outdated);
+}
+END_TEST
+
+START_TEST(a_whole_block_that_comes_late_is_still_held_against_the_answers)
+{
+    open_block(0);
+    made.is_hidden[0] = true;
+    made.late = &(struct request){.state = STATE_ASKED};
+    expect_step(1, false);
+    scene.scanner->whole = &MADE_SOURCE;
+    made.late = attach(STATE_ANSWERED);
+    made.late->kind = KIND_WHOLE;
+    expect_step(PAYMENTS, true);
+    ck_assert_uint_eq(made.judgments, 1);
+}
+END_TEST
+
 START_TEST(no_block_is_asked_for_or_taken_before_the_older_ones_are_settled)
 {
     open_block(0);
@@ -185,5 +228,7 @@ void add_take_cases(Suite *suite)
     tcase_add_test(tests, an_answer_that_takes_the_place_of_another_is_read_whole);
     tcase_add_test(tests, an_item_that_is_added_meanwhile_is_matched_against_all_of_it);
     tcase_add_test(tests, an_item_that_joins_meanwhile_is_followed_with_its_coins);
+    tcase_add_test(tests, the_check_starts_over_when_more_is_left_to_it);
+    tcase_add_test(tests, a_whole_block_that_comes_late_is_still_held_against_the_answers);
     tcase_add_test(tests, no_block_is_asked_for_or_taken_before_the_older_ones_are_settled);
 }
