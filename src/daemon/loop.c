@@ -4,6 +4,10 @@
 #include "reload.h"
 #include "service.h"
 
+/* A call takes a poll each to be accepted, read, answered and sent. Between long steps it gets them
+ * all, or it would wait for as many steps. */
+enum { LONG_STEP_MS = 5, POLLS_OF_A_CALL = 4 };
+
 /* Returns when to draw again. */
 static int64_t draw_progress(struct daemon *daemon, int64_t ms)
 {
@@ -27,6 +31,7 @@ void daemon_loop(struct daemon *daemon)
 {
     daemon->progress_ms = moment_now().ms + REDRAW_MS;
     while (!daemon->stopping) {
+        const int64_t began_ms = moment_now().ms;
         bool busy = daemon_reload_some(daemon);
         engine_set_clock(daemon->engine, moment_now());
         int64_t wake_ms = engine_step(daemon->engine);
@@ -40,7 +45,9 @@ void daemon_loop(struct daemon *daemon)
         busy |= wake_ms <= ms;
         if (!busy)
             timer_set(daemon->alarm, MIN_OF(wake_ms, draw_ms) - ms);
-        event_base_loop(daemon->loop, EVLOOP_ONCE | (busy ? EVLOOP_NONBLOCK : 0));
+        const int polls = busy && ms - began_ms >= LONG_STEP_MS ? POLLS_OF_A_CALL : 1;
+        for (int i = 0; i < polls && !daemon->stopping; i++)
+            event_base_loop(daemon->loop, EVLOOP_ONCE | (busy ? EVLOOP_NONBLOCK : 0));
     }
     daemon_end_reload(daemon);
     console_wipe_status(daemon->console);

@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { SLICE_MATCHES = 200 }; /* with their commit and delivery, about 20 ms */
+enum { SLICE_MATCHES = 300 }; /* with their commit and delivery, 20 to 40 ms */
 
 void ledger_init(struct ledger *ledger, struct watchlist *list, struct journal journal,
                  struct rng *rng)
