@@ -27,6 +27,11 @@ static int64_t draw_progress(struct daemon *daemon, int64_t ms)
     return daemon->progress.phase == PHASE_WAITING ? INT64_MAX : daemon->progress_ms;
 }
 
+static bool is_running(const struct daemon *daemon)
+{
+    return !daemon->stopping && engine_state(daemon->engine) == ENGINE_RUNNING;
+}
+
 void daemon_loop(struct daemon *daemon)
 {
     daemon->progress_ms = moment_now().ms + REDRAW_MS;
@@ -38,7 +43,7 @@ void daemon_loop(struct daemon *daemon)
         links_flush(daemon->links);
         busy |= electrum_follow(daemon->electrum);
         busy |= service_after_step(daemon); /* a receiver may have written to the store */
-        if (daemon->stopping || engine_state(daemon->engine) != ENGINE_RUNNING)
+        if (!is_running(daemon))
             break;
         int64_t ms = moment_now().ms;
         int64_t draw_ms = draw_progress(daemon, ms);
@@ -46,7 +51,7 @@ void daemon_loop(struct daemon *daemon)
         if (!busy)
             timer_set(daemon->alarm, MIN_OF(wake_ms, draw_ms) - ms);
         const int polls = busy && ms - began_ms >= LONG_STEP_MS ? POLLS_OF_A_CALL : 1;
-        for (int i = 0; i < polls && !daemon->stopping; i++)
+        for (int i = 0; i < polls && is_running(daemon); i++)
             event_base_loop(daemon->loop, EVLOOP_ONCE | (busy ? EVLOOP_NONBLOCK : 0));
     }
     daemon_end_reload(daemon);
