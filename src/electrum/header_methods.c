@@ -29,6 +29,7 @@ bool tip_is_news(const struct session *session)
 void tip_put(struct session *session, struct buf *out)
 {
     session->told_tip = session->counter->sight.tip;
+    subscriptions_resume(session);
     const struct header *header =
         chain_header(session->counter->index.parts.chain, session->told_tip.height);
     text_open(out, NULL, '{');

@@ -21,6 +21,8 @@ method serve_subscribe, serve_unsubscribe, serve_history, serve_mempool, serve_b
     serve_unspent;
 /* Has the script looked at, if the session has subscribed to it. */
 void subscription_mark(struct session *session, const struct hash *hash);
+/* Marks those whose news could not be told before. */
+void subscriptions_resume(struct session *session);
 /* Takes one that is due. If its status has changed, appends that as two elements, and is true. */
 bool subscription_put_news(struct session *session, struct buf *out);
 

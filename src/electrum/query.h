@@ -46,7 +46,7 @@ struct counter {
 
 struct subscription {
     uint64_t told; /* the start of a status */
-    bool is_due;
+    bool is_due, is_postponed;
 };
 
 struct session {
@@ -69,7 +69,7 @@ struct session {
     struct map subscriptions;  /* by script hash */
     ARRAY_OF(struct hash) due; /* those from `due_next` on may have news */
     size_t due_next;
-    ARRAY_OF(struct hash) early; /* their news reaches above the tip, and waits for the next */
+    ARRAY_OF(struct hash) postponed; /* their news waits until the tip has moved, or been told */
 
     int64_t rests_until_ms[CAUSES];      /* after a wait in vain */
     struct hash sent[MAX_SENT_TOGETHER]; /* by the call in hand */

@@ -152,7 +152,25 @@ void subscription_mark(struct session *session, const struct hash *hash)
     ARRAY_PUSH(&session->due, *hash);
 }
 
-/* One that is unsure is dropped, and is marked again when the outlook changes. */
+void subscriptions_resume(struct session *session)
+{
+    while (session->postponed.count) {
+        const struct hash *hash = &session->postponed.at[--session->postponed.count];
+        struct subscription *subscription = map_get(&session->subscriptions, hash);
+        if (subscription)
+            subscription->is_postponed = false;
+        subscription_mark(session, hash);
+    }
+}
+
+/* In a reorg, the wallet would check a new payment against a header that has been replaced. */
+static bool lacks_tip(const struct session *session)
+{
+    return session->wants_tips &&
+           !hash_equal(&session->told_tip.hash, &session->counter->sight.tip.hash);
+}
+
+/* One that is unsure is also marked again when the outlook changes. */
 bool subscription_put_news(struct session *session, struct buf *out)
 {
     const struct hash hash = session->due.at[session->due_next++];
@@ -167,11 +185,13 @@ bool subscription_put_news(struct session *session, struct buf *out)
         return false;
     subscription->is_due = false;
     const struct history *history = history_of(session->counter, &hash, &(uint32_t){0}, NULL);
-    if (is_early(session->counter, history)) {
-        ARRAY_PUSH(&session->early, hash);
+    if (!history || is_early(session->counter, history) || lacks_tip(session)) {
+        if (!subscription->is_postponed)
+            ARRAY_PUSH(&session->postponed, hash);
+        subscription->is_postponed = true;
         return false;
     }
-    if (!history || subscription->told == load_u64(history->status.b))
+    if (subscription->told == load_u64(history->status.b))
         return false;
     text_hash(out, NULL, &hash);
     put_status(out, subscription, history);

@@ -36,8 +36,8 @@ static size_t mark_news(struct session *session)
 {
     const struct index *index = &session->counter->index;
     const struct map *subscriptions = &session->subscriptions;
-    while (session->counter->has_new_tip && session->early.count)
-        subscription_mark(session, &session->early.at[--session->early.count]);
+    if (session->counter->has_new_tip)
+        subscriptions_resume(session);
     if (!session->counter->has_shifted && index->news.count <= subscriptions->count) {
         for (size_t i = 0; i < index->news.count; i++)
             subscription_mark(session, &index->news.at[i]);
@@ -82,7 +82,7 @@ void session_destroy(struct session *session)
     buf_clear(&session->input);
     map_clear(&session->subscriptions);
     free(session->due.at);
-    free(session->early.at);
+    free(session->postponed.at);
     free(session->client);
     free(session);
 }

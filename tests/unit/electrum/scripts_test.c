@@ -187,6 +187,41 @@ START_TEST(part_of_a_block_is_told_only_with_its_header)
 }
 END_TEST
 
+START_TEST(in_a_reorg_a_payment_waits_until_the_wallet_has_the_new_headers)
+{
+    mine(NULL, 0);
+    call("blockchain.headers.subscribe", " ");
+    ask("subscribe", MINE);
+    desk_rewind(&desk, 1);
+    struct tx paid = payment(MINE, 5);
+    desk_mine(&desk, &paid, 1, DESK_START + 9);
+    desk_mine(&desk, NULL, 0, DESK_START + 9);
+    watchlist_cohort_of(&desk.engine->list, 0)->row.next = 3;
+    desk_commit(&desk);
+    counter_follow(counter, NULL);
+    ck_assert_str_eq(exchange(""), "");
+    settle();
+    const char *told = exchange("");
+    assert_has(told, "'height':3");
+    assert_has(strstr(told, "'height':3"), status_of(format("%s:2:", id_of(&paid))));
+}
+END_TEST
+
+START_TEST(news_that_a_reorg_overtakes_is_told_after_it)
+{
+    mine(NULL, 0);
+    ask("subscribe", MINE);
+    struct tx paid = payment(MINE, 5);
+    desk_relay(&desk, &paid);
+    settle();
+    desk_rewind(&desk, 1);
+    ck_assert_str_eq(exchange(""), "");
+    desk_mine(&desk, NULL, 0, DESK_START + 9);
+    settle();
+    assert_told(MINE, format("%s:0:", id_of(&paid)));
+}
+END_TEST
+
 START_TEST(half_a_scan_gives_an_error_after_one_wait_and_holds_up_no_other_wallet)
 {
     ck_assert_str_eq(ask("subscribe", OTHER), "null");
@@ -442,6 +477,8 @@ void add_script_cases(Suite *suite)
     tcase_add_test(tests, a_strangers_parent_is_unconfirmed_once_it_is_announced);
     tcase_add_test(tests, nothing_is_told_before_its_commit_and_a_read_makes_none);
     tcase_add_test(tests, part_of_a_block_is_told_only_with_its_header);
+    tcase_add_test(tests, in_a_reorg_a_payment_waits_until_the_wallet_has_the_new_headers);
+    tcase_add_test(tests, news_that_a_reorg_overtakes_is_told_after_it);
     tcase_add_test(tests, half_a_scan_gives_an_error_after_one_wait_and_holds_up_no_other_wallet);
     tcase_add_test(tests, a_spare_address_is_unsure_while_its_wallet_is_scanned);
     tcase_add_test(tests, so_is_one_that_its_scan_has_yet_to_derive);
