@@ -141,6 +141,7 @@ static void note_roles(struct post *post, const struct session *session, const c
     post->crashes = post->sim->crashes;
     if (!post->nodes[number].scans_since && strcmp(command, "getheaders") == 0)
         post->nodes[number].scans_since = run->ms;
+    post->nodes[number].has_scanned |= post->nodes[number].scans_since != 0;
     post->nodes[number].has_listened |=
         session->is_neutral && session->relays && strcmp(command, "ping") == 0;
     bool has_helped = post->nodes[number].has_carried || post->nodes[number].has_listened;

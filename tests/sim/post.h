@@ -36,6 +36,7 @@ struct post {
         bool swallows, has_carried, has_listened;
         uint32_t swallowed;  /* a bit for each letter */
         int64_t scans_since; /* ms, or 0 */
+        bool has_scanned;    /* even if a crash may have made the engine forget it */
     } nodes[MAX_NODES + SPARE_NODES];
     uint32_t crashes; /* the simulator's count when it was last looked at */
 };

@@ -214,7 +214,7 @@ static bool has_enough_carriers(const struct post *post)
     const struct setting *setting = &post->sim->setting;
     size_t spares = 0;
     for (size_t i = 0; i < setting->node_count; i++)
-        spares += !post->nodes[i].scans_since && !post->nodes[i].has_listened;
+        spares += !post->nodes[i].has_scanned && !post->nodes[i].has_listened;
     return setting->config.connect_count > 0 || spares >= FEWEST_SPARES;
 }
 
