@@ -145,6 +145,13 @@ void listening_on_announced(struct listening *listening, const struct peer *peer
     listening->listeners[peer->index].missed = 0;
 }
 
+void listening_on_reorg(struct listening *listening)
+{
+    listening->owes_reread = true;
+    for (size_t i = 0; i < MAX_PEERS; i++)
+        listening->listeners[i].urgent = true;
+}
+
 static bool is_silent(const struct listening *listening, const struct peer *peer)
 {
     const struct listener *listener = &listening->listeners[peer->index];
@@ -246,9 +253,11 @@ static bool read_unfiltered(struct listening *listening)
             reader = peer;
     hearing->has_reader = reader != NULL;
     uint32_t wanted = MAX_OF(hearing->wanted, listening->pool->config.named_count > 0);
-    if (!reader || !hearing->earshot.listening || hearing->lister || hearing->asked_for >= wanted ||
+    bool is_due = hearing->asked_for < wanted || (wanted && listening->owes_reread);
+    if (!reader || !hearing->earshot.listening || hearing->lister || !is_due ||
         !env_due(reader->env, when_affordable(&listening->listeners[reader->index], 1)))
         return false;
+    listening->owes_reread = false;
     bool has_grown = listening->remembered < wanted;
     read_mempool(listening, reader,
                  has_grown ? listening->ledger->list->growth.revision : listening->remembered);

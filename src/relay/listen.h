@@ -30,6 +30,7 @@ struct listening {
     uint32_t tip; /* the chain's height, or 0 while that is not known */
     int64_t reconnected_ms;
     bool is_unfiltered;  /* new connections are to relay everything */
+    bool owes_reread;    /* of a whole mempool, if one is wanted at all */
     uint32_t remembered; /* the list's revision when what was fetched was last forgotten */
 };
 
@@ -37,3 +38,5 @@ struct listening {
 bool listening_step(struct listening *listening, const struct scan_status *scan);
 /* The peer has announced transactions, of which no other had announced `news`. */
 void listening_on_announced(struct listening *listening, const struct peer *peer, size_t news);
+/* The lost blocks' transactions are back in the mempools, and nodes do not announce them again. */
+void listening_on_reorg(struct listening *listening);

@@ -70,8 +70,7 @@ void relay_on_closed(struct relay *relay, const struct peer *peer)
 void relay_on_reorg(struct relay *relay)
 {
     recent_clear(&relay->recent);
-    for (size_t i = 0; i < MAX_PEERS; i++)
-        relay->listening.listeners[i].urgent = true;
+    listening_on_reorg(&relay->listening);
 }
 
 static void ask_for_parents(struct relay *relay, const struct peer *peer, const struct tx *tx)

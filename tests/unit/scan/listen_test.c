@@ -105,6 +105,19 @@ START_TEST(without_a_bloom_filter_the_mempool_is_read_from_a_peer_that_relays)
 }
 END_TEST
 
+START_TEST(without_a_bloom_filter_a_reorg_has_the_mempool_read_once_more)
+{
+    scene.peers[0]->relay = scene.peers[1]->relay = true;
+    hearing.earshot.listening = true;
+    for (size_t reads = 1; reads <= 2; reads++) {
+        step(SOURCE_FILTERS);
+        step(SOURCE_FILTERS);
+        ck_assert_uint_eq(scene_sent(0, "mempool") + scene_sent(1, "mempool"), reads);
+        listening_on_reorg(&listening);
+    }
+}
+END_TEST
+
 START_TEST(a_listener_that_falls_silent_or_behind_is_joined_by_another)
 {
     scene.peers[0]->relay = scene.peers[1]->relay = true;
@@ -158,6 +171,7 @@ void add_listen_cases(Suite *suite)
     tcase_add_test(tests, without_a_bloom_filter_only_as_many_reconnect_as_the_quorum_lacks);
     tcase_add_loop_test(tests, without_a_bloom_filter_the_mempool_is_read_from_a_peer_that_relays,
                         0, 3);
+    tcase_add_test(tests, without_a_bloom_filter_a_reorg_has_the_mempool_read_once_more);
     tcase_add_loop_test(tests, a_listener_that_falls_silent_or_behind_is_joined_by_another, 0, 4);
     tcase_add_loop_test(tests, the_next_announcer_is_asked_at_once_if_the_first_leaves_or_lacks_it,
                         0, 2);
