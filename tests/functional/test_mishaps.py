@@ -58,9 +58,19 @@ class Mishaps(Case):
         daemon.wait("confirmed", paid)
         daemon.wait("seen", self.blocks.send(SHOP.sweep(paid, STRANGER.script)))
         self.blocks.rewind(1)
+        del self.blocks.mempool[paid.hash]
         self.blocks.mine()
         self.mark(self.blocks, daemon)
         self.assertFalse(self.cli("balance", SHOP.address)["complete"])
+
+    def test_a_reorged_payment_that_is_back_in_the_mempool_is_seen_without_a_bloom_filter(self):
+        daemon = self.shop("--source", "filters", SHOP.address)
+        self.blocks.mine(paid := self.blocks.pay(SHOP.script))
+        daemon.wait("confirmed", paid)
+        self.blocks.rewind(1)
+        self.blocks.skip(2)
+        daemon.wait("seen", paid)
+        self.assertEqual(daemon.story(paid), ["confirmed", "reorged", "seen"])
 
     def test_an_address_that_is_used_again_tells_old_payments_from_new(self):
         daemon = self.live(self.node, "--confirmations", 4, MARK.address)
