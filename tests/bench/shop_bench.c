@@ -66,7 +66,7 @@ static void make_invoices(struct desk *desk, uint32_t count)
     struct supply supply;
     char order[32];
     struct turns turns = {0};
-    if (!supply_choose(&desk->engine->list, NULL, &supply, &refusal))
+    if (!supply_choose(&desk->engine->list, &(struct invoice_request){0}, &supply, &refusal))
         abort();
     for (uint32_t i = 0; i < count; i++) {
         struct invoice_request request = request_for(order, i);
